@@ -1,0 +1,40 @@
+/** Time, injected so that tests can move it. */
+export interface Clock {
+  /** Wall-clock milliseconds since 1970. It can jump. */
+  now(): number;
+  /** Milliseconds from an arbitrary origin. It never jumps: measure durations with it. */
+  elapsed(): number;
+  /** Calls `action` once after `ms` of elapsed time; the result cancels it. */
+  after(ms: number, action: () => void): () => void;
+}
+
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  elapsed: () => performance.now(),
+  after(ms, action) {
+    const timer = setTimeout(action, Math.min(ms, LONGEST_TIMER));
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const end = () => {
+      cancel();
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const cancel = clock.after(ms, end);
+    signal?.addEventListener("abort", end);
+  });
+}
+
+/** The delay before try number `failures + 1`: it doubles from `first` up to `longest`. */
+export function backoff(failures: number, first: number, longest: number): number {
+  return Math.min(longest, first * 2 ** Math.max(0, failures - 1));
+}

@@ -1,0 +1,17 @@
+import type { Clock } from "./clock.ts";
+import type { Log } from "./log.ts";
+import type { Notices } from "./notices.ts";
+
+/** What every part of the daemon is given. */
+export type Context = { clock: Clock; log: Log; notices: Notices };
+
+/** Small named JSON values that outlast a restart, kept in `<spool>/.evtspool/`. Never the state of an event. */
+export interface Store {
+  /** Undefined if it was never written or cannot be parsed. */
+  read(name: string): Promise<unknown>;
+  /** Atomic, and on disk when it resolves. Writes of one name land in the order of the calls. */
+  write(name: string, value: unknown): Promise<void>;
+}
+
+/** The last argument of a call that can be given up. */
+export type Call = { signal: AbortSignal };

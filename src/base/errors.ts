@@ -1,0 +1,28 @@
+/** The user can mend this: show the message alone, without a stack. */
+export class UserError extends Error {}
+
+/** Input that is wrong as it stands; sending it again will not help. The message names the cause. */
+export class BadInput extends UserError {}
+
+/** A destination is down. Users' modules say the same with any error whose `code` is "UNAVAILABLE". */
+export class Unavailable extends Error {
+  readonly code = "UNAVAILABLE";
+}
+
+/** The spool's disk failed or is full. Never a task's fault; the sender should try again later. */
+export class DiskFault extends Error {}
+
+export function codeOf(error: unknown): unknown {
+  return typeof error === "object" && error !== null && "code" in error ? error.code : undefined;
+}
+
+export function isUnavailable(error: unknown): boolean {
+  return codeOf(error) === "UNAVAILABLE";
+}
+
+export function messageOf(error: unknown): string {
+  if (typeof error === "object" && error !== null && "message" in error && error.message) {
+    return typeof error.message === "string" ? error.message : JSON.stringify(error.message);
+  }
+  return String(codeOf(error) ?? error);
+}

@@ -1,0 +1,55 @@
+import type { Call, Context, Store } from "../base/context.ts";
+import type { Task } from "../task/task.ts";
+
+export type Outcome =
+  /** With `open`, the file waits on, for "closed" or "returned". */
+  | { type: "routed"; agentId: string; open?: true }
+  | { type: "closed" }
+  /** The router no longer holds it, and gets a new ticket: at once if an agent returned it, else after a backoff. */
+  | { type: "returned"; reason: string; agentId?: string; scriptSelector?: string }
+  /** Refused for good. */
+  | { type: "failed"; reason: string };
+
+export type Ticket = {
+  /** One per attempt, the same across restarts. */
+  id: string;
+  task: Task;
+  scriptSelector: string;
+  /** When the task arrived, on whichever attempt. */
+  receivedAt: number;
+  /** So far, over all attempts: who rejected it, who holds it. */
+  outcomes: Outcome[];
+  /** It came from Siebel at 01: another host may have submitted it, under another ticket id. */
+  recovered: boolean;
+};
+
+/** A throw with code "UNAVAILABLE" means `.paused`, any other `.error`. */
+export interface Router {
+  /** Enforced for the router: calls of `submit` and `find` a second, and tickets that it holds at once. */
+  limits?: { perSecond?: number; inFlight?: number };
+  /** Gives the router's reference. */
+  submit(ticket: Ticket, call: Call): Promise<string>;
+  /** May be repeated, and may come without a `resume`. If the file was deleted, the task has only its MediaURL. */
+  cancel(ticket: Ticket, reference: string, call: Call): Promise<"canceled" | "too-late">;
+  /** It holds this one: after a restart or a `find`. */
+  resume?(ticket: Ticket, reference: string): Promise<void>;
+  /** Did a submit that was not recorded get through? Throw when unsure: undefined means "certainly not". */
+  find?(ticket: Ticket, call: Call): Promise<string | undefined>;
+  /** Called once after a start, when every ticket that an agent holds has been resumed. */
+  ready?(): void;
+  /** A call that changes nothing, to test an outage. Without it, one event at a time is the test. */
+  probe?(call: Call): Promise<void>;
+  close?(): Promise<void>;
+}
+
+export type RouterHost = Context & {
+  options: unknown;
+  /** Resolves once on disk. It may come before `submit` has resolved; repeats and ended tickets are ignored. */
+  report(ticketId: string, outcome: Outcome): Promise<void>;
+  /** Adds a remark to the task's file. A repeat of the same text is ignored. */
+  note(ticketId: string, text: string): Promise<void>;
+  store: Store;
+};
+
+/** The default export of a router module. */
+export type RouterModule = (host: RouterHost) => Router | Promise<Router>;

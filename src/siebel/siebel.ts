@@ -1,0 +1,17 @@
+import type { Call } from "../base/context.ts";
+import type { Status, TaskUpdate } from "../task/status.ts";
+
+/** A task record as Siebel sent it, to be checked with `readTask`. */
+export type SiebelRecord = Record<string, unknown>;
+
+/** What the workflow asks of Siebel. A call throws Unavailable for an outage or a refused login. */
+export interface Siebel {
+  /** Updates of one MediaURL reach Siebel in the order of the calls. One that is aborted before it is sent never goes. */
+  update(update: TaskUpdate, call: Call): Promise<void>;
+  /** Undefined only when Siebel answered that it has no such record. */
+  queryById(mediaUrl: string, call: Call): Promise<SiebelRecord | undefined>;
+  /** Throws unless Siebel gave the whole list. */
+  queryByStatus(status: Status, call: Call): Promise<SiebelRecord[]>;
+  /** A call that changes nothing; resolves if Siebel and its database answer. */
+  probe(call: Call): Promise<void>;
+}

@@ -1,0 +1,26 @@
+// The RoutingAdapterTask element, which requests from Siebel and its replies to our queries share.
+import { TASK_FIELDS, type Task } from "../task/task.ts";
+import { descendants, textElement, type XmlElement } from "./xml.ts";
+
+export const TASK_NAMESPACE = "http://bucher-suter.ch/SiebelRoutingAdapter";
+
+/** Unchecked records for `readTask`, which refuses the non-text that a repeated or nested field becomes here. */
+export function readTaskRecords(within: XmlElement): Record<string, unknown>[] {
+  return descendants(within, "RoutingAdapterTask").map(({ children }) => {
+    const record = new Map<string, unknown>();
+    for (const field of children) {
+      const plain = field.children.length === 0 && (record.get(field.name) ?? field.text) === field.text;
+      record.set(field.name, plain ? field.text : field);
+    }
+    return Object.fromEntries(record);
+  });
+}
+
+/** A NewTask or RemoveTask element. */
+export function writeTaskRecords(operation: "NewTask" | "RemoveTask", tasks: Partial<Task>[]): string {
+  const records = tasks.map((task) => {
+    const fields = TASK_FIELDS.map((field) => (task[field] === undefined ? "" : textElement(field, task[field])));
+    return `<RoutingAdapterTask>${fields.join("")}</RoutingAdapterTask>`;
+  });
+  return `<${operation} xmlns="${TASK_NAMESPACE}"><tasks>${records.join("")}</tasks></${operation}>`;
+}

@@ -1,0 +1,87 @@
+import { decodeXML } from "entities";
+import { XMLParser } from "fast-xml-parser";
+import { SaxesParser } from "saxes";
+import { BadInput, messageOf } from "../base/errors.ts";
+
+/** An element under its local name. `text` is its own text, decoded once and not trimmed. */
+export type XmlElement = { name: string; text: string; children: XmlElement[] };
+
+export const DEEPEST_NESTING = 64;
+
+const parser = new XMLParser({
+  preserveOrder: true,
+  removeNSPrefix: true,
+  ignoreAttributes: true,
+  ignoreDeclaration: true,
+  ignorePiTags: true,
+  parseTagValue: false,
+  trimValues: false,
+  processEntities: false,
+  cdataPropName: "#cdata",
+  jPath: false,
+});
+
+/** fast-xml-parser accepts truncated documents, so a strict parser reads the text first. */
+function checkWellFormed(xml: string): void {
+  const checker = new SaxesParser();
+  let depth = 0;
+  checker.on("doctype", () => {
+    throw new BadInput("the XML has a DOCTYPE, which is not allowed");
+  });
+  checker.on("opentagstart", () => {
+    if (++depth > DEEPEST_NESTING) throw new BadInput(`the XML is nested deeper than ${DEEPEST_NESTING} levels`);
+  });
+  checker.on("closetag", () => (depth -= 1));
+  checker.write(xml).close();
+}
+
+type Node = Record<string, string | Node[]>;
+
+function toElement(name: string, nodes: Node[]): XmlElement {
+  const element: XmlElement = { name, text: "", children: [] };
+  for (const node of nodes) {
+    for (const key in node) {
+      const value = node[key] ?? "";
+      if (typeof value === "string") element.text += decodeXML(value);
+      else if (key === "#cdata") element.text += value[0]?.["#text"] as string;
+      else element.children.push(toElement(key, value));
+    }
+  }
+  return element;
+}
+
+/** Gives the root element. Throws BadInput. */
+export function parseXml(text: string): XmlElement {
+  const xml = text.trimStart();
+  try {
+    checkWellFormed(xml);
+    return toElement("", parser.parse(xml) as Node[]).children[0] as XmlElement;
+  } catch (error) {
+    if (error instanceof BadInput) throw error;
+    throw new BadInput(`the XML is malformed or cut short: ${messageOf(error)}`);
+  }
+}
+
+export function child(element: XmlElement | undefined, name: string): XmlElement | undefined {
+  return element?.children.find((each) => each.name === name);
+}
+
+/** Every element of that name below `element`, in document order, without looking inside the matches. */
+export function descendants(element: XmlElement, name: string): XmlElement[] {
+  return element.children.flatMap((each) => (each.name === name ? [each] : descendants(each, name)));
+}
+
+const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;" };
+
+/** Text for an element or a double-quoted attribute. What XML cannot carry becomes U+FFFD. */
+export function escapeXml(text: string): string {
+  return text.replace(
+    /[&<>"]|[^\t\n\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu,
+    (character) => ESCAPES[character] ?? "\ufffd",
+  );
+}
+
+/** `<name>text</name>`, escaped. */
+export function textElement(name: string, text: string): string {
+  return `<${name}>${escapeXml(text)}</${name}>`;
+}
