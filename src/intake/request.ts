@@ -1,0 +1,106 @@
+// What a request asks for, whether it came over HTTP or as a dropped file.
+import { BadInput } from "../base/errors.ts";
+import { decodeText, printable, shorten } from "../base/text.ts";
+import { readEnvelope } from "../soap/envelope.ts";
+import { readTaskRecords } from "../soap/task-records.ts";
+import type { XmlElement } from "../soap/xml.ts";
+import { readMediaUrl, readTask, type Task } from "../task/task.ts";
+import type { Inbox } from "../workflow/inbox.ts";
+import { readJsonRecords } from "./json-records.ts";
+
+/** `problems` name each invalid record and why. They hold no subject, so they may be logged. */
+export type Request = { tasks: Task[]; removals: string[]; problems: string[] };
+export type Receipt = { stored: number; repeats: number; removed: number };
+
+/** In bytes. */
+export const LARGEST_REQUEST = 32 * 1024 * 1024;
+export const MOST_TASKS = 20_000;
+/** Enough to share a folder sync, and few enough to leave file handles and turns for other requests. */
+const HANDED_IN_AT_ONCE = 64;
+
+export class TooLarge extends BadInput {}
+
+export function checkSize(bytes: number): void {
+  if (bytes <= LARGEST_REQUEST) return;
+  throw new TooLarge(`the request is larger than ${LARGEST_REQUEST / 2 ** 20} MiB: send fewer tasks at a time`);
+}
+
+function nameOf(record: unknown, index: number): string {
+  const id = (record as { MediaURL?: unknown } | null)?.MediaURL;
+  const known = typeof id === "string" && id.trim();
+  return `task ${index + 1}${known ? ` (${printable(shorten(known, 60))})` : ""}`;
+}
+
+function readEach<T>(records: unknown[], read: (record: unknown) => T): { valid: T[]; problems: string[] } {
+  if (records.length > MOST_TASKS) {
+    throw new TooLarge(`the request has ${records.length} tasks and the limit is ${MOST_TASKS}: send fewer at a time`);
+  }
+  const valid: T[] = [];
+  const problems: string[] = [];
+  for (const [index, record] of records.entries()) {
+    try {
+      valid.push(read(record));
+    } catch (error) {
+      if (!(error instanceof BadInput)) throw error;
+      problems.push(`${nameOf(record, index)}: ${error.message}`);
+    }
+  }
+  return { valid, problems };
+}
+
+function newTasks(records: unknown[], timeZone: string): Request {
+  const { valid, problems } = readEach(records, (record) => readTask(record, timeZone));
+  return { tasks: valid, removals: [], problems };
+}
+
+/** `operation` is the element in the SOAP Body. Throws BadInput. */
+export function readSoapRequest(operation: XmlElement, timeZone: string): Request {
+  if (operation.name !== "NewTask" && operation.name !== "RemoveTask") {
+    throw new BadInput(`the operation ${shorten(operation.name, 60)} is unknown: send NewTask or RemoveTask`);
+  }
+  const records = readTaskRecords(operation);
+  if (operation.name === "NewTask") return newTasks(records, timeZone);
+  const { valid, problems } = readEach(records, readMediaUrl);
+  return { tasks: [], removals: valid, problems };
+}
+
+/** Throws BadInput. */
+export function readJsonRequest(text: string, timeZone: string): Request {
+  return newTasks(readJsonRecords(text), timeZone);
+}
+
+/** A dropped file: a SOAP request or JSON tasks. Throws BadInput if it cannot be read as a whole. */
+export function readRequest(bytes: Uint8Array, timeZone: string): Request {
+  checkSize(bytes.length);
+  const text = decodeText(bytes);
+  if (/^\s*</.test(text)) return readSoapRequest(readEnvelope(text).content, timeZone);
+  if (/^\s*[[{]/.test(text)) return readJsonRequest(text, timeZone);
+  throw new BadInput(text.trim() ? "it is neither a SOAP request nor JSON tasks" : "it is empty");
+}
+
+/** Starts the calls in order. After a failure it starts no more, and throws once those under way have ended. */
+async function forEachBounded<T>(items: T[], call: (item: T) => Promise<void>): Promise<void> {
+  const failures: unknown[] = [];
+  let next = 0;
+  const lane = async () => {
+    while (next < items.length && failures.length === 0) await call(items[next++] as T);
+  };
+  const lanes = Math.min(items.length, HANDED_IN_AT_ONCE);
+  await Promise.all(Array.from({ length: lanes }, () => lane().catch((error) => failures.push(error))));
+  if (failures.length > 0) throw failures[0];
+}
+
+/** Resolves once all of it is on disk. After a DiskFault some of it may be; handing it in again is harmless. */
+export async function handIn(
+  { tasks, removals }: Request,
+  inbox: Inbox,
+  options: { source: string; group?: string },
+): Promise<Receipt> {
+  const receipt = { stored: 0, repeats: 0, removed: removals.length };
+  await forEachBounded(tasks, async (task) => {
+    const result = await inbox.accept(task, options);
+    receipt[result === "stored" ? "stored" : "repeats"] += 1;
+  });
+  await forEachBounded(removals, (id) => inbox.remove(id, { source: options.source }));
+  return receipt;
+}
