@@ -1,7 +1,7 @@
 // What a request asks for, whether it came over HTTP or as a dropped file.
 import { BadInput } from "../base/errors.ts";
 import { decodeText, printable, shorten } from "../base/text.ts";
-import { readEnvelope } from "../soap/envelope.ts";
+import { readEnvelope, type Envelope } from "../soap/envelope.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { readMediaUrl, readTask, type Task } from "../task/task.ts";
@@ -53,10 +53,19 @@ function newTasks(records: unknown[], timeZone: string): Request {
   return { tasks: valid, removals: [], problems };
 }
 
-/** `operation` is the element in the SOAP Body. Throws BadInput. */
-export function readSoapRequest(operation: XmlElement, timeZone: string): Request {
+/** Whether a wrapper holds something other than records, which would otherwise be acknowledged and never routed. */
+function hasStrays({ text, children }: XmlElement): boolean {
+  return text.trim() !== "" || children.some((each) => each.name !== "RoutingAdapterTask" && hasStrays(each));
+}
+
+/** Throws BadInput. */
+export function readSoapRequest({ body, content: operation }: Envelope, timeZone: string): Request {
   if (operation.name !== "NewTask" && operation.name !== "RemoveTask") {
     throw new BadInput(`the operation ${shorten(operation.name, 60)} is unknown: send NewTask or RemoveTask`);
+  }
+  if (body.children.length > 1) throw new BadInput("the SOAP Body holds several operations: send one in each request");
+  if (hasStrays(operation)) {
+    throw new BadInput(`${operation.name} holds data outside a record: put each task in tasks/RoutingAdapterTask`);
   }
   const records = readTaskRecords(operation);
   if (operation.name === "NewTask") return newTasks(records, timeZone);
@@ -73,7 +82,7 @@ export function readJsonRequest(text: string, timeZone: string): Request {
 export function readRequest(bytes: Uint8Array, timeZone: string): Request {
   checkSize(bytes.length);
   const text = decodeText(bytes);
-  if (/^\s*</.test(text)) return readSoapRequest(readEnvelope(text).content, timeZone);
+  if (/^\s*</.test(text)) return readSoapRequest(readEnvelope(text), timeZone);
   if (/^\s*[[{]/.test(text)) return readJsonRequest(text, timeZone);
   throw new BadInput(text.trim() ? "it is neither a SOAP request nor JSON tasks" : "it is empty");
 }

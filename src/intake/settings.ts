@@ -12,6 +12,7 @@ export const intakeSettings = z
       .regex(/^(\/[\w~-][\w.~-]*)*\/?$/, PATH_HELP)
       .min(1, PATH_HELP)
       .refine((path) => !/^\/(tasks|healthz)(\/|$)/.test(path), "/tasks and /healthz are taken: choose another path")
+      .transform((path) => path.replace(/(?<=.)\/$/, ""))
       .default("/RoutingAdapter"),
     username: z
       .string()

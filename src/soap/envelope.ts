@@ -5,15 +5,16 @@ export const SOAP_NAMESPACE = "http://schemas.xmlsoap.org/soap/envelope/";
 export const SOAP_CONTENT_TYPE = "text/xml; charset=utf-8";
 
 /** `content` is the Body's first element: the operation, its reply or a Fault. */
-export type Envelope = { header: XmlElement | undefined; content: XmlElement };
+export type Envelope = { header: XmlElement | undefined; body: XmlElement; content: XmlElement };
 
 /** Throws BadInput. */
 export function readEnvelope(xml: string): Envelope {
   const root = parseXml(xml);
   if (root.name !== "Envelope") throw new BadInput("the XML is not a SOAP message: its root must be Envelope");
-  const content = child(root, "Body")?.children[0];
-  if (!content) throw new BadInput("the SOAP Body is missing or empty");
-  return { header: child(root, "Header"), content };
+  const body = child(root, "Body");
+  const content = body?.children[0];
+  if (!body || !content) throw new BadInput("the SOAP Body is missing or empty");
+  return { header: child(root, "Header"), body, content };
 }
 
 /** `body` and `header` are XML. */

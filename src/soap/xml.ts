@@ -7,6 +7,8 @@ import { BadInput, messageOf } from "../base/errors.ts";
 export type XmlElement = { name: string; text: string; children: XmlElement[] };
 
 export const DEEPEST_NESTING = 64;
+/** Elements and attributes. A full task record has 27. */
+export const MOST_NODES = 1_000_000;
 
 const parser = new XMLParser({
   preserveOrder: true,
@@ -24,11 +26,21 @@ const parser = new XMLParser({
 /** fast-xml-parser accepts truncated documents, so a strict parser reads the text first. */
 function checkWellFormed(xml: string): void {
   const checker = new SaxesParser();
-  let depth = 0;
+  let [depth, nodes] = [0, 0];
+  const count = () => {
+    if (++nodes > MOST_NODES) throw new BadInput(`the XML has more than ${MOST_NODES} nodes: send less at a time`);
+  };
+  checker.on("attribute", count);
+  checker.on("error", ({ message }) => {
+    // The name that follows a further colon is left out: in unescaped text it is part of a customer's words.
+    const cause = /^\d+:\d+: ([^:]*?)\.?(:|$)/.exec(message)?.[1];
+    throw new BadInput(`the XML is malformed or cut short: line ${checker.line}, column ${checker.column}: ${cause}`);
+  });
   checker.on("doctype", () => {
     throw new BadInput("the XML has a DOCTYPE, which is not allowed");
   });
   checker.on("opentagstart", () => {
+    count();
     if (++depth > DEEPEST_NESTING) throw new BadInput(`the XML is nested deeper than ${DEEPEST_NESTING} levels`);
   });
   checker.on("closetag", () => (depth -= 1));

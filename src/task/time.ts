@@ -1,6 +1,11 @@
 import { DateTime } from "luxon";
 
-const SIEBEL_FORMATS = ["M/d/yyyy H:mm:ss", "M/d/yyyy H:mm", "M/d/yyyy h:mm:ss a", "M/d/yyyy"];
+/** The time of day, its seconds and AM or PM are each optional. */
+function siebelFormat(text: string): string {
+  const minutes = /:.*:/.test(text) ? "mm:ss" : "mm";
+  if (!text.includes(":")) return "M/d/yyyy";
+  return /m$/i.test(text) ? `M/d/yyyy h:${minutes} a` : `M/d/yyyy H:${minutes}`;
+}
 
 /**
  * Reads Siebel's wall-clock form, or ISO 8601, as milliseconds since 1970. A time that a daylight-saving change skips
@@ -11,11 +16,10 @@ export function parseTime(text: string, zone: string): number | undefined {
   const plain = text.replace(/\s+/g, " ");
   // The guard keeps out ISO's bare times and years, which would silently mean today or January.
   const iso = /^\d{4}-?\d\d-?\d\d/.test(plain);
-  const readings = iso
-    ? [DateTime.fromISO(plain.replace(" ", "T"), options)]
-    : SIEBEL_FORMATS.map((format) => DateTime.fromFormat(plain, format, options));
-  const time = readings.find((reading) => reading.isValid);
-  if (!time) return undefined;
+  const time = iso
+    ? DateTime.fromISO(plain.replace(" ", "T").replace(/ (?=[Z+-])/, ""), options)
+    : DateTime.fromFormat(plain, siebelFormat(plain), options);
+  if (!time.isValid) return undefined;
   const hasOffset = iso && /[T ].*(Z|[+-]\d\d(:?\d\d)?)$/i.test(plain);
   return Math.min(...(hasOffset ? [time] : time.getPossibleOffsets()).map((each) => each.toMillis()));
 }

@@ -1,0 +1,71 @@
+import { BadInput, DiskFault } from "../base/errors.ts";
+import { SOAP_CONTENT_TYPE, writeEnvelope, writeFault } from "../soap/envelope.ts";
+import { TASK_NAMESPACE } from "../soap/task-records.ts";
+import { TooLarge, type Receipt } from "./request.ts";
+
+/** The sender may not post here. */
+export class Denied extends Error {
+  constructor(
+    readonly status: 401 | 403,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The request was read and its valid records are stored, but it had others. */
+export class InvalidRecords extends BadInput {
+  constructor(
+    readonly receipt: Receipt,
+    readonly problems: string[],
+  ) {
+    const accepted = countOf(receipt);
+    const counts = `${problems.length} of ${problems.length + accepted} tasks refused, ${accepted} accepted`;
+    super(`${counts}: ${problems.join("; ")}`);
+  }
+}
+
+const countOf = ({ stored, repeats, removed }: Receipt) => stored + repeats + removed;
+
+/** What the sender is told. The causes of our own failures name paths, so they go only to the log. */
+export function refusalOf(error: unknown): { status: number; message: string } {
+  if (error instanceof Denied) return error;
+  if (error instanceof TooLarge) return { status: 413, message: error.message };
+  if (error instanceof InvalidRecords) return { status: 422, message: error.message };
+  if (error instanceof BadInput) return { status: 400, message: error.message };
+  if (error instanceof DiskFault) {
+    return { status: 503, message: "the spool's disk is full or failing: send the request again later" };
+  }
+  return { status: 500, message: "evtspool failed, and its log says why: send the request again later" };
+}
+
+function reply(status: number, type: string, body: string): Response {
+  const headers: Record<string, string> = { "content-type": type };
+  if (status === 401) headers["www-authenticate"] = 'Basic realm="evtspool", charset="UTF-8"';
+  if (status === 503) headers["retry-after"] = "5";
+  return new Response(body, { status, headers });
+}
+
+export const xmlReply = (status: number, xml: string) => reply(status, SOAP_CONTENT_TYPE, xml);
+export const jsonReply = (status: number, value: object) =>
+  reply(status, "application/json", `${JSON.stringify(value)}\n`);
+
+export function soapReceipt(operation: string, receipt: Receipt): Response {
+  const name = `${operation}Response`;
+  return xmlReply(
+    200,
+    writeEnvelope(`<${name} xmlns="${TASK_NAMESPACE}"><Accepted>${countOf(receipt)}</Accepted></${name}>`),
+  );
+}
+
+export function soapRefusal(error: unknown): Response {
+  const { status, message } = refusalOf(error);
+  // SOAP 1.1 sends a fault with status 500, but some clients offer their credentials only after a 401.
+  return xmlReply(error instanceof Denied ? status : 500, writeFault(status < 500 ? "Client" : "Server", message));
+}
+
+export function jsonRefusal(error: unknown): Response {
+  const { status, message } = refusalOf(error);
+  const details = error instanceof InvalidRecords && { ...error.receipt, problems: error.problems };
+  return jsonReply(status, { error: message, ...details });
+}

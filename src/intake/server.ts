@@ -1,0 +1,109 @@
+import type { HttpBindings } from "@hono/node-server";
+import { Hono, type Context as HonoContext } from "hono";
+import type { Context } from "../base/context.ts";
+import { messageOf } from "../base/errors.ts";
+import { listen, type Listener } from "../base/listener.ts";
+import { shorten } from "../base/text.ts";
+import { readEnvelope, type Envelope } from "../soap/envelope.ts";
+import { readMediaUrl } from "../task/task.ts";
+import type { Inbox } from "../workflow/inbox.ts";
+import { allowList, passesBasic, passesWsSecurity } from "./access.ts";
+import { readBody } from "./body.ts";
+import {
+  Denied,
+  InvalidRecords,
+  jsonRefusal,
+  jsonReply,
+  refusalOf,
+  soapReceipt,
+  soapRefusal,
+  xmlReply,
+} from "./replies.ts";
+import { handIn, readJsonRequest, readSoapRequest, type Receipt, type Request } from "./request.ts";
+import type { IntakeSettings } from "./settings.ts";
+import { writeWsdl } from "./wsdl.ts";
+
+type Destination = { inbox: Inbox; timeZone: string };
+type Exchange = HonoContext<{ Bindings: HttpBindings }>;
+type Handler = (exchange: Exchange) => Response | Promise<Response>;
+
+const LONGEST_LOGGED_CAUSE = 2000;
+const NO_BASIC =
+  "the credentials are missing or wrong: send intake.username and intake.password by Basic authentication";
+const NO_CREDENTIALS = `${NO_BASIC} or in a clear-text WS-Security UsernameToken`;
+
+function createHandlers(settings: IntakeSettings, { inbox, timeZone }: Destination) {
+  async function take(request: Request, source: string): Promise<Receipt> {
+    const receipt = await handIn(request, inbox, { source });
+    if (request.problems.length > 0) throw new InvalidRecords(receipt, request.problems);
+    return receipt;
+  }
+
+  async function admittedEnvelope({ req, env }: Exchange): Promise<Envelope> {
+    const reading = readBody(env.incoming).then(readEnvelope);
+    if (passesBasic(req.raw, settings)) return reading;
+    const envelope = await reading.catch((error) => {
+      throw new Denied(401, `no credentials could be read, because ${messageOf(error)}`);
+    });
+    if (!passesWsSecurity(envelope.header, settings)) throw new Denied(401, NO_CREDENTIALS);
+    return envelope;
+  }
+
+  function requireBasic({ req }: Exchange): void {
+    if (!passesBasic(req.raw, settings)) throw new Denied(401, NO_BASIC);
+  }
+
+  return {
+    wsdl: ({ req }) => xmlReply(200, writeWsdl(new URL(settings.path, req.url).href)),
+    async soap(exchange) {
+      const envelope = await admittedEnvelope(exchange);
+      return soapReceipt(envelope.content.name, await take(readSoapRequest(envelope, timeZone), "soap"));
+    },
+    async post(exchange) {
+      requireBasic(exchange);
+      return jsonReply(202, await take(readJsonRequest(await readBody(exchange.env.incoming), timeZone), "json"));
+    },
+    async remove(exchange) {
+      requireBasic(exchange);
+      const removals = [readMediaUrl({ MediaURL: exchange.req.param("id") })];
+      return jsonReply(202, await take({ tasks: [], removals, problems: [] }, "json"));
+    },
+  } satisfies Record<string, Handler>;
+}
+
+/** Gives a wrapper that checks the sender, and turns whatever is thrown into a log line and a refusal. */
+function createGuard(settings: IntakeSettings, { log }: Context) {
+  const isAllowed = allowList(settings.allow);
+  return (handler: Handler, refuse: (error: unknown) => Response): Handler =>
+    async (exchange) => {
+      const { incoming } = exchange.env;
+      const from = incoming.socket.remoteAddress;
+      try {
+        if (!isAllowed(from)) throw new Denied(403, `the address ${from} is not in intake.allow`);
+        // This port serves no page, so even a request from "its own" origin is a site that borrowed our address.
+        if (incoming.headers.origin !== undefined) throw new Denied(403, "web pages may not call the intake");
+        return await handler(exchange);
+      } catch (error) {
+        const level = refusalOf(error).status < 500 ? "warn" : "error";
+        log[level](`Refused a request: ${shorten(messageOf(error), LONGEST_LOGGED_CAUSE)}`, { from });
+        return refuse(error);
+      }
+    };
+}
+
+/** Opens the intake port. Throws UserError if it cannot. */
+export function startIntake(settings: IntakeSettings, destination: Destination, context: Context): Promise<Listener> {
+  const handlers = createHandlers(settings, destination);
+  const guard = createGuard(settings, context);
+  const { path } = settings;
+  const usage = { error: `use POST ${path}, GET ${path}?wsdl, POST /tasks, DELETE /tasks/<MediaURL> or GET /healthz` };
+
+  const app = new Hono<{ Bindings: HttpBindings }>({ strict: false })
+    .post(path, guard(handlers.soap, soapRefusal))
+    .get(path, guard(handlers.wsdl, soapRefusal))
+    .post("/tasks", guard(handlers.post, jsonRefusal))
+    .delete("/tasks/:id{.+}", guard(handlers.remove, jsonRefusal))
+    .get("/healthz", () => jsonReply(200, { status: "ok" }))
+    .notFound(() => jsonReply(404, usage));
+  return listen(app.fetch, settings, context);
+}
