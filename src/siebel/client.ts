@@ -1,0 +1,81 @@
+import type { Context, Store } from "../base/context.ts";
+import { Unavailable } from "../base/errors.ts";
+import { readTaskRecords } from "../soap/task-records.ts";
+import { textElement } from "../soap/xml.ts";
+import { Connection, type Compose } from "./connection.ts";
+import type { Reply } from "./replies.ts";
+import { writeUpdates, type Operation } from "./requests.ts";
+import type { SiebelTarget } from "./settings.ts";
+import type { Siebel, SiebelRecord } from "./siebel.ts";
+import { UpdateQueue } from "./updates.ts";
+import { unlessAborted } from "./waiting.ts";
+
+export interface SiebelClient extends Siebel {
+  /** The administrator allows logins again after a refusal. */
+  resume(): Promise<void>;
+  /** Changed credentials allow logins again; the same ones do not. */
+  reconfigure(settings: SiebelTarget): void;
+  /** Calls in flight, and later ones, throw Unavailable. */
+  close(): void;
+}
+
+/** Fits a row id's 15 characters, and is no activity's. */
+export const PROBE_ID = "evtspool-probe";
+
+function recordsOf(operation: Operation, reply: Reply): SiebelRecord[] {
+  if (reply.kind !== "done") throw new Error(`Siebel refused ${operation}: ${reply.cause}`);
+  // For "none", Siebel may send one record with every field empty.
+  const isBlank = (value: unknown) => typeof value === "string" && value.trim() === "";
+  return readTaskRecords(reply.output).filter((record) => !Object.values(record).every(isBlank));
+}
+
+function oneField(name: string, value: string, signal?: AbortSignal): Compose {
+  return () => {
+    signal?.throwIfAborted();
+    return textElement(name, value);
+  };
+}
+
+export function createSiebel(settings: SiebelTarget, store: Store, context: Context): SiebelClient {
+  const connection = new Connection(settings, store, context);
+
+  /** Any fault of Siebel's own about the made-up id passes: a probe that could never succeed would stop all work. */
+  async function probe(signal?: AbortSignal): Promise<void> {
+    const reply = await connection.call("QueryTaskById", oneField("MediaURL", PROBE_ID, signal));
+    if (reply.kind === "unclear") throw new Unavailable(`Siebel is unavailable: ${reply.cause}`);
+  }
+
+  async function call(operation: Operation, compose: Compose): Promise<Reply> {
+    const reply = await connection.call(operation, compose);
+    if (reply.kind === "unclear") await probe();
+    return reply;
+  }
+
+  const updates = new UpdateQueue(
+    (wanted) => call("UpdateTaskById", (current) => writeUpdates(wanted(), current)),
+    () => connection.settings,
+    context.clock,
+  );
+
+  return {
+    update: (update, { signal }) => unlessAborted(signal, () => updates.add(update, signal)),
+
+    async queryById(mediaUrl, { signal }) {
+      const reply = await unlessAborted(signal, () => call("QueryTaskById", oneField("MediaURL", mediaUrl, signal)));
+      const records = reply.kind === "missing" ? [] : recordsOf("QueryTaskById", reply);
+      const record = records.find(({ MediaURL }) => typeof MediaURL === "string" && MediaURL.trim() === mediaUrl);
+      if (record || records.length === 0) return record;
+      throw new Error("Siebel answered QueryTaskById with another activity: check the service's search specification");
+    },
+
+    async queryByStatus(status, { signal }) {
+      const compose = oneField("MCA_RoutingStatus", status, signal);
+      return recordsOf("QueryTaskByStatus", await unlessAborted(signal, () => call("QueryTaskByStatus", compose)));
+    },
+
+    probe: ({ signal }) => unlessAborted(signal, () => probe(signal)),
+    resume: () => connection.logins.resume(),
+    reconfigure: (next) => connection.reconfigure(next),
+    close: () => connection.close(),
+  };
+}

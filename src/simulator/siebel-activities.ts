@@ -1,0 +1,84 @@
+// The simulated Siebel's table of activities, and its three inbound services.
+import { writeTaskRecords } from "../soap/task-records.ts";
+import { child, descendants, textElement, type XmlElement } from "../soap/xml.ts";
+import { MCA_LENGTH } from "../task/status.ts";
+import { bareTask, TASK_FIELDS, type Task } from "../task/task.ts";
+import { fault } from "./siebel-faults.ts";
+
+/** Nothing is checked, so a test can store an odd record: a field left out, a date that is none. */
+export type Activity = Partial<Task> & { MediaURL: string };
+
+const MOST_ROWS = 10_000;
+const WRITABLE = new Set<string>(TASK_FIELDS.filter((field) => field.startsWith("MCA_")));
+
+function readAction({ children }: XmlElement): Activity {
+  const changes: Record<string, string> & Activity = { MediaURL: "" };
+  for (const { name, text } of children) {
+    // An update and a task record spell the status field differently.
+    const field = name === "MCA_RoutingStatus" ? "MCA_RouteStatus" : name;
+    if (field !== "MediaURL") {
+      if (!WRITABLE.has(field) || name === "MCA_RouteStatus") throw fault("unknownElement");
+      if (text.length > MCA_LENGTH) throw fault("tooLong");
+    }
+    changes[field] = text;
+  }
+  if (!changes.MediaURL || !changes.MCA_RouteStatus) throw fault("badRow");
+  return changes;
+}
+
+export class Activities {
+  readonly rows = new Map<string, { fields: Activity; written: string[] }>();
+  readonly badRows = new Set<string>();
+  /** How many more updates of each MediaURL meet a write conflict. */
+  readonly conflicts = new Map<string, number>();
+  readonly #strict: boolean;
+
+  constructor(strict: boolean) {
+    this.#strict = strict;
+  }
+
+  put(fields: Activity): void {
+    this.rows.set(fields.MediaURL, { fields, written: this.rows.get(fields.MediaURL)?.written ?? [] });
+  }
+
+  /** The activity, made if need be. */
+  row(mediaUrl: string): { fields: Activity; written: string[] } {
+    const row = this.rows.get(mediaUrl) ?? { fields: { ...bareTask(mediaUrl), ChannelType: "Email" }, written: [] };
+    this.rows.set(mediaUrl, row);
+    return row;
+  }
+
+  /** All rows or none. */
+  update(input: XmlElement): string {
+    const actions = descendants(input, "Action").map(readAction);
+    for (const { MediaURL } of actions) this.#checkRow(MediaURL);
+    for (const changes of actions) {
+      const { fields, written } = this.row(changes.MediaURL);
+      Object.assign(fields, changes);
+      written.push(changes.MCA_RouteStatus ?? "");
+    }
+    return textElement("ns:MediaURL", actions.at(-1)?.MediaURL ?? "");
+  }
+
+  queryById(input: XmlElement): string {
+    const row = this.rows.get(child(input, "MediaURL")?.text ?? "");
+    if (!row && this.#strict) throw fault("missing");
+    return row ? writeTaskRecords("NewTask", [row.fields]) : "";
+  }
+
+  queryByStatus(input: XmlElement): string {
+    const status = child(input, "MCA_RoutingStatus")?.text;
+    const found = [...this.rows.values()].filter(({ fields }) => fields.MCA_RouteStatus === status);
+    if (found.length > MOST_ROWS) throw fault("tooManyRows");
+    return found.map(({ fields }) => writeTaskRecords("NewTask", [fields])).join("");
+  }
+
+  #checkRow(mediaUrl: string): void {
+    if (this.badRows.has(mediaUrl)) throw fault("badRow");
+    if (this.#strict && !this.rows.has(mediaUrl)) throw fault("missing");
+    const conflicts = this.conflicts.get(mediaUrl);
+    if (!conflicts) return;
+    this.conflicts.set(mediaUrl, conflicts - 1);
+    throw fault("conflict");
+  }
+}
