@@ -1,0 +1,52 @@
+import { foldText } from "../../task/task.ts";
+import type { Entry } from "./entry.ts";
+import { OTHER_CHANNELS, type AgentSettings } from "./settings.ts";
+
+export class Agent {
+  readonly id: string;
+  /** Undefined for one who is gone from the config but still holds tasks. */
+  settings: AgentSettings | undefined;
+  ready = false;
+  missedOffer = false;
+  /** The lower, the longer since they went ready, or were given or rid of a task. */
+  idleRank = 0;
+  /** Their offers and their accepted tasks: both take up room. */
+  readonly work = new Set<Entry>();
+  #skills = new Set<string>();
+  #capacity = new Map<string, number>();
+
+  constructor(id: string) {
+    this.id = id;
+  }
+
+  configure(settings: AgentSettings | undefined): void {
+    this.settings = settings;
+    this.#skills = new Set(settings?.skills);
+    this.#capacity = new Map(Object.entries(settings?.capacity ?? {}).map(([name, most]) => [foldText(name), most]));
+    if (!settings) this.ready = false;
+  }
+
+  hasSkills(skillSets: string[][]): boolean {
+    return skillSets.some((skills) => skills.every((skill) => this.#skills.has(skill)));
+  }
+
+  capacityFor(channel: string): number {
+    return this.#capacity.get(this.#slot(channel)) ?? 0;
+  }
+
+  /** Below 0 when a capacity was lowered under them. */
+  roomFor(channel: string): number {
+    const slot = this.#slot(channel);
+    let room = this.capacityFor(channel);
+    for (const entry of this.work) if (this.#slot(entry.channel) === slot) room--;
+    return room;
+  }
+
+  isFree(): boolean {
+    return this.ready && [...this.#capacity.keys()].some((channel) => this.roomFor(channel) > 0);
+  }
+
+  #slot(channel: string): string {
+    return this.#capacity.has(channel) ? channel : OTHER_CHANNELS;
+  }
+}

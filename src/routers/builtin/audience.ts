@@ -1,0 +1,52 @@
+// The routing rules: who may have a waiting task, and who is best.
+import type { Agent } from "./agent.ts";
+import { REASONS, returnsOf, type Entry } from "./entry.ts";
+import type { Stage } from "./queues.ts";
+import type { BuiltinSettings } from "./settings.ts";
+
+/** Who may be offered a task for now: `only` that agent, or those with the stage's skills, `except` some. */
+export type Audience = { stage: Stage; channel: string; only?: string; except: string[] };
+
+/** `until` is when the answer changes. */
+export function audienceOf(
+  entry: Entry,
+  preferred: Agent | undefined,
+  now: number,
+  { preferredAgentWait, someoneElseWait }: BuiltinSettings,
+): { audience: Audience; until: number } {
+  const { queue, channel, submittedAt } = entry;
+  const returns = returnsOf(entry.ticket);
+  // An old task that is transferred to specialists must not escalate past them at once.
+  const since = returns.some(({ scriptSelector }) => scriptSelector) ? submittedAt : entry.receivedAt;
+  const stage = queue.stages.findLast(({ after }) => since + after <= now) ?? queue.first;
+  const changes = queue.stages.map(({ after }) => since + after);
+  const audience: Audience = { stage, channel, except: [] };
+
+  if (preferred?.capacityFor(channel) && returns.length === 0 && now < submittedAt + preferredAgentWait) {
+    audience.only = preferred.id;
+    changes.push(submittedAt + preferredAgentWait);
+  }
+  // One who did not answer is not ready, and may have the task as soon as they are back.
+  const declined = returns.filter(({ reason }) => reason !== REASONS.noAnswer);
+  if (declined.length > 0 && now < submittedAt + someoneElseWait) {
+    audience.except = [...new Set(declined.map(({ agentId }) => agentId))].toSorted();
+    changes.push(submittedAt + someoneElseWait);
+  }
+  return { audience, until: Math.min(...changes.filter((time) => time > now && time > since)) };
+}
+
+export function mayOffer(agent: Agent, { stage, channel, only, except }: Audience): boolean {
+  const wanted = only ? agent.id === only : agent.hasSkills(stage.skillSets) && !except.includes(agent.id);
+  return wanted && agent.ready && agent.roomFor(channel) > 0;
+}
+
+/** Of those who gave this task back least often, the least loaded, then the longest idle. */
+export function bestAgent(agents: Iterable<Agent>, entry: Entry, audience: Audience): Agent | undefined {
+  const returns = returnsOf(entry.ticket);
+  const gaveBack = ({ id }: Agent) => returns.filter(({ agentId }) => agentId === id).length;
+  const compare = (a: Agent, b: Agent) =>
+    gaveBack(a) - gaveBack(b) || a.work.size - b.work.size || a.idleRank - b.idleRank;
+  let best: Agent | undefined;
+  for (const agent of agents) if ((!best || compare(agent, best) < 0) && mayOffer(agent, audience)) best = agent;
+  return best;
+}

@@ -1,0 +1,66 @@
+import { fillActivityUrl } from "./activity-url.ts";
+import type { Agent } from "./agent.ts";
+import { returnsOf, type Entry } from "./entry.ts";
+import type { Floor } from "./floor.ts";
+import type { AgentView, Desk, QueueView, TaskView } from "./views.ts";
+
+const isOffered = ({ state }: Entry) => state === "offered" || state === "accepting";
+const isAccepted = ({ state }: Entry) => state === "accepted";
+
+export function describeAgent({ id, settings, ready, missedOffer, work }: Agent): AgentView {
+  const noAnswer = missedOffer ? "no-answer" : undefined;
+  return {
+    id,
+    name: settings?.name ?? id,
+    ready,
+    reason: settings ? noAnswer : "removed",
+    skills: settings?.skills ?? [],
+    capacity: settings?.capacity ?? {},
+    offered: [...work].filter(isOffered).length,
+    accepted: [...work].filter(isAccepted).length,
+  };
+}
+
+function describeTask(entry: Entry, template: string | undefined, now: number): TaskView {
+  const { ticket, offer } = entry;
+  const countdown = offer && { expiresInMs: Math.max(0, Math.round(offer.endsAt - now)), offerMs: offer.ms };
+  return {
+    ticketId: ticket.id,
+    ...(isAccepted(entry) ? { state: "accepted" } : { state: "offered", ...countdown }),
+    queue: entry.queue.name,
+    ageMs: Math.round(now - entry.receivedAt),
+    returns: returnsOf(ticket).map(({ agentId, reason }) => ({ agentId, reason })),
+    activityUrl: template && fillActivityUrl(template, ticket.task),
+    task: ticket.task,
+  };
+}
+
+export function describeDesk(agent: Agent, { settings, queues }: Floor, now: number): Desk {
+  const shown = [...agent.work].filter(({ state }) => state !== "leaving");
+  return {
+    agent: describeAgent(agent),
+    tasks: shown.map((entry) => describeTask(entry, settings.activityUrl, now)),
+    queues: queues.all().map(({ name }) => name),
+  };
+}
+
+export function describeQueues({ queues, backlog, roster }: Floor, now: number): QueueView[] {
+  const views = new Map<string, QueueView>();
+  const agents = roster.all();
+  for (const { name, skills, priority } of queues.all()) {
+    const readyAgents = agents.filter((agent) => agent.ready && agent.hasSkills([skills])).length;
+    views.set(name, { name, skills, priority, waiting: 0, offered: 0, accepted: 0, readyAgents });
+  }
+  for (const { audience, entries } of backlog.lines()) {
+    const view = views.get(audience.stage.queue);
+    if (!view) continue;
+    view.waiting += entries.size();
+    view.oldestMs = Math.max(view.oldestMs ?? 0, Math.round(now - (entries.front()?.receivedAt ?? now)));
+  }
+  for (const entry of agents.flatMap(({ work }) => [...work])) {
+    const view = views.get(entry.queue.name);
+    if (view && isOffered(entry)) view.offered++;
+    if (view && isAccepted(entry)) view.accepted++;
+  }
+  return [...views.values()];
+}

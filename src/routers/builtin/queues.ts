@@ -1,0 +1,51 @@
+import { foldText } from "../../task/task.ts";
+import type { Ticket } from "../router.ts";
+import { OTHER_CHANNELS, type BuiltinSettings, type QueueSettings } from "./settings.ts";
+
+/** It takes every selector that names no other queue. */
+const DEFAULT_QUEUE = "default";
+
+/** A queue from `after` ms of waiting on. An agent needs all the skills of any one of `skillSets`. */
+export type Stage = { queue: string; after: number; priority: number; skillSets: string[][] };
+export type Queue = QueueSettings & { name: string; first: Stage; stages: Stage[] };
+
+function buildQueue(name: string, settings: QueueSettings): Queue {
+  const first: Stage = { queue: name, after: 0, priority: settings.priority, skillSets: [settings.skills] };
+  const stages = [first];
+  for (const { after, skills, priority } of settings.escalate) {
+    const before = stages.at(-1) ?? first;
+    const skillSets = skills ? [...before.skillSets, skills] : before.skillSets;
+    stages.push({ queue: name, after, priority: priority ?? before.priority, skillSets });
+  }
+  return { ...settings, name, first, stages };
+}
+
+/** Sorts tickets into the config's queues and channels, of which there are few, whatever Siebel sends. */
+export class Queues {
+  readonly #byName: Map<string, Queue>;
+  readonly #default: Queue;
+  readonly #channels: Set<string>;
+
+  constructor({ queues, agents }: BuiltinSettings) {
+    this.#byName = new Map(Object.entries(queues).map(([name, queue]) => [foldText(name), buildQueue(name, queue)]));
+    this.#default = this.named(DEFAULT_QUEUE) ?? buildQueue(DEFAULT_QUEUE, { skills: [], priority: 0, escalate: [] });
+    this.#byName.set(DEFAULT_QUEUE, this.#default);
+    this.#channels = new Set(agents.flatMap(({ capacity }) => Object.keys(capacity).map(foldText)));
+  }
+
+  all(): Queue[] {
+    return [...this.#byName.values()];
+  }
+
+  named(name: string): Queue | undefined {
+    return this.#byName.get(foldText(name));
+  }
+
+  sort({ scriptSelector, task }: Ticket): { queue: Queue; channel: string } {
+    const channel = foldText(task.ChannelType);
+    return {
+      queue: this.named(scriptSelector) ?? this.#default,
+      channel: this.#channels.has(channel) ? channel : OTHER_CHANNELS,
+    };
+  }
+}

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import type { Store } from "../../base/context.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Log } from "../../base/log.ts";
+import { foldText } from "../../task/task.ts";
+import { Agent } from "./agent.ts";
+import type { AgentSettings } from "./settings.ts";
+
+const STORE_NAME = "agents";
+const stored = z.object({ ready: z.array(z.string()) }).catch({ ready: [] });
+
+/** The agents, which of them could take a task, and who wants to hear of changes. */
+export class Roster {
+  readonly free = new Set<Agent>();
+  readonly #agents = new Map<string, Agent>();
+  readonly #watchers = new Map<string | undefined, Set<(agentId: string) => void>>();
+  readonly #host: { store: Store; log: Log };
+  #rank = 0;
+
+  constructor(host: { store: Store; log: Log }) {
+    this.#host = host;
+  }
+
+  all(): Agent[] {
+    return [...this.#agents.values()];
+  }
+
+  /** Whatever the case, since Siebel writes logins in capitals. */
+  find(id: string | undefined): Agent | undefined {
+    return id === undefined ? undefined : this.#agents.get(foldText(id));
+  }
+
+  findOrAdd(id: string): Agent {
+    const agent = this.find(id) ?? new Agent(id);
+    this.#agents.set(foldText(id), agent);
+    return agent;
+  }
+
+  configure(list: AgentSettings[]): void {
+    const configured = new Map(list.map((settings) => [this.findOrAdd(settings.id), settings]));
+    for (const agent of this.all()) agent.configure(configured.get(agent));
+  }
+
+  /** Restarts the agent's idle time. */
+  stir(agent: Agent): void {
+    agent.idleRank = ++this.#rank;
+    this.changed(agent);
+  }
+
+  changed(agent: Agent): void {
+    if (agent.isFree()) this.free.add(agent);
+    else this.free.delete(agent);
+    if (!agent.settings && agent.work.size === 0) this.#agents.delete(foldText(agent.id));
+    for (const key of [undefined, foldText(agent.id)]) {
+      for (const listener of this.#watchers.get(key) ?? []) queueMicrotask(() => listener(agent.id));
+    }
+  }
+
+  watch(listener: (agentId: string) => void, agentId?: string): () => void {
+    const key = agentId === undefined ? undefined : foldText(agentId);
+    const listeners = this.#watchers.get(key) ?? new Set();
+    this.#watchers.set(key, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  async load(): Promise<void> {
+    for (const id of stored.parse(await this.#host.store.read(STORE_NAME)).ready) {
+      const agent = this.find(id);
+      if (!agent) continue;
+      agent.ready = true;
+      this.stir(agent);
+    }
+  }
+
+  /** A full disk must not stop agents from draining it, so a failure is only logged. */
+  async save(): Promise<void> {
+    const ready = this.all().filter((agent) => agent.ready);
+    const ids = ready.toSorted((a, b) => a.idleRank - b.idleRank).map(({ id }) => id);
+    try {
+      await this.#host.store.write(STORE_NAME, { ready: ids });
+    } catch (error) {
+      this.#host.log.warn(`Cannot save which agents are ready, so a restart may forget it: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,191 @@
+import { BadInput, messageOf, UserError } from "../../base/errors.ts";
+import { shorten } from "../../base/text.ts";
+import type { Outcome, Router, RouterHost, Ticket } from "../router.ts";
+import type { Agent } from "./agent.ts";
+import { describeAgent, describeDesk, describeQueues } from "./describe.ts";
+import { REASONS, type Entry } from "./entry.ts";
+import { Floor } from "./floor.ts";
+import { Roster } from "./roster.ts";
+import type { AgentSettings, BuiltinSettings } from "./settings.ts";
+import type { AgentView, Desk, QueueView } from "./views.ts";
+import { watchForStranded } from "./warnings.ts";
+
+export class UnknownAgent extends UserError {}
+
+/** The agents' operations throw UserError when the task is not theirs, or not in the state for it. */
+export class BuiltinRouter implements Router {
+  readonly #host: RouterHost;
+  readonly #floor: Floor;
+  #check: (entry: Entry) => void;
+
+  constructor(settings: BuiltinSettings, roster: Roster, host: RouterHost) {
+    this.#host = host;
+    this.#floor = new Floor(settings, roster, host.clock, (entry, agent) => this.#noAnswer(entry, agent));
+    this.#check = watchForStranded(this.#floor, host);
+  }
+
+  async submit(ticket: Ticket): Promise<string> {
+    if (!this.#floor.entries.has(ticket.id)) this.#check(this.#floor.add(ticket));
+    return ticket.id;
+  }
+
+  async resume(ticket: Ticket): Promise<void> {
+    await this.submit(ticket);
+  }
+
+  async cancel(ticket: Ticket): Promise<"canceled" | "too-late"> {
+    const entry = this.#floor.entries.get(ticket.id);
+    if (entry && entry.state !== "queued" && entry.state !== "offered") return "too-late";
+    this.release(ticket.id);
+    return "canceled";
+  }
+
+  release(ticketId: string): void {
+    const entry = this.#floor.entries.get(ticketId);
+    if (entry) this.#floor.remove(entry);
+  }
+
+  ready(): void {
+    this.#floor.open();
+  }
+
+  async close(): Promise<void> {
+    this.#floor.close();
+  }
+
+  /** Waiting tasks follow the new rules. Agents keep their ready state and what they have accepted. */
+  reconfigure(settings: BuiltinSettings): void {
+    this.#floor.reconfigure(settings);
+    this.#check = watchForStranded(this.#floor, this.#host);
+    for (const entry of this.#floor.entries.values()) this.#check(entry);
+    void this.#floor.roster.save();
+  }
+
+  agents(): AgentView[] {
+    return this.#floor.roster.all().map(describeAgent);
+  }
+
+  queues(): QueueView[] {
+    return describeQueues(this.#floor, this.#host.clock.elapsed());
+  }
+
+  desk(agentId: string): Desk {
+    return describeDesk(this.#agent(agentId), this.#floor, this.#host.clock.elapsed());
+  }
+
+  /** With the password: for authentication, never to be shown. */
+  account(agentId: string): AgentSettings | undefined {
+    return this.#floor.roster.find(agentId)?.settings;
+  }
+
+  /** Tells of each change to one agent's desk, or to anyone's. The result stops it. */
+  watch(listener: (agentId: string) => void, agentId?: string): () => void {
+    return this.#floor.roster.watch(listener, agentId);
+  }
+
+  /** Going not ready puts open offers back in their queues. */
+  async setReady(agentId: string, ready: boolean): Promise<void> {
+    const agent = this.#agent(agentId);
+    if (ready && !agent.settings) throw new UserError(`"${agent.id}" is no longer in router.agents: add them again`);
+    if (agent.ready === ready) return;
+    agent.ready = ready;
+    agent.missedOffer = false;
+    this.#floor.roster.stir(agent);
+    this.#floor.settle(agent);
+    this.#host.log.info(ready ? "Agent is ready" : "Agent is not ready", { agent: agent.id });
+    await this.#floor.roster.save();
+  }
+
+  /** Resolves once that is on disk. A repeat does no harm. */
+  async accept(agentId: string, ticketId: string): Promise<void> {
+    const { agent, entry } = this.#held(agentId, ticketId, ["offered", "accepting", "accepted"]);
+    if (entry.state !== "offered") return entry.reported;
+    await this.#report(entry, agent, { type: "routed", agentId: agent.id, open: true });
+  }
+
+  async reject(agentId: string, ticketId: string): Promise<void> {
+    const { agent, entry } = this.#held(agentId, ticketId, ["offered"]);
+    await this.#report(entry, agent, { type: "returned", reason: REASONS.reject, agentId: agent.id });
+  }
+
+  /** To another queue, or without one to someone else in the same queue. */
+  async transfer(agentId: string, ticketId: string, queueName?: string): Promise<void> {
+    const { agent, entry } = this.#held(agentId, ticketId, ["accepted"]);
+    const queue = queueName === undefined ? entry.queue : this.#floor.queues.named(queueName);
+    if (!queue) {
+      const names = this.#floor.queues.all().map(({ name }) => name);
+      throw new BadInput(`there is no queue "${shorten(queueName ?? "", 100)}": choose from ${names.join(", ")}`);
+    }
+    const target = queue === entry.queue ? {} : { scriptSelector: queue.name };
+    await this.#report(entry, agent, { type: "returned", reason: REASONS.transfer, agentId: agent.id, ...target });
+  }
+
+  async done(agentId: string, ticketId: string): Promise<void> {
+    const { agent, entry } = this.#held(agentId, ticketId, ["accepted"]);
+    await this.#report(entry, agent, { type: "closed" });
+  }
+
+  #agent(id: string): Agent {
+    const agent = this.#floor.roster.find(id);
+    if (!agent) throw new UnknownAgent(`there is no agent "${shorten(id, 100)}" in router.agents`);
+    return agent;
+  }
+
+  #held(agentId: string, ticketId: string, states: Entry["state"][]): { agent: Agent; entry: Entry } {
+    const agent = this.#agent(agentId);
+    const entry = this.#floor.entries.get(ticketId);
+    if (!entry || !agent.work.has(entry) || entry.state === "leaving") {
+      throw new UserError("the task is not with this agent: the offer ran out, or it was withdrawn or passed on");
+    }
+    if (states.includes(entry.state)) return { agent, entry };
+    const accepted = "the task is already accepted: transfer it or mark it done";
+    throw new UserError(states.includes("offered") ? accepted : "the task is not accepted yet: accept it first");
+  }
+
+  #noAnswer(entry: Entry, agent: Agent): void {
+    const { log } = this.#host;
+    const fields = { task: entry.ticket.task.MediaURL, agent: agent.id };
+    log.warn("An offer was not answered, so the agent is now not ready", fields);
+    agent.ready = false;
+    agent.missedOffer = true;
+    this.#report(entry, agent, { type: "returned", reason: REASONS.noAnswer, agentId: agent.id }).catch((error) =>
+      log.error(`Cannot record the missed offer; the task is back in its queue: ${messageOf(error)}`, fields),
+    );
+    this.#floor.settle(agent);
+    void this.#floor.roster.save();
+  }
+
+  /** The task keeps its room until the outcome is on disk: else a crash could leave the agent over capacity. */
+  #report(entry: Entry, agent: Agent, outcome: Outcome): Promise<void> {
+    const floor = this.#floor;
+    const before = entry.state;
+    const stillHere = () => agent.work.has(entry);
+    const keep = () => {
+      entry.state = "accepted";
+      floor.roster.changed(agent);
+    };
+    entry.stopTimer?.();
+    entry.state = outcome.type === "routed" ? "accepting" : "leaving";
+    floor.roster.changed(agent);
+    entry.reported = this.#host.report(entry.ticket.id, outcome).then(
+      () => {
+        if (outcome.type !== "routed") return floor.remove(entry);
+        if (!stillHere()) throw new UserError("the task was withdrawn by an administrator");
+        keep();
+      },
+      (error: unknown) => {
+        if (stillHere() && before === "accepted") keep();
+        else if (stillHere()) floor.requeue(entry);
+        throw error;
+      },
+    );
+    return entry.reported;
+  }
+}
+
+export async function createBuiltinRouter(settings: BuiltinSettings, host: RouterHost): Promise<BuiltinRouter> {
+  const roster = new Roster(host);
+  const router = new BuiltinRouter(settings, roster, host);
+  await roster.load();
+  return router;
+}

@@ -1,0 +1,47 @@
+import type { Context } from "../../base/context.ts";
+import { printable, shorten } from "../../base/text.ts";
+import type { Entry } from "./entry.ts";
+import type { Floor } from "./floor.ts";
+
+type Trouble = { code: string; message: string; remedy: string };
+
+/**
+ * For one config: gives a check that tells the administrator of a task that it would strand.
+ * Each cause is looked into, and told, once.
+ */
+export function watchForStranded(floor: Floor, { log, notices }: Context): (entry: Entry) => void {
+  const seen = new Set<string>();
+  if (floor.settings.agents.length === 0) log.warn("No agent is configured, so tasks will wait: add router.agents.");
+
+  function unroutable({ queue, channel, ticket }: Entry): Trouble | undefined {
+    const { skillSets } = queue.stages.at(-1) ?? queue.first;
+    if (floor.settings.agents.length === 0) return undefined;
+    if (floor.roster.all().some((agent) => agent.hasSkills(skillSets) && agent.capacityFor(channel))) return undefined;
+    const shown = printable(shorten(ticket.task.ChannelType, 60));
+    return {
+      code: "no-agent",
+      message: `No agent has both the skills of the queue "${queue.name}" and a capacity for the channel "${shown}".`,
+      remedy: "Its tasks wait. Correct router.agents or router.queues, and reload the config.",
+    };
+  }
+
+  function orphaned(agentId: string): Trouble | undefined {
+    if (floor.roster.find(agentId)?.settings) return undefined;
+    return {
+      code: "agent-removed",
+      message: `The agent "${agentId}" is no longer in the config but still holds tasks.`,
+      remedy: "Open that agent's page as the administrator, and transfer the tasks or mark them done.",
+    };
+  }
+
+  return (entry) => {
+    const cause = JSON.stringify(entry.agentId ?? [entry.queue.name, entry.channel]);
+    if (seen.has(cause)) return;
+    seen.add(cause);
+    const trouble = entry.agentId === undefined ? unroutable(entry) : orphaned(entry.agentId);
+    if (!trouble) return;
+    const task = entry.ticket.task.MediaURL;
+    log.warn(`${trouble.message} ${trouble.remedy}`, { task });
+    notices.emit({ type: "trouble", ...trouble, task });
+  };
+}
