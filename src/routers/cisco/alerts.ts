@@ -1,0 +1,59 @@
+// What the administrator hears about the tasks that Cisco holds.
+import type { RouterHost } from "../router.ts";
+
+export type Doubt = "fate-unknown" | "reserved-too-long";
+type Subject = { ticketId: string; mediaUrl: string; reference: string; discards: number; doubt?: Doubt };
+
+/** Early enough to act before the tasks' URLs lapse. */
+const POLLS_FAILING_AFTER = 2 * 60_000;
+const MANY_DISCARDS = 5;
+
+export class Alerts {
+  readonly #host: RouterHost;
+  #failingSince: number | undefined;
+  #told = false;
+
+  constructor(host: RouterHost) {
+    this.#host = host;
+  }
+
+  /** Once for as long as the doubt lasts. */
+  async doubt(task: Subject, doubt: Doubt, cause: string): Promise<void> {
+    if (task.doubt === doubt) return;
+    task.doubt = doubt;
+    const message = `Cisco's task ${task.reference} needs checking: ${cause}`;
+    const api = `POST /api/cisco/tasks/${encodeURIComponent(task.mediaUrl)}`;
+    const remedy = `Look it up in CCP. If it was answered, ${api}/handled; if Cisco no longer has it, ${api}/dropped.`;
+    this.#host.notices.emit({ type: "trouble", code: `cisco-${doubt}`, task: task.mediaUrl, message, remedy });
+    await this.#host.note(task.ticketId, message);
+  }
+
+  discarded(task: Subject, reason: string): void {
+    if (task.discards + 1 !== MANY_DISCARDS) return;
+    this.#host.notices.emit({
+      type: "trouble",
+      code: "cisco-discarding",
+      task: task.mediaUrl,
+      message: `Cisco has discarded the task ${MANY_DISCARDS} times, last with ${reason}; it is submitted again`,
+      remedy: "Check CCP's connection to CCE, and the routing script.",
+    });
+  }
+
+  pollFailed(cause: string): void {
+    const now = this.#host.clock.elapsed();
+    this.#failingSince ??= now;
+    if (this.#told || now - this.#failingSince < POLLS_FAILING_AFTER) return;
+    this.#told = true;
+    this.#host.notices.emit({
+      type: "trouble",
+      code: "cisco-polls-failing",
+      message: `No task at Cisco could be polled for 2 minutes: ${cause}`,
+      remedy: "Check CCP and the network. After 5 minutes the tasks' URLs lapse.",
+    });
+  }
+
+  pollAnswered(): void {
+    this.#failingSince = undefined;
+    this.#told = false;
+  }
+}

@@ -1,0 +1,193 @@
+// Follows the tasks that Cisco holds until each has ended, and reports what becomes of them.
+import { isUnavailable, messageOf } from "../../base/errors.ts";
+import type { Outcome, RouterHost, Ticket } from "../router.ts";
+import { Alerts, type Doubt } from "./alerts.ts";
+import type { CcpClient, Turn } from "./client.ts";
+import { Poller } from "./poller.ts";
+import { advance, holdTime, type Progress } from "./progress.ts";
+import type { Sighting } from "./replies.ts";
+
+export type Followed = {
+  ticketId: string;
+  mediaUrl: string;
+  reference: string;
+  /** How many of the task's earlier tickets were discarded. */
+  discards: number;
+  progress: Progress;
+  /** Its URL gave 404. */
+  lapsed: boolean;
+  /** Cancels under way. What a poll sees meanwhile may be their doing. */
+  canceling: number;
+  failingSince?: number;
+  doubt?: Doubt;
+};
+
+export type Timing = { pollInterval: number; noAnswerTime: number; reservedTooLong: number; pollsPerSecond: number };
+
+/** With the 3 minutes that a round can take, this stays below the 5 after which a URL lapses. */
+const LONGEST_INTERVAL = 60_000;
+const LAPSE = 5 * 60_000;
+const LONGEST_INTERVAL_IF_UNSEEN = 60 * 60_000;
+
+export class Follower {
+  readonly #client: CcpClient;
+  readonly #host: RouterHost;
+  readonly #timing: Timing;
+  readonly #alerts: Alerts;
+  readonly #poller: Poller<Followed>;
+  readonly #tasks = new Map<string, Followed>();
+  readonly #unseen = new Set<Followed>();
+  #answeredAt = -Infinity;
+
+  constructor(client: CcpClient, host: RouterHost, timing: Timing) {
+    this.#client = client;
+    this.#host = host;
+    this.#timing = timing;
+    this.#alerts = new Alerts(host);
+    this.#poller = new Poller(host.clock, (task, signal) => this.#poll(task, signal));
+  }
+
+  get tasks(): Followed[] {
+    return [...this.#tasks.values()];
+  }
+
+  /** How many tasks CCP no longer shows. They are hardly polled, and may stay until an administrator decides. */
+  get unseen(): number {
+    return this.#unseen.size;
+  }
+
+  follow(ticket: Ticket, reference: string, firstPoll: "now" | "later"): Followed {
+    const known = this.#tasks.get(ticket.id);
+    if (known?.reference === reference) return known;
+    this.forget(ticket.id);
+    const last = ticket.outcomes.at(-1);
+    const task: Followed = {
+      ticketId: ticket.id,
+      mediaUrl: ticket.task.MediaURL,
+      reference,
+      discards: ticket.outcomes.filter(({ type }) => type === "returned").length,
+      progress: last?.type === "routed" ? { routed: true, agentId: last.agentId } : { routed: false, agentId: "" },
+      lapsed: false,
+      canceling: 0,
+    };
+    this.#tasks.set(ticket.id, task);
+    this.#poller.schedule(task, firstPoll === "now" ? 0 : this.#interval(task));
+    return task;
+  }
+
+  forget(ticketId: string): void {
+    const task = this.#tasks.get(ticketId);
+    if (!task) return;
+    this.#tasks.delete(ticketId);
+    this.#unseen.delete(task);
+    this.#poller.remove(task);
+  }
+
+  /** After new credentials, with which they may be seen again. */
+  retryUnseen(): void {
+    for (const task of this.#unseen) this.#poller.schedule(task, 0);
+  }
+
+  async report(task: Followed, outcome: Outcome): Promise<void> {
+    await this.#host.report(task.ticketId, outcome);
+    if (outcome.type === "routed" && outcome.open) {
+      task.progress = { ...task.progress, routed: true, agentId: outcome.agentId };
+    } else {
+      this.forget(task.ticketId);
+    }
+  }
+
+  /** Undefined if CCP does not show the task, which does not mean that it is gone. */
+  async look(task: Followed, turn: Turn): Promise<Sighting | undefined> {
+    const { login } = this.#client;
+    if (!task.lapsed || !login.configured || this.#unseen.has(task)) {
+      const sighting = await this.#client.poll(task.reference, turn);
+      task.lapsed = !sighting;
+      if (sighting || !login.configured) return sighting;
+    }
+    return this.#client.lookUp(task.reference, turn);
+  }
+
+  close(): Promise<void> {
+    return this.#poller.close();
+  }
+
+  #follows(task: Followed): boolean {
+    return this.#tasks.get(task.ticketId) === task;
+  }
+
+  async #poll(task: Followed, signal: AbortSignal): Promise<void> {
+    const askedAt = this.#host.clock.elapsed();
+    const wanted = () => !signal.aborted && this.#follows(task) && task.canceling === 0;
+    try {
+      await this.look(task, { lane: "poll", signal }).then(
+        async (sighting) => {
+          if (wanted()) await (sighting ? this.#saw(task, sighting, askedAt) : this.#missed(task));
+        },
+        async (error: unknown) => {
+          if (wanted()) await this.#failed(task, error);
+        },
+      );
+    } catch (error) {
+      const fields = { task: task.mediaUrl, cause: messageOf(error) };
+      this.#host.log.warn("An outcome from Cisco could not be stored; the next poll tries again", fields);
+    }
+    if (this.#follows(task)) this.#poller.schedule(task, this.#interval(task));
+  }
+
+  async #saw(task: Followed, sighting: Sighting, askedAt: number): Promise<void> {
+    const { noAnswerTime, reservedTooLong } = this.#timing;
+    const answeredAt = this.#host.clock.elapsed();
+    this.#answered();
+    this.#unseen.delete(task);
+    task.failingSince = undefined;
+    const { progress, outcome } = advance(task.progress, sighting, { askedAt, answeredAt, noAnswerTime });
+    task.progress = progress;
+    if (outcome) await this.report(task, outcome);
+    if (outcome?.type === "returned") this.#alerts.discarded(task, outcome.reason);
+    if (answeredAt - (progress.reservedSince ?? answeredAt) < reservedTooLong) task.doubt = undefined;
+    else
+      await this.#alerts.doubt(task, "reserved-too-long", `it has been reserved for ${reservedTooLong / 60_000} min`);
+  }
+
+  async #missed(task: Followed): Promise<void> {
+    this.#answered();
+    const remedy = this.#client.login.configured ? "does not know it" : "shows it only to its administrator";
+    await this.#lostSight(task, `its URL has lapsed and CCP ${remedy}`);
+  }
+
+  async #failed(task: Followed, error: unknown): Promise<void> {
+    const now = this.#host.clock.elapsed();
+    if (task.lapsed && !isUnavailable(error)) return this.#lostSight(task, messageOf(error));
+    task.failingSince ??= now;
+    // While no task at all gets an answer it is an outage, and one alert is enough.
+    if (this.#answeredAt <= task.failingSince) return this.#alerts.pollFailed(messageOf(error));
+    if (now - task.failingSince > LAPSE && now - this.#answeredAt < LONGEST_INTERVAL) {
+      await this.#alerts.doubt(task, "fate-unknown", messageOf(error));
+    }
+  }
+
+  #answered(): void {
+    this.#answeredAt = this.#host.clock.elapsed();
+    this.#alerts.pollAnswered();
+  }
+
+  async #lostSight(task: Followed, cause: string): Promise<void> {
+    task.failingSince ??= this.#host.clock.elapsed();
+    this.#unseen.add(task);
+    await this.#alerts.doubt(task, "fate-unknown", cause);
+  }
+
+  #interval(task: Followed): number {
+    const { pollInterval, pollsPerSecond, noAnswerTime } = this.#timing;
+    const now = this.#host.clock.elapsed();
+    const round = ((this.#tasks.size - this.#unseen.size) / pollsPerSecond) * 1000;
+    const usual = Math.min(LONGEST_INTERVAL, Math.max(pollInterval, round));
+    if (this.#unseen.has(task)) {
+      return Math.min(LONGEST_INTERVAL_IF_UNSEEN, Math.max(usual, now - (task.failingSince ?? now)));
+    }
+    const { offer, routed } = task.progress;
+    const untilHeld = offer && !routed ? Math.ceil(offer.since + holdTime(noAnswerTime) - now) : 0;
+    return untilHeld > 0 ? Math.min(usual, untilHeld) : usual;
+  }
+}

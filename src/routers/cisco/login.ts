@@ -1,0 +1,49 @@
+// CCP locks its administrator out after five failed logins, so a wrong password must not be tried again and again.
+import type { Context } from "../../base/context.ts";
+
+export type Credentials = { username?: string; password?: string };
+
+/** As long as CCP's lock lasts. */
+const RETRY_AFTER = 30 * 60_000;
+const REFUSED = "CCP refused the administrator's login";
+const REMEDY = "Correct router.username and router.password.";
+
+export class Login {
+  readonly #context: Context;
+  #credentials: Credentials;
+  #refusedAt = -Infinity;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor({ username, password }: Credentials, context: Context) {
+    this.#credentials = { username, password };
+    this.#context = context;
+  }
+
+  get configured(): boolean {
+    return this.#credentials.username !== undefined;
+  }
+
+  /** Also ends the pause after a refusal. */
+  change({ username, password }: Credentials): void {
+    this.#credentials = { username, password };
+    this.#refusedAt = -Infinity;
+  }
+
+  /** One request at a time, so that a refusal is seen before the next login. */
+  use<Reply extends { status: number }>(send: (auth: Required<Credentials>) => Promise<Reply>): Promise<Reply> {
+    const result = this.#last.then(async () => {
+      const { clock, notices } = this.#context;
+      const credentials = this.#credentials;
+      const { username, password } = credentials;
+      if (!username || !password) throw new Error("router.username and router.password are not set");
+      if (clock.elapsed() - this.#refusedAt < RETRY_AFTER) throw new Error(`${REFUSED}. ${REMEDY}`);
+      const reply = await send({ username, password });
+      if (reply.status !== 401 && reply.status !== 403) return reply;
+      if (credentials === this.#credentials) this.#refusedAt = clock.elapsed();
+      notices.emit({ type: "trouble", code: "cisco-login-refused", message: REFUSED, remedy: REMEDY });
+      throw new Error(`${REFUSED}. ${REMEDY}`);
+    });
+    this.#last = result.catch(() => {});
+    return result;
+  }
+}

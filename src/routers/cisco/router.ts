@@ -1,0 +1,191 @@
+// Routes through Cisco CCE, by the Task API of its Customer Collaboration Platform (CCP).
+import type { Call } from "../../base/context.ts";
+import { isUnavailable } from "../../base/errors.ts";
+import type { Router, RouterHost, Ticket } from "../router.ts";
+import type { Doubt } from "./alerts.ts";
+import { Budget, mostInFlight } from "./budget.ts";
+import { CcpClient, NotSent, TaskRefused } from "./client.ts";
+import { Finder } from "./finder.ts";
+import { Follower, type Followed } from "./follower.ts";
+import type { CiscoSettings } from "./settings.ts";
+import { LONGEST_SELECTOR, taskRequest } from "./task-request.ts";
+
+export type CiscoTask = {
+  MediaURL: string;
+  reference: string;
+  state: "queued" | "reserved" | "routed";
+  agentId?: string;
+  doubt?: Doubt;
+};
+
+/** The reference of a ticket for which nothing was created. */
+const REFUSED = "refused";
+
+/** The network can bunch requests up, so that an exact pace would exceed Cisco's rate. */
+const PACE = 0.9;
+
+type Settings = CiscoSettings & { feedUrl: string };
+
+export class CiscoRouter implements Router {
+  readonly #settings: Settings;
+  readonly #host: RouterHost;
+  readonly #budget: Budget;
+  readonly #client: CcpClient;
+  readonly #finder: Finder;
+  readonly #follower: Follower;
+  /** Tickets whose last submit certainly did not reach CCP. */
+  readonly #notSent = new Set<string>();
+
+  constructor(settings: Settings, host: RouterHost) {
+    const { clock } = host;
+    this.#settings = settings;
+    this.#host = host;
+    this.#budget = new Budget(settings.requestsPerHour, clock);
+    this.#client = new CcpClient(
+      { ...settings, clock, submitsPerSecond: settings.perSecond * PACE },
+      this.#budget,
+      host,
+    );
+    this.#finder = new Finder(this.#client, host, settings.searchDelay);
+    this.#follower = new Follower(this.#client, host, { ...settings, pollsPerSecond: this.#budget.pollsPerSecond });
+    if (!settings.username) {
+      host.log.warn("Without router.username and router.password, a crash or an outage can double a task at Cisco");
+    }
+  }
+
+  get limits(): { perSecond: number; inFlight: number } {
+    const { perSecond, requestsPerHour, inFlight = mostInFlight(requestsPerHour) } = this.#settings;
+    return {
+      perSecond: Math.min(perSecond * PACE, this.#budget.callsPerSecond),
+      inFlight: inFlight + this.#follower.unseen,
+    };
+  }
+
+  async submit(ticket: Ticket, { signal }: Call): Promise<string> {
+    if (ticket.scriptSelector.length > LONGEST_SELECTOR) {
+      // Cut short, it could name another script.
+      return this.#refuse(ticket, `the script selector is longer than Cisco's ${LONGEST_SELECTOR} characters`);
+    }
+    const { xml, notes } = taskRequest(ticket, this.#settings);
+    if (notes.length > 0) await this.#host.note(ticket.id, `Fitted for Cisco: ${notes.join("; ")}`);
+    const unsure = !this.#notSent.delete(ticket.id) && (ticket.recovered || ticket.maybeSubmittedAt !== undefined);
+    if (unsure && !this.#client.login.configured) this.#alertUnchecked(ticket);
+    try {
+      const reference = await this.#client.create(xml, signal);
+      this.#finder.created(ticket);
+      this.#follower.follow(ticket, reference, "later");
+      return reference;
+    } catch (error) {
+      if (error instanceof TaskRefused) return this.#refuse(ticket, error.message);
+      if (error instanceof NotSent) this.#notSent.add(ticket.id);
+      if (isUnavailable(error)) this.#finder.ccpFailed();
+      throw error;
+    }
+  }
+
+  async cancel(ticket: Ticket, reference: string, { signal }: Call): Promise<"canceled" | "too-late"> {
+    if (reference === REFUSED) return "canceled";
+    const task = this.#follower.follow(ticket, reference, "later");
+    task.canceling += 1;
+    try {
+      const gone = (await this.#client.delete(reference, signal)) || (await this.#isDiscarded(task, signal));
+      if (gone) this.#follower.forget(ticket.id);
+      return gone ? "canceled" : "too-late";
+    } finally {
+      task.canceling -= 1;
+    }
+  }
+
+  async resume(ticket: Ticket, reference: string): Promise<void> {
+    this.#follower.follow(ticket, reference, "now");
+  }
+
+  /** Only CCP's administrator may search. */
+  get find(): Router["find"] {
+    if (!this.#client.login.configured) return undefined;
+    return async (ticket, { signal }) =>
+      this.#notSent.delete(ticket.id) ? undefined : this.#finder.find(ticket, signal);
+  }
+
+  release(ticketId: string): void {
+    this.#follower.forget(ticketId);
+  }
+
+  probe({ signal }: Call): Promise<void> {
+    return this.#client.probe(signal);
+  }
+
+  /** Takes new credentials. Other settings need a restart. */
+  reconfigure(settings: CiscoSettings): void {
+    this.#client.login.change(settings);
+    this.#follower.retryUnseen();
+  }
+
+  tasks(): CiscoTask[] {
+    return this.#follower.tasks.map(({ mediaUrl, reference, progress, doubt }) => ({
+      MediaURL: mediaUrl,
+      reference,
+      state: progress.routed ? "routed" : progress.offer ? "reserved" : "queued",
+      agentId: progress.agentId || undefined,
+      doubt,
+    }));
+  }
+
+  /** A desktop says that an agent accepted the task. */
+  async accepted(mediaUrl: string, agentId: string): Promise<"done" | "unknown"> {
+    const task = this.#taskOf(mediaUrl);
+    if (!task) return "unknown";
+    if (!task.progress.routed) await this.#follower.report(task, { type: "routed", agentId, open: true });
+    return "done";
+  }
+
+  /** The administrator says what became of a task in doubt. A dropped one is submitted again. */
+  async settle(mediaUrl: string, fate: "handled" | "dropped"): Promise<"done" | "unknown" | "not-in-doubt"> {
+    const task = this.#taskOf(mediaUrl);
+    if (!task) return "unknown";
+    if (!task.doubt) return "not-in-doubt";
+    const { routed, agentId } = task.progress;
+    await this.#host.note(task.ticketId, `An administrator said that it was ${fate} at Cisco`);
+    if (fate === "dropped") await this.#follower.report(task, { type: "returned", reason: "REROUTE" });
+    else await this.#follower.report(task, routed ? { type: "closed" } : { type: "routed", agentId });
+    return "done";
+  }
+
+  async close(): Promise<void> {
+    await this.#follower.close();
+    this.#client.close();
+  }
+
+  #taskOf(mediaUrl: string): Followed | undefined {
+    return this.#follower.tasks.findLast((task) => task.mediaUrl === mediaUrl);
+  }
+
+  /** By an earlier cancel, or by Cisco. A fate that cannot be learnt is left to the polls, which alert. */
+  async #isDiscarded(task: Followed, signal: AbortSignal): Promise<boolean> {
+    try {
+      return (await this.#follower.look(task, { lane: "call", signal }))?.status === "discarded";
+    } catch (error) {
+      if (isUnavailable(error)) throw error;
+      return false;
+    }
+  }
+
+  async #refuse(ticket: Ticket, reason: string): Promise<string> {
+    await this.#host.report(ticket.id, { type: "failed", reason });
+    return REFUSED;
+  }
+
+  #alertUnchecked({ task }: Ticket): void {
+    this.#host.notices.emit({
+      type: "trouble",
+      code: "cisco-maybe-doubled",
+      task: task.MediaURL,
+      message: "The task may already be at Cisco; that cannot be checked, so it is submitted again",
+      remedy: "Look for two tasks with this title in CCP. Set router.username and router.password to have it checked.",
+    });
+  }
+}
+
+export function createCiscoRouter(settings: Settings, host: RouterHost): CiscoRouter {
+  return new CiscoRouter(settings, host);
+}
