@@ -1,0 +1,68 @@
+import { useEffect, useState } from "preact/hooks";
+import { ApiError, events } from "./api.ts";
+import { sentence } from "./format.ts";
+
+const RETRY_MS = 1000;
+/** The server sends at least every 15 s, so a longer silence is a dead connection. */
+const SILENCE_MS = 40_000;
+
+/** `at` is when `data` came, by `performance.now()`. With a `problem`, `data` is the last that was known. */
+export type Live<T> = { data?: T; at: number; problem?: string };
+
+/** Follows a stream whose events each carry the whole state, and reconnects for as long as it is shown. */
+export function useStream<T>(path: string): Live<T> {
+  const [live, setLive] = useState<Live<T>>({ at: 0 });
+  useEffect(() => {
+    let stopped = false;
+    let connection: AbortController;
+    let timer: number;
+    const expectNews = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => connection.abort(), SILENCE_MS);
+    };
+    async function follow() {
+      connection = new AbortController();
+      let problem = "The connection to evtspool is lost. Trying again…";
+      let again = true;
+      try {
+        expectNews();
+        for await (const data of events<T>(path, connection.signal)) {
+          expectNews();
+          setLive({ data, at: performance.now() });
+        }
+      } catch (error) {
+        if (error instanceof ApiError && [403, 404].includes(error.status)) {
+          problem = sentence(error);
+          again = false;
+        }
+      }
+      clearTimeout(timer);
+      if (stopped) return;
+      setLive((last) => ({ ...last, problem }));
+      if (again) timer = setTimeout(() => void follow(), RETRY_MS);
+    }
+    void follow();
+    return () => {
+      stopped = true;
+      clearTimeout(timer);
+      connection.abort();
+    };
+  }, [path]);
+  return live;
+}
+
+/** Milliseconds since `at`, drawn anew four times a second. It does not depend on this computer's date. */
+export function useSince(at: number): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick((count) => count + 1), 250);
+    return () => clearInterval(timer);
+  }, []);
+  return performance.now() - at;
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · evtspool`;
+  }, [title]);
+}

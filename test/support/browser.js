@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+import { afterTest } from "./cleanup.js";
+
+function findChromium() {
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const onPath = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  const path = process.env.CHROMIUM ?? onPath.find((candidate) => existsSync(candidate));
+  if (!path) throw new Error("These tests need Chromium: put it on PATH, or set CHROMIUM to its full path.");
+  return path;
+}
+
+/**
+ * Call it in a `describe`. It gives `open(url, options)`, for a page that is closed when the test ends.
+ * The test fails if the page throws, breaks its content security policy, opens a dialog or asks another origin.
+ */
+export function useBrowser() {
+  let browser;
+  before(async () => {
+    browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+  });
+  after(() => browser?.close());
+
+  return async (url, options = {}) => {
+    const page = await browser.newPage(options);
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
+    page.on("dialog", (dialog) => {
+      faults.push(`a dialog opened: ${dialog.message()}`);
+      void dialog.dismiss();
+    });
+    await page.context().route(
+      (asked) => asked.origin !== new URL(url).origin,
+      (route) => {
+        faults.push(`the page asked for ${route.request().url()}`);
+        return route.abort();
+      },
+    );
+    afterTest(async () => {
+      await page.close();
+      if (faults.length > 0) throw new Error(faults.join("\n"));
+    });
+    await page.goto(url);
+    return page;
+  };
+}
+
+export async function signIn(page, name, password) {
+  await page.getByLabel("user name").fill(name);
+  await page.getByLabel("Password").fill(password);
+  await page.getByRole("button", { name: "Sign in" }).click();
+}

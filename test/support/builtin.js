@@ -1,0 +1,106 @@
+import { startAdmin } from "../../src/admin/server.ts";
+import { adminSettings } from "../../src/admin/settings.ts";
+import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
+import { builtinSettings } from "../../src/routers/builtin/settings.ts";
+import { afterTest } from "./cleanup.js";
+import { memoryStore, testContext } from "./context.js";
+import { fakeClock } from "./fake-clock.js";
+import { sampleTask } from "./tasks.js";
+
+export const parseBuiltin = (config) => builtinSettings.parse({ type: "builtin", ...config });
+
+/**
+ * The built-in router, with as much of the workflow as it needs: a returned task gets a new ticket.
+ * `tickets` plays the spool. Set `disk.write` to hold up or fail reports.
+ */
+export async function builtinSite(config, { clock = fakeClock(), ready = [] } = {}) {
+  const context = testContext(clock);
+  const store = memoryStore();
+  const site = { ...context, context, store, tickets: new Map(), reports: [], disk: { write: async () => {} } };
+
+  async function record(ticketId, outcome) {
+    const ticket = site.tickets.get(ticketId);
+    if (!ticket) return;
+    site.reports.push({ task: ticket.task.MediaURL, ...outcome });
+    const outcomes = [...ticket.outcomes, outcome];
+    if (outcome.type === "routed") return void site.tickets.set(ticketId, { ...ticket, outcomes });
+    site.tickets.delete(ticketId);
+    if (outcome.type !== "returned") return;
+    const id = `${ticket.task.MediaURL}.${outcomes.length}`;
+    await submit({ ...ticket, id, outcomes, scriptSelector: outcome.scriptSelector ?? ticket.scriptSelector });
+  }
+
+  async function submit(ticket) {
+    site.tickets.set(ticket.id, ticket);
+    await site.router.submit(ticket);
+    return ticket;
+  }
+
+  /** Replaces the router as a kill and a start would: reports under way are lost, and accepted tickets come first. */
+  site.restart = async (next = config) => {
+    await site.router?.close();
+    site.router = undefined;
+    const report = async (ticketId, outcome) => {
+      await site.disk.write();
+      if (site.router === router) await record(ticketId, outcome);
+    };
+    const router = await createBuiltinRouter(parseBuiltin(next), { ...context, store, report, note: async () => {} });
+    site.router = router;
+    const tickets = [...site.tickets.values()];
+    const accepted = (ticket) => ticket.outcomes.at(-1)?.type === "routed";
+    for (const ticket of tickets.filter(accepted)) await router.resume(ticket, ticket.id);
+    router.ready();
+    for (const ticket of tickets.filter((ticket) => !accepted(ticket))) await router.resume(ticket, ticket.id);
+  };
+
+  /** The first ticket's id is the MediaURL. */
+  site.add = (id, { selector = "any", ageMs = 0, ...fields } = {}) => {
+    const receivedAt = clock.now() - ageMs;
+    return submit({
+      id,
+      task: sampleTask(id, fields),
+      scriptSelector: selector,
+      receivedAt,
+      outcomes: [],
+      recovered: false,
+    });
+  };
+  const at = (state) => (agent) =>
+    site.router
+      .desk(agent)
+      .tasks.filter((task) => task.state === state)
+      .map(({ ticketId }) => ticketId);
+  site.offered = at("offered");
+  site.accepted = at("accepted");
+
+  await site.restart();
+  afterTest(() => site.router.close());
+  for (const agent of ready) await site.router.setReady(agent, true);
+  return site;
+}
+
+export const basic = (name, password) => `Basic ${Buffer.from(`${name}:${password}`).toString("base64")}`;
+
+/** Calls the admin port at `url`, and gives the reply's status, headers and JSON. */
+export function adminCaller(url, authorization) {
+  return async (method, path, body) => {
+    const response = await fetch(url + path, {
+      method,
+      headers: authorization ? { authorization } : {},
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+    });
+    const json = response.headers.get("content-type")?.includes("json");
+    return {
+      status: response.status,
+      headers: response.headers,
+      body: await (json ? response.json() : response.text()),
+    };
+  };
+}
+
+export async function serveAdmin(site, config = {}, parts = {}) {
+  const settings = adminSettings.parse({ port: 0, ...config });
+  const admin = await startAdmin(settings, { builtin: site.router, ...parts }, site.context);
+  afterTest(() => admin.close());
+  return admin;
+}
