@@ -4,7 +4,7 @@ import { decodeText, printable, shorten } from "../base/text.ts";
 import { readEnvelope, type Envelope } from "../soap/envelope.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
 import type { XmlElement } from "../soap/xml.ts";
-import { readMediaUrl, readTask, type Task } from "../task/task.ts";
+import { readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
 import type { Inbox } from "../workflow/inbox.ts";
 import { readJsonRecords } from "./json-records.ts";
 
@@ -17,6 +17,8 @@ export const LARGEST_REQUEST = 32 * 1024 * 1024;
 export const MOST_TASKS = 20_000;
 /** Enough to share a folder sync, and few enough to leave file handles and turns for other requests. */
 const HANDED_IN_AT_ONCE = 64;
+
+const SPELLINGS = new Map(TASK_FIELDS.map((field) => [field.toLowerCase(), field]));
 
 export class TooLarge extends BadInput {}
 
@@ -48,8 +50,20 @@ function readEach<T>(records: unknown[], read: (record: unknown) => T): { valid:
   return { valid, problems };
 }
 
+/** Unknown fields are dropped, but dropping a miscased MCA_RouteTimeStamp would route the task too early. */
+function checkSpelling(record: unknown): void {
+  if (typeof record !== "object" || record === null) return;
+  for (const name in record) {
+    const field = SPELLINGS.get(name.toLowerCase());
+    if (field && !(field in record)) throw new BadInput(`write the field ${name} as ${field}`);
+  }
+}
+
 function newTasks(records: unknown[], timeZone: string): Request {
-  const { valid, problems } = readEach(records, (record) => readTask(record, timeZone));
+  const { valid, problems } = readEach(records, (record) => {
+    checkSpelling(record);
+    return readTask(record, timeZone);
+  });
   return { tasks: valid, removals: [], problems };
 }
 
@@ -84,7 +98,8 @@ export function readRequest(bytes: Uint8Array, timeZone: string): Request {
   const text = decodeText(bytes);
   if (/^\s*</.test(text)) return readSoapRequest(readEnvelope(text), timeZone);
   if (/^\s*[[{]/.test(text)) return readJsonRequest(text, timeZone);
-  throw new BadInput(text.trim() ? "it is neither a SOAP request nor JSON tasks" : "it is empty");
+  if (!text.trim()) throw new BadInput("the file is empty");
+  throw new BadInput("the file is neither a SOAP request nor JSON tasks: it must start with <, { or [");
 }
 
 /** Starts the calls in order. After a failure it starts no more, and throws once those under way have ended. */

@@ -55,15 +55,15 @@ function createHandlers(settings: IntakeSettings, { inbox, timeZone }: Destinati
 
   return {
     wsdl: ({ req }) => xmlReply(200, writeWsdl(new URL(settings.path, req.url).href)),
-    async soap(exchange) {
+    soap: async (exchange) => {
       const envelope = await admittedEnvelope(exchange);
       return soapReceipt(envelope.content.name, await take(readSoapRequest(envelope, timeZone), "soap"));
     },
-    async post(exchange) {
+    post: async (exchange) => {
       requireBasic(exchange);
       return jsonReply(202, await take(readJsonRequest(await readBody(exchange.env.incoming), timeZone), "json"));
     },
-    async remove(exchange) {
+    remove: async (exchange) => {
       requireBasic(exchange);
       const removals = [readMediaUrl({ MediaURL: exchange.req.param("id") })];
       return jsonReply(202, await take({ tasks: [], removals, problems: [] }, "json"));

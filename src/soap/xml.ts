@@ -9,13 +9,13 @@ export type XmlElement = { name: string; text: string; children: XmlElement[] };
 export const DEEPEST_NESTING = 64;
 /** Elements and attributes. A full task record has 27. */
 export const MOST_NODES = 1_000_000;
+/** Characters from one start tag to the next. The parser needs about 40 bytes for each. */
+const LONGEST_TEXT = 1_000_000;
 
 const parser = new XMLParser({
   preserveOrder: true,
   removeNSPrefix: true,
   ignoreAttributes: true,
-  ignoreDeclaration: true,
-  ignorePiTags: true,
   parseTagValue: false,
   trimValues: false,
   processEntities: false,
@@ -26,11 +26,14 @@ const parser = new XMLParser({
 /** fast-xml-parser accepts truncated documents, so a strict parser reads the text first. */
 function checkWellFormed(xml: string): void {
   const checker = new SaxesParser();
-  let [depth, nodes] = [0, 0];
+  let [depth, nodes, run] = [0, 0, 0];
   const count = () => {
     if (++nodes > MOST_NODES) throw new BadInput(`the XML has more than ${MOST_NODES} nodes: send less at a time`);
   };
   checker.on("attribute", count);
+  checker.on("text", ({ length }) => {
+    if ((run += length) > LONGEST_TEXT) throw new BadInput(`the XML has a text of over ${LONGEST_TEXT} characters`);
+  });
   checker.on("error", ({ message }) => {
     // The name that follows a further colon is left out: in unescaped text it is part of a customer's words.
     const cause = /^\d+:\d+: ([^:]*?)\.?(:|$)/.exec(message)?.[1];
@@ -41,10 +44,16 @@ function checkWellFormed(xml: string): void {
   });
   checker.on("opentagstart", () => {
     count();
+    run = 0;
     if (++depth > DEEPEST_NESTING) throw new BadInput(`the XML is nested deeper than ${DEEPEST_NESTING} levels`);
   });
   checker.on("closetag", () => (depth -= 1));
   checker.write(xml).close();
+}
+
+/** fast-xml-parser takes an apostrophe in a processing instruction for an opening quote, and skips what follows. */
+function withoutInstructions(wellFormed: string): string {
+  return wellFormed.replace(/(<!\[CDATA\[.*?\]\]>)|<!--.*?-->|<\?.*?\?>/gs, "$1");
 }
 
 type Node = Record<string, string | Node[]>;
@@ -67,7 +76,7 @@ export function parseXml(text: string): XmlElement {
   const xml = text.trimStart();
   try {
     checkWellFormed(xml);
-    return toElement("", parser.parse(xml) as Node[]).children[0] as XmlElement;
+    return toElement("", parser.parse(withoutInstructions(xml)) as Node[]).children[0] as XmlElement;
   } catch (error) {
     if (error instanceof BadInput) throw error;
     throw new BadInput(`the XML is malformed or cut short: ${messageOf(error)}`);

@@ -1,0 +1,159 @@
+import { setImmediate } from "node:timers/promises";
+import { expect } from "chai";
+import fc from "fast-check";
+import { BadInput, DiskFault } from "../../src/base/errors.ts";
+import { handIn, LARGEST_REQUEST, MOST_TASKS, readRequest } from "../../src/intake/request.ts";
+import { sampleTask } from "../support/tasks.js";
+import { NEW_TASK, newTaskXml, REMOVE_TASK, TASK } from "./support.js";
+
+const read = (input) => readRequest(Buffer.from(input), "UTC");
+const only = (...tasks) => ({ tasks, removals: [], problems: [] });
+const many = (count, fields) => Array.from({ length: count }, (_, index) => sampleTask(`id-${index}`, fields));
+const FIELD_LINES = /( *<ra:\w+>.*<\/ra:\w+>\n)+/;
+const JSON_TASK = JSON.stringify(TASK, null, 2);
+
+describe("readRequest", () => {
+  const sameTask = {
+    "the clean form": NEW_TASK,
+    "a default namespace": NEW_TASK.replace("xmlns:ra", "xmlns").replaceAll("ra:", ""),
+    "Siebel's prefixes": NEW_TASK.replace(/\benv(?=[:=])/g, "SOAP-ENV"),
+    "fields in another order": NEW_TASK.replace(FIELD_LINES, (lines) => lines.split("\n").reverse().join("\n")),
+    "self-closed fields": NEW_TASK.replace(/<(ra:\w+)><\/\1>/g, "<$1/>"),
+    "absent fields": NEW_TASK.replace(/<(ra:\w+)><\/\1>/g, ""),
+    "an unknown field": NEW_TASK.replace("<ra:Key1>", "<ra:Owner><Id>1</Id></ra:Owner>$&"),
+    "line breaks inside tags": NEW_TASK.replace(/(\/?>)/g, "\n$1"),
+    CRLF: NEW_TASK.replaceAll("\n", "\r\n"),
+    "a blank line before the declaration": `\n<?xml version="1.0"?>${NEW_TASK}`,
+    instructions: `<?Siebel-Property-Set EscapeNames="false"?>${NEW_TASK.replace(/<ra:(Key1|Value5)>/g, "<?a it's?>$&")}`,
+    "comments and CDATA": NEW_TASK.replace("is my", "<!-- it's <b> --><![CDATA[is]]> my"),
+    "spaces around the id": NEW_TASK.replace("1-58DME", "\n  1-58DME\u00a0"),
+    JSON: JSON_TASK,
+    "a JSON array": `[${JSON_TASK}]`,
+    "JSON with nulls and unknown fields": JSON.stringify({ ...TASK, Key1: null, extra: [1] }),
+  };
+  for (const [form, text] of Object.entries(sameTask)) {
+    it(`reads ${form}, in UTF-8 and UTF-16 with or without a BOM`, () => {
+      for (const marked of [text, `\ufeff${text}`]) {
+        const wide = () => Buffer.from(marked, "utf16le");
+        for (const bytes of [marked, wide(), wide().swap16()]) expect(read(bytes)).to.eql(only(TASK));
+      }
+    });
+  }
+
+  it("reads a RemoveTask, which needs only MediaURL", () => {
+    expect(read(REMOVE_TASK)).to.eql({ tasks: [], removals: ["1-58DME"], problems: [] });
+    expect(read(REMOVE_TASK.replace("1-58DME", "")).problems).to.eql(["task 1: MediaURL must have a value"]);
+  });
+
+  it("keeps what looks like a number as text", () => {
+    const tasks = ["00123", "1E5", "0x1F"].map((id) => sampleTask(id, { MCA_RouteStatus: "00" }));
+    expect(read(newTaskXml(tasks))).to.eql(only(...tasks));
+  });
+
+  it("gives back any subject, from XML and JSON alike", () => {
+    const pieces = fc.constantFrom(
+      ...Array.from("&<>\"'\\ \r\n\té😀[{"),
+      "&amp;",
+      "]]>",
+      "<?",
+      "<meta charset=latin1>",
+    );
+    const roundTrip = fc.property(fc.string({ unit: pieces }), (Subject) => {
+      const task = sampleTask("1", { Subject });
+      for (const text of [newTaskXml([task]), JSON.stringify(task)]) expect(read(text)).to.eql(only(task));
+    });
+    fc.assert(roundTrip, { seed: 1, numRuns: 300 });
+  });
+
+  it("refuses every truncation", () => {
+    for (const whole of [NEW_TASK.trim(), `[${JSON_TASK},${JSON_TASK}]`]) {
+      for (let end = 0; end < whole.length; end++) expect(() => read(whole.slice(0, end))).to.throw(BadInput);
+    }
+  });
+
+  const refusals = [
+    ["the file is empty", " \n"],
+    ["neither a SOAP request nor JSON", "hello"],
+    ["root must be Envelope", "<html/>"],
+    ["DOCTYPE", `<!DOCTYPE a [<!ENTITY b "c">]>${NEW_TASK}`],
+    ["the operation Reroute is unknown", NEW_TASK.replaceAll("NewTask", "Reroute")],
+    ["several operations", NEW_TASK.replace(/<ra:NewTask>.*NewTask>/s, "$&$&")],
+    ["outside a record", NEW_TASK.replaceAll("RoutingAdapterTask", "Task")],
+    ["unmatched closing tag", "</private>"],
+    ["undefined entity", NEW_TASK.replace("order", "&private;")],
+    ["look for a missing quote", '{"Subject": private}'],
+    ["line 2", '{"Subject": "private"}\n{}'],
+    ["nested deeper than 64", "[".repeat(65)],
+    ["more than 1000000 values", `[${"0,".repeat(1_000_000)}0]`],
+    [`the limit is ${MOST_TASKS}`, JSON.stringify(Array(MOST_TASKS + 1).fill({}))],
+    ["larger than 32 MiB", " ".repeat(LARGEST_REQUEST + 1)],
+  ];
+  for (const [cause, text] of refusals) {
+    it(`refuses with "${cause}", quoting no text`, () => {
+      expect(() => read(text))
+        .to.throw(BadInput, cause)
+        .with.property("message")
+        .not.include("private");
+    });
+  }
+
+  it("names each invalid record by its place and id", () => {
+    const records = [
+      null,
+      sampleTask("a\nb"),
+      sampleTask(7),
+      sampleTask("c", { mca_routetimestamp: "1/1/2030" }),
+      TASK,
+    ];
+    expect(read(JSON.stringify(records))).to.deep.include({
+      tasks: [TASK],
+      problems: [
+        "task 1: a task must be an object with the record's fields, such as MediaURL",
+        "task 2 (a\\u000ab): MediaURL must not hold control characters",
+        "task 3: MediaURL must be text, given once (in JSON, put it in quotes)",
+        "task 4 (c): write the field mca_routetimestamp as MCA_RouteTimeStamp",
+      ],
+    });
+  });
+
+  it("does not choose between two values of one field", () => {
+    const { problems } = read(NEW_TASK.replace("<ra:Key1>", "<ra:MediaURL>2</ra:MediaURL>$&"));
+    expect(problems.join()).to.include("MediaURL must be text, given once");
+  });
+
+  it("reads the largest batch, with entities in every subject", () => {
+    const tasks = many(MOST_TASKS, { Subject: "<a> & <b> & <c>" });
+    const request = read(newTaskXml(tasks));
+    expect([request.tasks.length, request.tasks.at(-1)]).to.eql([MOST_TASKS, tasks.at(-1)]);
+  });
+});
+
+describe("handIn", () => {
+  function slowInbox(failing) {
+    const inbox = { calls: [], open: 0, mostOpen: 0 };
+    inbox.accept = async ({ MediaURL }, options) => {
+      inbox.calls.push({ MediaURL, ...options });
+      if (MediaURL === failing) throw new DiskFault("full");
+      inbox.mostOpen = Math.max(inbox.mostOpen, ++inbox.open);
+      await setImmediate();
+      inbox.open -= 1;
+      return "stored";
+    };
+    return inbox;
+  }
+
+  it("hands in tasks in order, many at once but not all", async () => {
+    const [inbox, tasks, options] = [slowInbox(), many(200), { source: "file", group: "sales" }];
+    expect(await handIn(only(...tasks), inbox, options)).to.eql({ stored: 200, repeats: 0, removed: 0 });
+    expect(inbox.calls).to.eql(tasks.map(({ MediaURL }) => ({ MediaURL, ...options })));
+    expect(inbox).to.include({ mostOpen: 64, open: 0 });
+  });
+
+  it("stops at a disk fault, and leaves no call under way", async () => {
+    const inbox = slowInbox("id-3");
+    expect(await handIn(only(...many(200)), inbox, { source: "file" }).catch((error) => error)).to.be.instanceOf(
+      DiskFault,
+    );
+    expect([inbox.calls.length, inbox.open]).to.eql([64, 0]);
+  });
+});
