@@ -83,23 +83,28 @@ function toFailure(error: unknown, maxReplyBytes: number | undefined): HttpFailu
   return new HttpFailure(message, typeof code === "string" ? code : "ERR_NETWORK", request?.reusedSocket);
 }
 
-function guardedAdapter(clock: Clock): AxiosAdapter {
+function guardedAdapter(clock: Clock, inFlight: Set<() => void>): AxiosAdapter {
   const send = axios.getAdapter("http");
   return async (config) => {
     const { signal, timeout = 0 } = config;
     const controller = new AbortController();
     const abort = () => controller.abort();
-    const cancelDeadline = clock.after(timeout, abort);
+    let late = false;
+    const cancelDeadline = clock.after(timeout, () => {
+      late = true;
+      abort();
+    });
+    inFlight.add(abort);
     signal?.addEventListener?.("abort", abort);
     try {
       return await send({ ...config, timeout: 0, signal: controller.signal });
     } catch (error) {
-      const late = controller.signal.aborted && !signal?.aborted;
       throw late
         ? new HttpFailure(`no reply within ${timeout / 1000} s`, "ETIMEDOUT")
         : toFailure(error, config.maxContentLength);
     } finally {
       cancelDeadline();
+      inFlight.delete(abort);
       signal?.removeEventListener?.("abort", abort);
     }
   };
@@ -110,8 +115,9 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   const pooling = { keepAlive: true, timeout: IDLE_MS };
   const httpAgent = new http.Agent(pooling);
   const httpsAgent = new https.Agent({ ...pooling, ...options.tls, rejectUnauthorized: true });
+  const inFlight = new Set<() => void>();
   const client = axios.create({
-    adapter: guardedAdapter(options.clock ?? systemClock),
+    adapter: guardedAdapter(options.clock ?? systemClock, inFlight),
     httpAgent,
     httpsAgent,
     proxy: options.proxy ? toAxiosProxy(options.proxy) : false,
@@ -128,6 +134,7 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   });
   return Object.assign(client, {
     close() {
+      for (const abort of inFlight) abort();
       httpAgent.destroy();
       httpsAgent.destroy();
     },

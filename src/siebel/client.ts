@@ -1,7 +1,7 @@
 import type { Context, Store } from "../base/context.ts";
 import { Unavailable } from "../base/errors.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
-import { textElement } from "../soap/xml.ts";
+import { descendants, textElement, type XmlElement } from "../soap/xml.ts";
 import { Connection, type Compose } from "./connection.ts";
 import type { Reply } from "./replies.ts";
 import { writeUpdates, type Operation } from "./requests.ts";
@@ -20,13 +20,18 @@ export interface SiebelClient extends Siebel {
 }
 
 /** Fits a row id's 15 characters, and is no activity's. */
-export const PROBE_ID = "evtspool-probe";
+const PROBE_ID = "evtspool-probe";
 
 function recordsOf(operation: Operation, reply: Reply): SiebelRecord[] {
   if (reply.kind !== "done") throw new Error(`Siebel refused ${operation}: ${reply.cause}`);
   // For "none", Siebel may send one record with every field empty.
   const isBlank = (value: unknown) => typeof value === "string" && value.trim() === "";
-  return readTaskRecords(reply.output).filter((record) => !Object.values(record).every(isBlank));
+  const records = readTaskRecords(reply.output).filter((record) => !Object.values(record).every(isBlank));
+  const holdsActivity = (list: XmlElement) => descendants(list, "MediaURL").some(({ text }) => !isBlank(text));
+  if (records.length === 0 && reply.output.children.some(holdsActivity)) {
+    throw new Error(`Siebel's reply to ${operation} is of another form: name each record RoutingAdapterTask`);
+  }
+  return records;
 }
 
 function oneField(name: string, value: string, signal?: AbortSignal): Compose {

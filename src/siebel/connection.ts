@@ -1,4 +1,4 @@
-// One request at a time per slot: the cap on calls in flight, session tokens and their renewal.
+// Sends calls: the cap on those in flight, and session tokens with their renewal.
 import type { Context, Store } from "../base/context.ts";
 import { Unavailable } from "../base/errors.ts";
 import { createHttpClient, HttpFailure, type HttpClient } from "../base/http-client.ts";
@@ -92,7 +92,7 @@ export class Connection {
     const loggedIn = reply.kind === "done" || reply.kind === "missing" || reply.kind === "conflict";
     const next = reply.token ?? (loggedIn ? token : undefined);
     if (next && settings.auth === "session" && settings.username) link.tokens.push(next);
-    if (loggedIn) await this.logins.accepted(settings);
+    if (loggedIn && !token) await this.logins.accepted(settings);
     return reply;
   }
 

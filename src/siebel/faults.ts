@@ -29,7 +29,11 @@ type Rule = { codes: string[]; kind: FaultKind; meaning: string };
 /** The first rule that matches any code wins. Wrappers such as SBL-BPR-00162 are left out, so their contents decide. */
 const RULES: Rule[] = [
   // Before "login": without its database Siebel cannot check a password, and may say that it was wrong.
-  { codes: ["ORA-03113", "ORA-03114", "ORA-125*"], kind: "outage", meaning: "its database is down" },
+  {
+    codes: ["ORA-03113", "ORA-03114", "ORA-125*", "ORA-01033", "ORA-01034", "ORA-01089"],
+    kind: "outage",
+    meaning: "its database is down",
+  },
   { codes: ["ORA-28000"], kind: "login", meaning: "the account is locked" },
   { codes: ["SBL-UIF-00272", "SBL-SEC-10007", "ORA-01017"], kind: "login", meaning: "wrong username or password" },
   {
@@ -39,7 +43,8 @@ const RULES: Rule[] = [
   },
   { codes: ["SBL-EAI-04313"], kind: "outage", meaning: "the inbound web service is missing or inactive; activate it" },
   { codes: ["SBL-UIF-00880"], kind: "expired", meaning: "the session has expired" },
-  { codes: ["10944642"], kind: "expired-or-login", meaning: "the login or session was not accepted" },
+  // A refusal that passed for a row's fault would be retried until the account locked, so all security codes count.
+  { codes: ["10944642", "SBL-SEC-*"], kind: "expired-or-login", meaning: "the login or session was not accepted" },
   { codes: ["SBL-DAT-00523"], kind: "conflict", meaning: "another user keeps changing the activity" },
   {
     codes: ["SBL-DAT-00500"],
@@ -78,5 +83,5 @@ export function classify(text: string, sent: string, siteCodes: Record<string, F
   if (rule) return { kind: rule.kind, cause: `${rule.meaning} (${shown})` };
   // Without a code of Siebel's, the fault may come from a service bus that cannot reach it.
   const kind = codes.some((code) => code.startsWith("SBL-")) ? "error" : "unclear";
-  return { kind, cause: `a fault that is explained in the log of Siebel's EAI object manager (${shown})` };
+  return { kind, cause: `a fault; see the log of its EAI object manager (${shown})` };
 }

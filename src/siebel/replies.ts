@@ -12,9 +12,21 @@ export type Reply = ({ kind: "done"; output: XmlElement } | Fault) & { token?: s
 /** `content` is what the `_Input` element held. */
 export type Sent = { operation: Operation; content: string };
 
-/** XML forbids these, but Siebel passes them on from a mail's subject, and one would make a whole list unreadable. */
-const FORBIDDEN = /[^\t\n\r\x20-\ufffd]|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));/gi;
 const FIRST_PAGE_ONLY = /<[\w:]+\s[^<>]*\blastpage\s*=\s*["']false/;
+
+/**
+ * Siebel passes on control characters from a mail's subject, and a service bus may write an emoji as two references.
+ * XML forbids both, and one such subject would make a whole list unreadable.
+ */
+function mendCharacters(xml: string): string {
+  return xml
+    .replace(/&#(x[\da-f]+|\d+);/gi, (reference, digits: string) => {
+      const code = Number(`0${digits}`);
+      const suspect = (code < 0x20 && code !== 0x0d) || (code >= 0xd800 && code <= 0xffff);
+      return suspect ? String.fromCharCode(code) : reference;
+    })
+    .replace(/[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu, "\ufffd");
+}
 
 function charsetOf(contentType: string): string | undefined {
   try {
@@ -39,7 +51,10 @@ function explainStatus(status: number): string {
 function readPage({ status }: HttpReply, text: string, faultIn: (text: string) => Fault): Fault {
   // What is left of a real reply holds customers' text, which must not be taken for codes.
   if (text.includes("_Output"))
-    return { kind: "outage", cause: `the reply is malformed or cut short (HTTP ${status})` };
+    return {
+      kind: "outage",
+      cause: `the reply is cut short, malformed or not in the encoding it declares (HTTP ${status})`,
+    };
   const fault = faultIn(text);
   if (["outage", "login", "expired", "expired-or-login"].includes(fault.kind)) return fault;
   if (status === 413) return { kind: "error", cause: "the request is too large (HTTP 413)" };
@@ -51,7 +66,7 @@ function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKi
   let text: string | undefined;
   let root: XmlElement;
   try {
-    text = decodeText(http.bytes, charsetOf(http.contentType)).replace(FORBIDDEN, "\ufffd");
+    text = mendCharacters(decodeText(http.bytes, charsetOf(http.contentType)));
     root = parseXml(text);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;

@@ -7,7 +7,7 @@ import type { Reply } from "./replies.ts";
 /** How long a batch that is not full waits for the one in flight. */
 const LINGER_MS = 20;
 /** With the delays of `#retryLater`, about 15 s. */
-const MOST_CONFLICTS = 10;
+const MOST_CONFLICTS = 13;
 
 type Row = {
   update: TaskUpdate;
@@ -113,7 +113,7 @@ export class UpdateQueue {
   }
 
   #retryLater(row: Row): void {
-    this.#clock.after(backoff(row.conflicts, 50, 5000), () => {
+    this.#clock.after(backoff(row.conflicts, 50, 2000), () => {
       this.#retries.push([row]);
       this.#pumpSoon();
     });
