@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { sleep, systemClock, type Clock } from "../base/clock.ts";
+import type { Call } from "../base/context.ts";
 import { codeOf } from "../base/errors.ts";
 import { silentLog } from "../base/log.ts";
 import { Notices } from "../base/notices.ts";
@@ -36,7 +37,7 @@ const PAUSE = 10;
 
 export class Rig {
   readonly driver: RouterDriver;
-  readonly call = { signal: new AbortController().signal };
+  readonly call: Call = { signal: new AbortController().signal };
   readonly #reports: { ticketId: string; outcome: Outcome }[] = [];
   readonly #stored = new Map<string, string>();
   #running: { router: Router; open: boolean } | undefined;
