@@ -8,7 +8,7 @@ import type { Ticket } from "./router.ts";
 export type { RouterDriver };
 
 /** `run` rejects if the router breaks the contract. It gives "skipped" if router or driver lacks an optional part. */
-export type ContractCheck = { name: string; run(): Promise<"passed" | "skipped"> };
+export type ContractCheck = { name: string; run: () => Promise<"passed" | "skipped"> };
 
 type Check = (rig: Rig) => Promise<"skipped" | void>;
 

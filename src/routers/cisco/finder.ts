@@ -31,6 +31,7 @@ export class Finder {
   #latest: Witness | undefined;
   #witness: Witness | undefined;
   #indexedUpTo = -Infinity;
+  #toldStuck = false;
 
   constructor(client: CcpClient, host: RouterHost, searchDelay: number) {
     this.#client = client;
@@ -77,11 +78,14 @@ export class Finder {
         return false;
       }
       this.#indexedUpTo = Math.max(this.#indexedUpTo, witness.at);
+      this.#toldStuck = false;
     }
     return true;
   }
 
   #alertStuck(): void {
+    if (this.#toldStuck) return;
+    this.#toldStuck = true;
     this.#host.notices.emit({
       type: "trouble",
       code: "cisco-search-behind",

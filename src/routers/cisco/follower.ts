@@ -3,6 +3,7 @@ import { isUnavailable, messageOf } from "../../base/errors.ts";
 import type { Outcome, RouterHost, Ticket } from "../router.ts";
 import { Alerts, type Doubt } from "./alerts.ts";
 import type { CcpClient, Turn } from "./client.ts";
+import { PollOrder } from "./poll-order.ts";
 import { Poller } from "./poller.ts";
 import { advance, holdTime, type Progress } from "./progress.ts";
 import type { Sighting } from "./replies.ts";
@@ -35,6 +36,7 @@ export class Follower {
   readonly #timing: Timing;
   readonly #alerts: Alerts;
   readonly #poller: Poller<Followed>;
+  readonly #order: PollOrder;
   readonly #tasks = new Map<string, Followed>();
   readonly #unseen = new Set<Followed>();
   #answeredAt = -Infinity;
@@ -44,6 +46,7 @@ export class Follower {
     this.#host = host;
     this.#timing = timing;
     this.#alerts = new Alerts(host);
+    this.#order = new PollOrder(host);
     this.#poller = new Poller(host.clock, (task, signal) => this.#poll(task, signal));
   }
 
@@ -56,7 +59,18 @@ export class Follower {
     return this.#unseen.size;
   }
 
-  follow(ticket: Ticket, reference: string, firstPoll: "now" | "later"): Followed {
+  created(ticket: Ticket, reference: string): void {
+    this.follow(ticket, reference);
+    this.#order.asked(reference);
+  }
+
+  async resume(ticket: Ticket, reference: string): Promise<void> {
+    const place = await this.#order.resume(reference);
+    // Twice the usual pace, so that the budget is what holds the round back.
+    this.follow(ticket, reference, (place / this.#timing.pollsPerSecond) * 500);
+  }
+
+  follow(ticket: Ticket, reference: string, firstPollIn?: number): Followed {
     const known = this.#tasks.get(ticket.id);
     if (known?.reference === reference) return known;
     this.forget(ticket.id);
@@ -71,7 +85,7 @@ export class Follower {
       canceling: 0,
     };
     this.#tasks.set(ticket.id, task);
-    this.#poller.schedule(task, firstPoll === "now" ? 0 : this.#interval(task));
+    this.#poller.schedule(task, firstPollIn ?? this.#interval(task));
     return task;
   }
 
@@ -80,6 +94,7 @@ export class Follower {
     if (!task) return;
     this.#tasks.delete(ticketId);
     this.#unseen.delete(task);
+    this.#order.forget(task.reference);
     this.#poller.remove(task);
   }
 
@@ -140,6 +155,7 @@ export class Follower {
     const answeredAt = this.#host.clock.elapsed();
     this.#answered();
     this.#unseen.delete(task);
+    this.#order.asked(task.reference);
     task.failingSince = undefined;
     const { progress, outcome } = advance(task.progress, sighting, { askedAt, answeredAt, noAnswerTime });
     task.progress = progress;

@@ -73,7 +73,7 @@ export class CiscoRouter implements Router {
     try {
       const reference = await this.#client.create(xml, signal);
       this.#finder.created(ticket);
-      this.#follower.follow(ticket, reference, "later");
+      this.#follower.created(ticket, reference);
       return reference;
     } catch (error) {
       if (error instanceof TaskRefused) return this.#refuse(ticket, error.message);
@@ -85,7 +85,7 @@ export class CiscoRouter implements Router {
 
   async cancel(ticket: Ticket, reference: string, { signal }: Call): Promise<"canceled" | "too-late"> {
     if (reference === REFUSED) return "canceled";
-    const task = this.#follower.follow(ticket, reference, "later");
+    const task = this.#follower.follow(ticket, reference);
     task.canceling += 1;
     try {
       const gone = (await this.#client.delete(reference, signal)) || (await this.#isDiscarded(task, signal));
@@ -96,8 +96,8 @@ export class CiscoRouter implements Router {
     }
   }
 
-  async resume(ticket: Ticket, reference: string): Promise<void> {
-    this.#follower.follow(ticket, reference, "now");
+  resume(ticket: Ticket, reference: string): Promise<void> {
+    return this.#follower.resume(ticket, reference);
   }
 
   /** Only CCP's administrator may search. */
