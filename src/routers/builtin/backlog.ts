@@ -5,7 +5,11 @@ import type { Entry } from "./entry.ts";
 /** Tasks with the same audience, oldest first. Matching looks only at the heads, so a long line costs nothing. */
 export type Line = { key: string; audience: Audience; entries: OrderedSet<Entry> };
 
-const byAge = (a: Entry, b: Entry) => a.ticket.receivedAt - b.ticket.receivedAt || a.serial - b.serial;
+/** A batch arrives in one millisecond. One of its tasks that comes back was ahead of those that still wait. */
+const byAge = (a: Entry, b: Entry) =>
+  a.ticket.receivedAt - b.ticket.receivedAt ||
+  b.ticket.outcomes.length - a.ticket.outcomes.length ||
+  a.serial - b.serial;
 
 /** The line whose head is next: highest priority, then oldest. */
 export function mostUrgent(lines: Iterable<Line>): { line: Line; head: Entry } | undefined {

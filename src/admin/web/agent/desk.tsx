@@ -10,7 +10,7 @@ import { Accepted, Offer, type Act } from "./task-cards.tsx";
 function describeCapacity({ capacity }: AgentView): string {
   const channels = Object.entries(capacity);
   const others = channels.length > 1 ? "other" : "at a time";
-  return channels.map(([channel, most]) => `${most} ${channel === "*" ? others : channel}`).join(", ") || "nothing";
+  return channels.map(([channel, most]) => `${most} ${channel === "*" ? others : channel}`).join(", ") || "none";
 }
 
 function Profile({ agent, setReady }: { agent: AgentView; setReady: (ready: boolean) => void }) {
@@ -24,12 +24,12 @@ function Profile({ agent, setReady }: { agent: AgentView; setReady: (ready: bool
               {skill}
             </span>
           ))}
-          <span class="muted">Takes {describeCapacity(agent)}</span>
+          <span class="muted">Capacity: {describeCapacity(agent)}</span>
         </p>
       </div>
       <button
         type="button"
-        class="button switch push"
+        class="button switch"
         role="switch"
         aria-label="Ready"
         aria-checked={agent.ready}

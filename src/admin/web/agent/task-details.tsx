@@ -12,6 +12,7 @@ export function TaskDetails({ view: { task, queue, ageMs, returns }, at }: { vie
     ["From", task.Sender],
     ["To", task.Destination],
     ["Activity", task.MediaURL],
+    ["Arrived", `${age} ago`],
     ...[1, 2, 3, 4, 5].map((n) => [task[`Key${n}`], task[`Value${n}`]]),
   ].filter(([label, value]) => label && value);
   return (
@@ -24,7 +25,6 @@ export function TaskDetails({ view: { task, queue, ageMs, returns }, at }: { vie
             {RETURNS[last.reason] ?? "Returned by"} {last.agentId}
           </span>
         )}
-        <span class="muted push">Arrived {age} ago</span>
       </p>
       <h3 dir="auto">{task.Subject?.trim() || "(no subject)"}</h3>
       <dl>

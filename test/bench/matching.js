@@ -1,0 +1,88 @@
+// Does the built-in router's matching slow down with the backlog? Run: node --import=tsx test/bench/matching.js
+//
+// 1,000 agents work through 20 queues. In each cycle one answers an offer (accept and done, or one time in ten
+// reject) and is matched again, and a task is submitted for each that ends, so that the backlog keeps its size.
+// One task in ten has a preferred agent. There is no disk and no HTTP: this is the router alone.
+import { pathToFileURL } from "node:url";
+import { systemClock } from "../../src/base/clock.ts";
+import { silentLog } from "../../src/base/log.ts";
+import { Notices } from "../../src/base/notices.ts";
+import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
+import { builtinSettings } from "../../src/routers/builtin/settings.ts";
+import { memoryStore } from "../support/context.js";
+import { sampleTask } from "../support/tasks.js";
+
+const AGENTS = 1000;
+const QUEUES = 20;
+const CYCLES = 20_000;
+const ROUNDS = 5;
+const BACKLOGS = [10_000, 100_000];
+
+const range = (length) => [...Array(length).keys()];
+const skill = (n) => `skill-${n % QUEUES}`;
+const queue = (n) => ({ skills: [skill(n)], priority: n % 3, escalate: [{ after: "10m", skills: [skill(n + 1)] }] });
+const settings = builtinSettings.parse({
+  type: "builtin",
+  offerTimeout: "1h",
+  agents: range(AGENTS).map((n) => ({
+    id: `agent-${n}`,
+    skills: [skill(n), skill(n + 7)],
+    capacity: { Email: 2, Chat: 1 },
+  })),
+  queues: Object.fromEntries(range(QUEUES).map((n) => [`queue-${n}`, queue(n)])),
+});
+
+function ticketNumber(n) {
+  const preferred = n % 10 === 0 ? { MCA_PreferredAgentID: `agent-${(n / 10) % AGENTS}` } : {};
+  const task = sampleTask(`1-${n}`, { ChannelType: n % 3 === 0 ? "Chat" : "Email", ...preferred });
+  const receivedAt = Date.now() - ((n * 7919) % 1_200_000);
+  return { id: `ticket-${n}`, task, scriptSelector: `queue-${n % QUEUES}`, receivedAt, outcomes: [], recovered: false };
+}
+
+async function measure(backlog) {
+  const host = { clock: systemClock, log: silentLog, notices: new Notices(), store: memoryStore() };
+  const router = await createBuiltinRouter(settings, { ...host, report: async () => {} });
+  let tickets = 0;
+  while (tickets < backlog + 3 * AGENTS) await router.submit(ticketNumber(tickets++));
+  for (const { id } of settings.agents) await router.setReady(id, true);
+  router.ready();
+
+  const start = performance.now();
+  for (let cycles = 0, turn = 0; cycles < CYCLES; turn++) {
+    const agentId = `agent-${turn % AGENTS}`;
+    const { tasks } = router.desk(agentId);
+    if (tasks.length === 0) continue;
+    const { ticketId, task, queue: scriptSelector, ageMs } = tasks[0];
+    if (++cycles % 10 === 0) {
+      await router.reject(agentId, ticketId);
+      const outcomes = [{ type: "returned", reason: "REJECT", agentId }];
+      await router.submit({ id: `${ticketId}+`, task, scriptSelector, receivedAt: Date.now() - ageMs, outcomes });
+    } else {
+      await router.accept(agentId, ticketId);
+      await router.done(agentId, ticketId);
+      await router.submit(ticketNumber(tickets++));
+    }
+  }
+  const microseconds = ((performance.now() - start) * 1000) / CYCLES;
+  const waiting = router.queues().reduce((sum, queue) => sum + queue.waiting, 0);
+  await router.close();
+  return { backlog, waiting, microseconds };
+}
+
+/** The sizes take turns, after a round to warm up, so that other load on the machine falls on both. */
+export async function benchMatching() {
+  const runs = [];
+  await measure(BACKLOGS[0]);
+  for (const backlog of range(ROUNDS).flatMap(() => BACKLOGS)) runs.push(await measure(backlog));
+  return BACKLOGS.map((backlog) => {
+    const mine = runs.filter((run) => run.backlog === backlog);
+    const times = mine.map((run) => Math.round(run.microseconds)).toSorted((a, b) => a - b);
+    const spread = { median: times[Math.floor(ROUNDS / 2)], least: times[0], most: times.at(-1) };
+    return { backlog, waitingAtEnd: mine.at(-1).waiting, ...spread };
+  });
+}
+
+if (import.meta.url === pathToFileURL(process.argv[1]).href) {
+  console.log(`Microseconds a cycle, with ${AGENTS} agents, over ${ROUNDS} rounds of ${CYCLES} cycles`);
+  console.table(await benchMatching());
+}
