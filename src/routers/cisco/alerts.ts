@@ -2,11 +2,10 @@
 import type { RouterHost } from "../router.ts";
 
 export type Doubt = "fate-unknown" | "reserved-too-long";
-type Subject = { ticketId: string; mediaUrl: string; reference: string; discards: number; doubt?: Doubt };
+type Subject = { ticketId: string; mediaUrl: string; reference: string; doubt?: Doubt };
 
 /** Early enough to act before the tasks' URLs lapse. */
 const POLLS_FAILING_AFTER = 2 * 60_000;
-const MANY_DISCARDS = 5;
 
 export class Alerts {
   readonly #host: RouterHost;
@@ -26,17 +25,6 @@ export class Alerts {
     const remedy = `Look it up in CCP. If it was answered, ${api}/handled; if Cisco no longer has it, ${api}/dropped.`;
     this.#host.notices.emit({ type: "trouble", code: `cisco-${doubt}`, task: task.mediaUrl, message, remedy });
     await this.#host.note(task.ticketId, message);
-  }
-
-  discarded(task: Subject, reason: string): void {
-    if (task.discards + 1 !== MANY_DISCARDS) return;
-    this.#host.notices.emit({
-      type: "trouble",
-      code: "cisco-discarding",
-      task: task.mediaUrl,
-      message: `Cisco has discarded the task ${MANY_DISCARDS} times, last with ${reason}; it is submitted again`,
-      remedy: "Check CCP's connection to CCE, and the routing script.",
-    });
   }
 
   pollFailed(cause: string): void {

@@ -12,8 +12,6 @@ export type Followed = {
   ticketId: string;
   mediaUrl: string;
   reference: string;
-  /** How many of the task's earlier tickets were discarded. */
-  discards: number;
   progress: Progress;
   /** Its URL gave 404. */
   lapsed: boolean;
@@ -79,7 +77,6 @@ export class Follower {
       ticketId: ticket.id,
       mediaUrl: ticket.task.MediaURL,
       reference,
-      discards: ticket.outcomes.filter(({ type }) => type === "returned").length,
       progress: last?.type === "routed" ? { routed: true, agentId: last.agentId } : { routed: false, agentId: "" },
       lapsed: false,
       canceling: 0,
@@ -160,7 +157,6 @@ export class Follower {
     const { progress, outcome } = advance(task.progress, sighting, { askedAt, answeredAt, noAnswerTime });
     task.progress = progress;
     if (outcome) await this.report(task, outcome);
-    if (outcome?.type === "returned") this.#alerts.discarded(task, outcome.reason);
     if (answeredAt - (progress.reservedSince ?? answeredAt) < reservedTooLong) task.doubt = undefined;
     else
       await this.#alerts.doubt(task, "reserved-too-long", `it has been reserved for ${reservedTooLong / 60_000} min`);

@@ -82,14 +82,6 @@ describe("following a task at Cisco", () => {
     });
   }
 
-  it("alerts at a task's fifth discard", async () => {
-    const site = await ciscoSite();
-    const outcomes = Array.from({ length: 4 }, () => ({ type: "returned", reason: "X" }));
-    site.ccp.contacts.discard((await site.submit(site.ticket({}, { outcomes }))).contact, "X");
-    await site.pass(10_000);
-    expect(site.alerts()).to.deep.equal(["cisco-discarding"]);
-  });
-
   it("alerts once when a task stays reserved", async () => {
     const site = await ciscoSite({ settings: { reservedTooLong: "5m" } });
     site.take(await site.submit());
