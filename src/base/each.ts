@@ -1,0 +1,26 @@
+import { setImmediate } from "node:timers/promises";
+
+const SLICE = 200;
+
+/** Goes through a long list, `width` items at a time, and lets the rest of the process run in between. */
+export async function forEachGently<T>(
+  items: Iterable<T>,
+  action: (item: T) => Promise<unknown>,
+  { width = 1, signal }: { width?: number; signal?: AbortSignal } = {},
+): Promise<void> {
+  const iterator = items[Symbol.iterator]();
+  let started = 0;
+  let failed = false;
+  const lane = async () => {
+    for (let item = iterator.next(); !item.done && !failed && !signal?.aborted; item = iterator.next()) {
+      try {
+        await action(item.value);
+      } catch (error) {
+        failed = true;
+        throw error;
+      }
+      if (++started % SLICE === 0) await setImmediate();
+    }
+  };
+  await Promise.all(Array.from({ length: width }, lane));
+}

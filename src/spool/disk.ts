@@ -1,0 +1,71 @@
+import { sleep, type Clock } from "../base/clock.ts";
+import { codeOf, DiskFault, messageOf } from "../base/errors.ts";
+
+export type FileFacts = { size: number; mtimeMs: number; isFolder: boolean };
+
+/** Every disk call of the spool, so that tests can fail it or cut the power there. Errors carry Node's codes. */
+export interface Disk {
+  /** Makes a new file, writes it and syncs it. */
+  create(path: string, text: string): Promise<void>;
+  /** Never makes a file. With `sync`, the whole file is on disk when it resolves; `text` may then be empty. */
+  append(path: string, text: string, sync: boolean): Promise<void>;
+  /** At most `length` bytes, from `start`. */
+  read(path: string, start: number, length: number): Promise<Uint8Array>;
+  rename(from: string, to: string): Promise<void>;
+  remove(path: string): Promise<void>;
+  /** Undefined when there is no such file. */
+  stat(path: string): Promise<FileFacts | undefined>;
+  list(folder: string): Promise<string[]>;
+  /** With its parents; it may be there already. */
+  makeFolder(path: string): Promise<void>;
+  syncFolder(path: string): Promise<void>;
+  freeBytes(path: string): Promise<number>;
+}
+
+export const isMissing = (error: unknown): boolean => codeOf(error) === "ENOENT";
+
+/** What a virus scanner or an indexer on Windows causes for a moment by holding a file open. */
+const PASSING = new Set<unknown>(["EPERM", "EBUSY"]);
+const PASSING_DELAYS = [10, 30, 100, 300, 600];
+
+/** Tries passing errors again, and turns any other into a DiskFault with the same `code`. */
+export function guardDisk(disk: Disk, clock: Clock): Disk {
+  const guard =
+    <A extends unknown[], R>(call: (...args: A) => Promise<R>, repeatable: (error: unknown) => boolean = () => true) =>
+    async (...args: A): Promise<R> => {
+      for (let tries = 0; ; tries++) {
+        try {
+          return await call(...args);
+        } catch (error) {
+          const code = codeOf(error);
+          const delay = PASSING.has(code) && repeatable(error) ? PASSING_DELAYS[tries] : undefined;
+          if (delay === undefined) throw Object.assign(new DiskFault(messageOf(error), { cause: error }), { code });
+          await sleep(clock, delay);
+        }
+      }
+    };
+  // Once a write has begun, a second try could write the text twice.
+  const beforeWriting = (error: unknown) => !/write|sync/.test((error as NodeJS.ErrnoException).syscall ?? "");
+  return {
+    create: guard(disk.create.bind(disk), beforeWriting),
+    append: guard(disk.append.bind(disk), beforeWriting),
+    read: guard(disk.read.bind(disk)),
+    rename: guard(disk.rename.bind(disk)),
+    remove: guard(disk.remove.bind(disk)),
+    stat: guard(disk.stat.bind(disk)),
+    list: guard(disk.list.bind(disk)),
+    makeFolder: guard(disk.makeFolder.bind(disk)),
+    syncFolder: guard(disk.syncFolder.bind(disk)),
+    freeBytes: guard(disk.freeBytes.bind(disk)),
+  };
+}
+
+/** The names in a folder that may not be there. */
+export async function listIfThere(disk: Disk, folder: string): Promise<string[]> {
+  try {
+    return await disk.list(folder);
+  } catch (error) {
+    if (isMissing(error)) return [];
+    throw error;
+  }
+}

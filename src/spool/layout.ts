@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { listIfThere, type Disk } from "./disk.ts";
+
+export const DEFAULT_GROUP = "default";
+
+/** A path in the spool's own folder, which holds all that is not a group. */
+export function ownPath(root: string, ...names: string[]): string {
+  return join(root, ".evtspool", ...names);
+}
+
+export function isGroupName(name: string): boolean {
+  return !name.startsWith(".") && name !== "lost+found";
+}
+
+export type Listing = { group: string; names: string[] };
+
+/** Each group's folder with the names in it, and under the group "" the files beside those folders. */
+export async function listSpool(disk: Disk, root: string): Promise<Listing[]> {
+  const loose: Listing = { group: "", names: [] };
+  const listings = [loose];
+  for (const name of (await disk.list(root)).filter(isGroupName)) {
+    const folder = join(root, name);
+    if ((await disk.stat(folder))?.isFolder) listings.push({ group: name, names: await listIfThere(disk, folder) });
+    else loose.names.push(name);
+  }
+  return listings;
+}

@@ -1,0 +1,56 @@
+// Calls that wait for the device go to the thread pool. Those that the page cache answers stay on this thread, where
+// they cost less than the hand-over would.
+import { closeSync, constants, fstatSync, fsync, open, openSync, readSync, renameSync } from "node:fs";
+import { statSync, unlink, writeFileSync } from "node:fs";
+import { readdir, statfs } from "node:fs/promises";
+import { promisify } from "node:util";
+import fs from "fs-extra";
+import type { Disk } from "./disk.ts";
+
+/** Files hold customers' mail: the owner's group may read them, the world may not. */
+export const FILE_MODE = 0o640;
+export const FOLDER_MODE = 0o750;
+
+const openInPool = promisify(open);
+const syncInPool = promisify(fsync);
+
+async function writeAndClose(descriptor: number, text: string, sync: boolean): Promise<void> {
+  try {
+    if (text) writeFileSync(descriptor, text);
+    if (sync) await syncInPool(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export const realDisk: Disk = {
+  create: async (path, text) => writeAndClose(await openInPool(path, "wx", FILE_MODE), text, true),
+  append: async (path, text, sync) =>
+    writeAndClose(openSync(path, constants.O_WRONLY | constants.O_APPEND), text, sync),
+  async read(path, start, length) {
+    // Without O_NONBLOCK, a named pipe in the spool would hang the process.
+    const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(length, fstatSync(descriptor).size - start)));
+      return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+    } finally {
+      closeSync(descriptor);
+    }
+  },
+  rename: async (from, to) => renameSync(from, to),
+  remove: promisify(unlink),
+  async stat(path) {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && { size: stats.size, mtimeMs: stats.mtimeMs, isFolder: stats.isDirectory() };
+  },
+  list: (folder) => readdir(folder),
+  makeFolder: (path) => fs.ensureDir(path, FOLDER_MODE),
+  async syncFolder(path) {
+    // Windows cannot sync a folder.
+    if (process.platform !== "win32") await writeAndClose(openSync(path, "r"), "", true);
+  },
+  async freeBytes(path) {
+    const { bavail, bsize } = await statfs(path);
+    return bavail * bsize;
+  },
+};

@@ -1,0 +1,160 @@
+import { join } from "node:path";
+import type { Context } from "../base/context.ts";
+import { forEachGently } from "../base/each.ts";
+import { DiskFault, messageOf } from "../base/errors.ts";
+import { newEntry, type Entry } from "./catalog.ts";
+import { isMissing } from "./disk.ts";
+import { NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
+import { DEFAULT_GROUP, listSpool } from "./layout.ts";
+import { COPY, DROP, fileName, ID_LENGTH, isDropName, makeName, parseFileName, type Name } from "./names.ts";
+import type { Place, Spool } from "./spool.ts";
+import { isParked, type State } from "./states.ts";
+
+/** An unreadable dropped file keeps its name until it has been still for this long: its writer may not be done. */
+const WRITER_PATIENCE = 8000;
+const LOOK_AGAIN = 500;
+
+/** Brings the catalog into line with what administrators and other programs have done to the folders. */
+export class Reconciler {
+  readonly #spool: Spool;
+  readonly #isWhole: (dropped: Uint8Array) => boolean;
+  readonly #context: Context;
+  /** Dropped files whose writers may not be done: when each last changed, and how to cancel the next look. */
+  readonly #unfinished = new Map<string, { version: string; cancel: () => void }>();
+  #scans = 0;
+  #closed = false;
+
+  constructor(spool: Spool, isWhole: (dropped: Uint8Array) => boolean, context: Context) {
+    this.#spool = spool;
+    this.#isWhole = isWhole;
+    this.#context = context;
+    spool.onChange((entry) => this.#takeBackIfReleased(entry));
+  }
+
+  /** Settles the files that share an id, before anything runs. Dropped files are left to the first scan. */
+  async settleTwins(): Promise<void> {
+    const twins = this.#spool.strays.filter(({ group, name }) => group && parseFileName(name));
+    await forEachGently(twins, (place) => this.look(place));
+    for (const entry of this.#spool.catalog.all()) this.#takeBackIfReleased(entry);
+  }
+
+  /** Compares every folder with the catalog. */
+  async scan(): Promise<void> {
+    const { catalog, disk, root } = this.#spool;
+    const scan = ++this.#scans;
+    const odd: (Place & { time: number })[] = [];
+    for (const { group, names } of await listSpool(disk, root)) {
+      for (const name of names) {
+        const entry = catalog.get(name.slice(0, ID_LENGTH));
+        if (entry?.group === group && name === fileName(entry, entry.state)) entry.seen = scan;
+        else if (isDropName(name) || parseFileName(name)) odd.push({ group, name, time: 0 });
+      }
+    }
+    // Dropped files are taken in the order in which they were written, so that a removal follows its task.
+    await forEachGently(odd, async (place) => (place.time = (await disk.stat(this.#pathOf(place)))?.mtimeMs ?? 0));
+    odd.sort((a, b) => a.time - b.time || (a.name < b.name ? -1 : 1));
+    await forEachGently(odd, (place) => this.look(place));
+    const unseen = [];
+    for (const entry of catalog.all()) if (entry.seen !== scan) unseen.push(entry);
+    await forEachGently(unseen, (entry) => this.look({ group: entry.group, name: fileName(entry, entry.state) }));
+  }
+
+  /** Deals with one name that may have appeared or vanished. A disk fault is left to the next scan. */
+  async look(place: Place): Promise<void> {
+    if (this.#closed) return;
+    const parsed = place.group ? parseFileName(place.name) : undefined;
+    const known = parsed && this.#spool.catalog.get(parsed.id);
+    try {
+      if (parsed && (!known || known.stem === parsed.stem)) await this.#settle(parsed, parsed.state, place);
+      else if (isDropName(place.name)) await this.#adopt(place);
+    } catch (error) {
+      if (!(error instanceof DiskFault)) throw error;
+      const file = `${place.group}/${place.name}`;
+      if (!isMissing(error)) this.#context.log.warn(`Cannot take in a file yet: ${messageOf(error)}`, { file });
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const { cancel } of this.#unfinished.values()) cancel();
+  }
+
+  #pathOf({ group, name }: Place): string {
+    return join(this.#spool.root, group, name);
+  }
+
+  /** The file at `place` claims to be the event `name`, in `state`. */
+  #settle(name: Name, state: State, place: Place): Promise<void> {
+    const spool = this.#spool;
+    const path = this.#pathOf(place);
+    const group = place.group || DEFAULT_GROUP;
+    return spool.locked(name.line, async () => {
+      const known = spool.catalog.get(name.id);
+      const there = await spool.disk.stat(path);
+      if (known && spool.pathOf(known) === path) return void (there || (await spool.locate(known)));
+      if (!there || there.isFolder) return;
+      if (known && (await spool.disk.stat(spool.pathOf(known)))) {
+        if (!(await this.#beats(path, state, known))) return spool.setAside(known, group, path);
+        await spool.setAside(known, known.group, spool.pathOf(known));
+      }
+      const entry = known ?? newEntry(name, group, state);
+      if (spool.pathOf(entry, state, group) !== path) {
+        await spool.makeGroup(group);
+        await spool.disk.rename(path, spool.pathOf(entry, state, group));
+      }
+      spool.foundByHand(entry, group, state);
+    });
+  }
+
+  /** More facts win. In a tie, a file that may run beats a parked one: that is a requeue by copying. */
+  async #beats(path: string, state: State, known: Entry): Promise<boolean> {
+    if (known.open) return false;
+    const progress = async (at: string) => (await this.#readOurs(at)).file?.facts.length ?? -1;
+    const lead = (await progress(path)) - (await progress(this.#spool.pathOf(known)));
+    return lead > 0 || (lead === 0 && isParked(known.state) && !isParked(state));
+  }
+
+  async #readOurs(path: string) {
+    let bytes: Uint8Array = new Uint8Array();
+    try {
+      bytes = await readBytes(this.#spool.disk, path);
+      return { bytes, file: parseEventFile(bytes) };
+    } catch (error) {
+      if (error instanceof NotOurs) return { bytes, notOurs: true };
+      if (error instanceof Unreadable) return { bytes };
+      throw error;
+    }
+  }
+
+  /** A `*.evt` under a name that is not ours: one of our files, renamed, or else a dropped request. */
+  async #adopt(place: Place): Promise<void> {
+    const path = this.#pathOf(place);
+    const waited = this.#unfinished.get(path);
+    waited?.cancel();
+    this.#unfinished.delete(path);
+    const stats = await this.#spool.disk.stat(path);
+    if (!stats || stats.isFolder) return;
+    const version = `${stats.size}/${stats.mtimeMs}`;
+    const young = Math.abs(this.#context.clock.now() - stats.mtimeMs) < WRITER_PATIENCE;
+    if (!young || waited?.version !== version) {
+      const { bytes, file, notOurs } = await this.#readOurs(path);
+      if (notOurs) return;
+      const original = file && parseFileName(`${file.header.event}.evt`);
+      if (original) return this.#settle(original, "evt", place);
+      if (!young || this.#isWhole(bytes)) {
+        return this.#settle(makeName(this.#spool.newId(), DROP, place.name.slice(0, -".evt".length)), "evt", place);
+      }
+    }
+    if (this.#closed) return;
+    this.#unfinished.set(path, { version, cancel: this.#context.clock.after(LOOK_AGAIN, () => void this.look(place)) });
+  }
+
+  /** A copy that an administrator requeues competes for its event again. */
+  #takeBackIfReleased(entry: Entry): void {
+    if (entry.kind !== COPY || isParked(entry.state) || !this.#spool.catalog.has(entry)) return;
+    this.#spool.catalog.delete(entry);
+    const place = { group: entry.group, name: fileName(entry, entry.state) };
+    // After a disk fault, the next scan finds the file again.
+    this.#adopt(place).catch(() => {});
+  }
+}

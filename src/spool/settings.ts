@@ -1,0 +1,9 @@
+import { z } from "zod";
+import { positiveDuration } from "../base/settings.ts";
+
+export const spoolSettings = z.strictObject({
+  reserveMegabytes: z.number().min(0).default(200),
+  rescanEvery: positiveDuration.refine((ms) => ms <= 30_000, "it may be 30s at most").prefault("30s"),
+  keepHistory: positiveDuration.prefault("30d"),
+});
+export type SpoolSettings = z.output<typeof spoolSettings>;
