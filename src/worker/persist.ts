@@ -1,0 +1,31 @@
+import { sleep } from "../base/clock.ts";
+import type { Context } from "../base/context.ts";
+import { DiskFault, messageOf } from "../base/errors.ts";
+
+const RETRY_EVERY = 1000;
+const COMPLAIN_EVERY = 60_000;
+
+export type Persist = <T>(action: () => Promise<T>) => Promise<T>;
+
+/** A disk fault is nobody's error: the action is tried again in place, until it works or `signal` aborts. */
+export function persistence(signal: AbortSignal, { clock, log, notices }: Context): Persist {
+  let complainedAt = -Infinity;
+  return async (action) => {
+    for (;;) {
+      try {
+        return await action();
+      } catch (error) {
+        if (!(error instanceof DiskFault) || signal.aborted) throw error;
+        if (clock.elapsed() - complainedAt >= COMPLAIN_EVERY) {
+          complainedAt = clock.elapsed();
+          const message = `The spool's disk fails, and work waits for it: ${messageOf(error)}`;
+          log.error(message);
+          const remedy = "Free some space or mend the disk. Work goes on by itself.";
+          notices.emit({ type: "trouble", code: "disk-fault", message, remedy });
+        }
+        await sleep(clock, RETRY_EVERY, signal);
+        if (signal.aborted) throw error;
+      }
+    }
+  };
+}

@@ -1,0 +1,61 @@
+import { Heap } from "heap-js";
+import type { Clock } from "../base/clock.ts";
+
+/** The wall clock can jump, so a long wait is not left to one timer. */
+const LONGEST_SLEEP = 1000;
+
+/** Calls `onDue` for each item when `time()` reaches its moment, with one timer for all. */
+export class Timetable<T> {
+  readonly #heap = new Heap<{ at: number; item: T }>((a, b) => a.at - b.at);
+  readonly #due = new Map<T, number>();
+  readonly #clock: Clock;
+  readonly #time: () => number;
+  readonly #onDue: (item: T) => void;
+  #cancel: (() => void) | undefined;
+
+  constructor(clock: Clock, time: () => number, onDue: (item: T) => void) {
+    this.#clock = clock;
+    this.#time = time;
+    this.#onDue = onDue;
+  }
+
+  get(item: T): number | undefined {
+    return this.#due.get(item);
+  }
+
+  set(item: T, at: number): void {
+    if (this.#due.get(item) === at) return;
+    const first = at < (this.#heap.peek()?.at ?? Infinity);
+    this.#due.set(item, at);
+    this.#heap.push({ at, item });
+    if (first) this.#arm();
+  }
+
+  delete(item: T): void {
+    this.#due.delete(item);
+  }
+
+  clear(): void {
+    this.#due.clear();
+    this.#heap.clear();
+    this.#cancel?.();
+  }
+
+  #arm(): void {
+    this.#cancel?.();
+    const next = this.#heap.peek();
+    if (!next) return;
+    this.#cancel = this.#clock.after(Math.min(LONGEST_SLEEP, Math.ceil(next.at - this.#time())), () => this.#fire());
+  }
+
+  #fire(): void {
+    const now = this.#time();
+    for (let next = this.#heap.peek(); next && next.at <= now; next = this.#heap.peek()) {
+      this.#heap.pop();
+      if (this.#due.get(next.item) !== next.at) continue;
+      this.#due.delete(next.item);
+      this.#onDue(next.item);
+    }
+    this.#arm();
+  }
+}
