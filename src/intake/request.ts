@@ -5,7 +5,7 @@ import { readEnvelope, type Envelope } from "../soap/envelope.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
-import type { Inbox } from "../workflow/inbox.ts";
+import type { Inbox, Origin } from "../workflow/inbox.ts";
 import { readJsonRecords } from "./json-records.ts";
 
 /** `problems` name each invalid record and why. They hold no subject, so they may be logged. */
@@ -115,11 +115,7 @@ async function forEachBounded<T>(items: T[], call: (item: T) => Promise<void>): 
 }
 
 /** Resolves once all of it is on disk. After a DiskFault some of it may be; handing it in again is harmless. */
-export async function handIn(
-  { tasks, removals }: Request,
-  inbox: Inbox,
-  options: { source: string; group?: string },
-): Promise<Receipt> {
+export async function handIn({ tasks, removals }: Request, inbox: Inbox, options: Origin): Promise<Receipt> {
   const receipt = { stored: 0, repeats: 0, removed: removals.length };
   await forEachBounded(tasks, async (task) => {
     const result = await inbox.accept(task, options);

@@ -21,6 +21,8 @@ export type Ticket = {
   outcomes: Outcome[];
   /** It came from Siebel at 01: another host may have submitted it, under another ticket id. */
   recovered: boolean;
+  /** For `find`: the latest time at which an unrecorded submit can have been made. */
+  maybeSubmittedAt?: number;
 };
 
 /** A throw with code "UNAVAILABLE" means `.paused`, any other `.error`. */
@@ -33,8 +35,13 @@ export interface Router {
   cancel(ticket: Ticket, reference: string, call: Call): Promise<"canceled" | "too-late">;
   /** It holds this one: after a restart or a `find`. */
   resume?(ticket: Ticket, reference: string): Promise<void>;
-  /** Did a submit that was not recorded get through? Throw when unsure: undefined means "certainly not". */
+  /**
+   * Did a submit that was not recorded get through? Throw when unsure: undefined means "certainly not". An error with
+   * code "TOO_EARLY" and a `retryAt` time makes the file wait until then.
+   */
   find?(ticket: Ticket, call: Call): Promise<string | undefined>;
+  /** The file of a ticket whose cancel was too late is gone: nobody wants to hear of it any more. */
+  release?(ticketId: string): void;
   /** Called once after a start, when every ticket that an agent holds has been resumed. */
   ready?(): void;
   /** A call that changes nothing, to test an outage. Without it, one event at a time is the test. */

@@ -1,0 +1,48 @@
+import { dirname, resolve } from "node:path";
+import fs from "fs-extra";
+import { z } from "zod";
+import { adminSettings } from "./admin/settings.ts";
+import { messageOf, UserError } from "./base/errors.ts";
+import { LOG_LEVELS } from "./base/log.ts";
+import { relativeTo } from "./base/settings.ts";
+import { decodeText } from "./base/text.ts";
+import { parseSettings } from "./base/yaml-settings.ts";
+import { intakeSettings } from "./intake/settings.ts";
+import { builtinSettings } from "./routers/builtin/settings.ts";
+import { ciscoSettings } from "./routers/cisco/settings.ts";
+import { moduleSettings } from "./routers/module.ts";
+import { siebelSettings } from "./siebel/settings.ts";
+import { spoolSettings } from "./spool/settings.ts";
+import { workerSettings } from "./worker/settings.ts";
+import { distinctNames, groupSettings } from "./workflow/groups.ts";
+
+const routerSettings = z.preprocess(
+  (value = {}) => (typeof value === "string" ? { type: value } : { type: "builtin", ...(value as object) }),
+  z.discriminatedUnion("type", [builtinSettings, ciscoSettings, moduleSettings], {
+    error: "write builtin, cisco or module",
+  }),
+);
+
+export const configSchema = z.strictObject({
+  intake: intakeSettings,
+  admin: adminSettings.prefault({}),
+  siebel: siebelSettings,
+  router: routerSettings.prefault({}),
+  groups: z.array(groupSettings).superRefine(distinctNames).default([]),
+  worker: workerSettings.prefault({}),
+  spool: spoolSettings.prefault({}),
+  log: z.strictObject({ level: z.enum(LOG_LEVELS).default("info") }).prefault({}),
+});
+export type Config = z.output<typeof configSchema>;
+
+/** Without a file, every key has its default. Throws UserError. */
+export async function loadConfig(file?: string): Promise<Config> {
+  if (file === undefined) return configSchema.parse({});
+  let text: string;
+  try {
+    text = decodeText(await fs.readFile(file));
+  } catch (error) {
+    throw new UserError(`Cannot read the config ${file}: ${messageOf(error)}`);
+  }
+  return relativeTo(dirname(resolve(file)), () => parseSettings(text, file, configSchema));
+}

@@ -1,0 +1,62 @@
+import type { Context } from "./base/context.ts";
+import { dropJob, isWholeRequest } from "./intake/drop-job.ts";
+import type { Router, RouterHost } from "./routers/router.ts";
+import type { Siebel } from "./siebel/siebel.ts";
+import { DROP } from "./spool/names.ts";
+import { Reconciler } from "./spool/reconciler.ts";
+import type { Spool } from "./spool/spool.ts";
+import type { WorkerSettings } from "./worker/settings.ts";
+import { Worker } from "./worker/worker.ts";
+import type { Groups } from "./workflow/groups.ts";
+import type { Parts } from "./workflow/parts.ts";
+import { createWorkflow, type Workflow } from "./workflow/workflow.ts";
+
+export type EngineOptions = {
+  spool: Spool;
+  siebel: Siebel;
+  groups: Groups;
+  timeZone: string;
+  settings: WorkerSettings;
+  createRouter: (host: Omit<RouterHost, "options">) => Router | Promise<Router>;
+};
+
+/** The daemon without its listeners and its watcher: all that moves files through their states. */
+export type Engine = {
+  parts: Parts;
+  workflow: Workflow;
+  reconciler: Reconciler;
+  /** The inbox works before this. Jobs for other kinds of event, and pauses, are set before it. */
+  start(): Promise<void>;
+  /** Drains, and then closes the router. */
+  stop(): Promise<void>;
+};
+
+export async function createEngine({ createRouter, ...given }: EngineOptions, context: Context): Promise<Engine> {
+  const { spool, groups, settings } = given;
+  const worker = new Worker(spool, settings, context);
+  const parts: Parts = { ...context, ...given, worker };
+  const reconciler = new Reconciler(spool, isWholeRequest, context);
+  await reconciler.settleTwins();
+  // With a full disk, these are made when they are first needed.
+  await Promise.allSettled(groups.names.map((name) => spool.makeGroup(name)));
+  const workflow = await createWorkflow(parts, createRouter);
+  worker.addJob(DROP, dropJob(parts, workflow.inbox));
+  let recovering: Promise<void> | undefined;
+
+  return {
+    parts,
+    workflow,
+    reconciler,
+    async start() {
+      await worker.start();
+      recovering = workflow.recover();
+    },
+    async stop() {
+      reconciler.close();
+      workflow.stop();
+      await worker.stop();
+      await recovering;
+      await workflow.router.close?.();
+    },
+  };
+}

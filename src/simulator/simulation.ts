@@ -1,0 +1,81 @@
+import { randomInt } from "node:crypto";
+import { sleep } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Config } from "../config.ts";
+import type { Daemon } from "../daemon.ts";
+import { BuiltinRouter } from "../routers/builtin/router.ts";
+import { builtinSettings } from "../routers/builtin/settings.ts";
+import { siebelSettings } from "../siebel/settings.ts";
+import { refOf } from "../spool/catalog.ts";
+import { SIMULATED_AGENTS, simulateAgents } from "./agents.ts";
+import { startCcpSimulator } from "./ccp.ts";
+import { startSiebelSimulator } from "./siebel.ts";
+
+const SAMPLE_MAIL = [
+  ["support@example.com", "Where is my order?"],
+  ["billing@example.com", "Invoice 2041 was charged twice"],
+  ["support@example.com", "I cannot sign in"],
+  ["sales@example.com", "A quote for 20 more seats"],
+  ["support@example.com", "Re: the parcel arrived damaged"],
+] as const;
+const BETWEEN_SAMPLES = 700;
+
+export type Simulation = {
+  /** The config with every real destination replaced by a simulated one. */
+  adapt(config: Config): Config;
+  /** Plays the agents, sends the sample tasks, and logs each file's moves. */
+  play(daemon: Daemon): void;
+  /** Call it before the daemon stops, and `close` after. */
+  stopPlaying(): void;
+  close(): Promise<void>;
+};
+
+/** A Siebel and agents to try evtspool with. */
+export async function startSimulation({ router: { type } }: Config): Promise<Simulation> {
+  const siebel = await startSiebelSimulator();
+  const ccp = type === "cisco" ? await startCcpSimulator({ agents: "automatic" }) : undefined;
+  const playing = new AbortController();
+
+  function adaptRouter(router: Config["router"]): Config["router"] {
+    if (router.type === "builtin" && router.agents.length === 0) {
+      return { ...router, agents: builtinSettings.parse({ type: "builtin", agents: SIMULATED_AGENTS }).agents };
+    }
+    if (router.type !== "cisco" || !ccp) return router;
+    const { feedUrl, username, password } = ccp;
+    return { ...router, feedUrl, username, password, proxy: undefined, searchDelay: 2 * ccp.indexDelay };
+  }
+
+  async function sendSamples({ engine: { parts, workflow } }: Daemon): Promise<void> {
+    const series = randomInt(36 ** 3, 36 ** 4);
+    for (const [index, [Destination, Subject]] of SAMPLE_MAIL.entries()) {
+      await sleep(parts.clock, BETWEEN_SAMPLES, playing.signal);
+      if (playing.signal.aborted) return;
+      const MediaURL = `1-${series.toString(36).toUpperCase()}${index + 1}`;
+      const Sender = `customer-${index + 1}@example.org`;
+      const task = { MediaURL, ChannelType: "Email - Inbound", Sender, Destination, Subject };
+      await workflow.inbox.accept(task, { source: "simulator" });
+    }
+  }
+
+  return {
+    adapt: (config) => ({
+      ...config,
+      siebel: siebelSettings.parse({ url: siebel.url, timeZone: config.siebel.timeZone }),
+      router: adaptRouter(config.router),
+    }),
+    play(daemon) {
+      const { parts, workflow } = daemon.engine;
+      parts.spool.onChange((entry) => {
+        const { file, key } = refOf(entry);
+        parts.log.info(parts.spool.catalog.has(entry) ? `  ${file}` : `  ${file} is deleted`, { task: key });
+      });
+      if (workflow.router instanceof BuiltinRouter) {
+        const agents = simulateAgents(workflow.router, parts);
+        playing.signal.addEventListener("abort", () => agents.close());
+      }
+      sendSamples(daemon).catch((error) => parts.log.warn(`A sample task was refused: ${messageOf(error)}`));
+    },
+    stopPlaying: () => playing.abort(),
+    close: async () => void (await Promise.all([siebel.close(), ccp?.close()])),
+  };
+}

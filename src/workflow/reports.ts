@@ -1,0 +1,98 @@
+// What a router tells us of its tickets.
+import { z } from "zod";
+import { shorten } from "../base/text.ts";
+import type { Outcome } from "../routers/router.ts";
+import type { Entry } from "../spool/catalog.ts";
+import { Gone } from "../spool/spool.ts";
+import type { Parts } from "./parts.ts";
+import { eventIdOf, hasEnded, HOLD_REASON, readStory, tryStory } from "./story.ts";
+import type { Story, TaskFact, Told } from "./story.ts";
+
+/** The administrator hears of a task at this many returns, and at every multiple. */
+const BOUNCES = 5;
+const LONGEST_NOTE = 1000;
+
+const text = z.coerce.string();
+const outcomeShape = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("routed"), agentId: text.default(""), open: z.boolean().optional() }),
+  z.object({ type: z.literal("closed") }),
+  z.object({
+    type: z.literal("returned"),
+    reason: text.default(""),
+    agentId: text.optional(),
+    scriptSelector: text.optional(),
+  }),
+  z.object({ type: z.literal("failed"), reason: text.default("") }),
+]);
+
+function isNews({ attempt, removal }: Story, ticket: string, outcome: Outcome): boolean {
+  if (ticket !== attempt.ticket) return false;
+  if (hasEnded(attempt)) return false;
+  if (outcome.type === "closed") return attempt.routed !== undefined || removal;
+  if (outcome.type !== "routed" || !attempt.routed) return true;
+  return !outcome.open || outcome.agentId !== attempt.routed.agentId;
+}
+
+export class Reports {
+  readonly #parts: Parts;
+  readonly #onEnded: (entry: Entry) => void;
+
+  /** `onEnded` is told when the router no longer holds an entry's ticket. */
+  constructor(parts: Parts, onEnded: (entry: Entry) => void) {
+    this.#parts = parts;
+    this.#onEnded = onEnded;
+  }
+
+  /** Resolves once on disk. */
+  async report(ticket: string, reported: Outcome): Promise<void> {
+    const parsed = outcomeShape.safeParse(reported);
+    if (!parsed.success) throw new TypeError(`not an outcome: ${z.prettifyError(parsed.error)}`);
+    const outcome = parsed.data as Outcome;
+    const { spool, worker } = this.#parts;
+    await this.#withFile(ticket, async ({ entry, file, story }) => {
+      const news = isNews(story, ticket, outcome);
+      const fact: TaskFact = { fact: "outcome", ticket, outcome };
+      // A repeat is synced too: the first may have been written by a run that died before its sync.
+      await spool.append(entry, file, news ? [fact] : [], true);
+      const after = readStory(file);
+      if (news) this.#announce(entry, after, outcome);
+      if (hasEnded(after.attempt) || (after.previous?.ticket === ticket && !after.attempt.begun)) this.#onEnded(entry);
+      await worker.nudge(entry, file);
+    });
+  }
+
+  async note(ticket: string, remark: string): Promise<void> {
+    const fact: TaskFact = { fact: "note", text: shorten(remark, LONGEST_NOTE) };
+    await this.#withFile(ticket, async ({ entry, file }) => {
+      const known = (file.facts as TaskFact[]).some((each) => each.fact === "note" && each.text === fact.text);
+      if (!known) await this.#parts.spool.append(entry, file, [fact]);
+    });
+  }
+
+  #announce({ group }: Entry, { task: { MediaURL: task }, outcomes }: Story, outcome: Outcome): void {
+    const { log, notices } = this.#parts;
+    const agent = "agentId" in outcome ? outcome.agentId : undefined;
+    const reason = "reason" in outcome ? outcome.reason : undefined;
+    log[outcome.type === "failed" ? "warn" : "info"](`The router reports: ${outcome.type}.`, { task, agent, reason });
+    if (outcome.type !== "returned" || reason === HOLD_REASON) return;
+    const bounces = outcomes.filter((each) => each.type === "returned" && each.reason !== HOLD_REASON).length;
+    if (bounces % BOUNCES !== 0) return;
+    const message = `Task ${task} has come back ${bounces} times, lately for ${reason}. It is routed again.`;
+    log.warn(message, { task, group });
+    const remedy = `See who returned it with: evtspool show <spool> ${task}`;
+    notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group });
+  }
+
+  async #withFile(ticket: string, action: (told: Told) => Promise<void>): Promise<void> {
+    const { spool, worker, log } = this.#parts;
+    const entry = spool.catalog.get(eventIdOf(ticket));
+    if (!entry) return;
+    await worker.persist(() =>
+      spool.locked(entry.line, async () => {
+        const told = await tryStory(spool, entry);
+        if (told) return action(told).catch((error) => (error instanceof Gone ? undefined : Promise.reject(error)));
+        if (spool.catalog.has(entry)) log.error("A report is lost, since its file cannot be read.", { ticket });
+      }),
+    );
+  }
+}

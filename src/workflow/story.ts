@@ -1,0 +1,194 @@
+// What a task's file says, read from its lines alone.
+import { BadInput } from "../base/errors.ts";
+import type { Outcome } from "../routers/router.ts";
+import type { Entry } from "../spool/catalog.ts";
+import { Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
+import { ID_LENGTH, lineOf, TASK } from "../spool/names.ts";
+import type { Spool } from "../spool/spool.ts";
+import { STATUS, type Status } from "../task/status.ts";
+import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
+
+/** Line 1 of a task's file, after `format` and `event`. */
+export type TaskBody = {
+  source: string;
+  task: Task;
+  /** Made by a RemoveTask that found no file: only the MediaURL is known. */
+  bare?: true;
+  /** It may have been handed in before. */
+  stale?: true;
+};
+
+export type TaskFact = { at?: string } &
+  /** Siebel's status when we asked; empty if it has none or does not know the task. */
+  (
+    | { fact: "asked"; status: string }
+    /** Siebel's status says that there is nothing left for us to do. */
+    | { fact: "settled"; status: string }
+    /** We have set this status in Siebel. */
+    | { fact: "status"; status: Status }
+    | { fact: "step"; step: string; fields?: Partial<Task> }
+    /** Written before a submit. */
+    | { fact: "ticket"; ticket: string; scriptSelector: string }
+    | { fact: "submitted"; ticket: string; reference: string }
+    | { fact: "outcome"; ticket: string; outcome: Outcome }
+    | { fact: "removal"; source: string }
+    | { fact: "cancel"; ticket: string; answer: "canceled" | "too-late" }
+    | { fact: "note"; text: string }
+  );
+
+type Returned = Extract<Outcome, { type: "returned" }>;
+
+/** The reason given for a ticket that was withdrawn because its file was put on hold. */
+export const HOLD_REASON = "HOLD";
+
+/** One try at the router. It ends when the ticket is returned, and the next begins. */
+export type Attempt = {
+  ticket: string;
+  /** The status that Siebel has from us since this attempt began. */
+  told?: Status;
+  /** A submit has begun. */
+  begun?: boolean;
+  reference?: string;
+  routed?: Extract<Outcome, { type: "routed" }>;
+  closed?: boolean;
+  failed?: string;
+  cancel?: "canceled" | "too-late";
+};
+
+export type Story = {
+  task: Task;
+  bare: boolean;
+  stale: boolean;
+  /** It came from Siebel at 01. */
+  recovered: boolean;
+  asked?: string;
+  settled?: string;
+  everTold: boolean;
+  /** A 02 in Siebel may be our own. */
+  mayShowRouted: boolean;
+  stepsDone: string[];
+  removal: boolean;
+  outcomes: Outcome[];
+  attempt: Attempt;
+  /** How the attempt before this one ended. */
+  previous?: { ticket: string; outcome: Returned; at: number };
+  returns: number;
+  /** Returns in a row that no agent made. */
+  refusals: number;
+  /** The latest that a return asked for. */
+  scriptSelector?: string;
+};
+
+function applyOutcome(story: Story, outcome: Outcome, at: string | undefined): void {
+  const { attempt } = story;
+  story.outcomes.push(outcome);
+  switch (outcome.type) {
+    case "routed":
+      attempt.routed = outcome;
+      story.mayShowRouted = true;
+      return;
+    case "closed":
+      attempt.closed = true;
+      return;
+    case "failed":
+      attempt.failed = outcome.reason;
+      return;
+    case "returned":
+      story.previous = { ticket: attempt.ticket, outcome, at: Date.parse(at ?? "") || 0 };
+      story.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : story.refusals + 1;
+      story.scriptSelector = outcome.scriptSelector || story.scriptSelector;
+      story.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++story.returns + 1}` };
+  }
+}
+
+function apply(story: Story, fact: TaskFact | RunFact): void {
+  const { attempt } = story;
+  // A submit can resolve after its ticket has already been returned.
+  if ("ticket" in fact && fact.ticket !== attempt.ticket) return;
+  switch (fact.fact) {
+    case "asked":
+      story.asked = fact.status;
+      if (fact.status === STATUS.routing && !story.everTold) story.recovered = true;
+      if (fact.status === STATUS.new) attempt.told = undefined;
+      return;
+    case "settled":
+      story.settled = fact.status;
+      return;
+    case "status":
+      attempt.told = fact.status;
+      story.everTold = true;
+      story.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
+      return;
+    case "step":
+      story.stepsDone.push(fact.step);
+      story.task = readTask({ ...story.task, ...fact.fields }, "UTC");
+      return;
+    case "ticket":
+      attempt.begun = true;
+      return;
+    case "submitted":
+      attempt.reference = fact.reference;
+      return;
+    case "outcome":
+      return applyOutcome(story, fact.outcome, fact.at);
+    case "removal":
+      story.removal = true;
+      return;
+    case "cancel":
+      attempt.cancel = fact.answer;
+      return;
+    default:
+  }
+}
+
+export const eventIdOf = (ticketId: string): string => ticketId.slice(0, ID_LENGTH);
+
+/** Throws Unreadable. */
+export function readStory({ header, facts }: Pick<EventFile, "header" | "facts">): Story {
+  try {
+    const task = header.bare ? bareTask(readMediaUrl(header.task)) : readTask(header.task, "UTC");
+    if (header.event.slice(ID_LENGTH + 1) !== lineOf(TASK, task.MediaURL)) {
+      throw new BadInput("its MediaURL is not the one in its name; put it back, and send a new task as a request");
+    }
+    const story: Story = {
+      task,
+      bare: Boolean(header.bare),
+      stale: Boolean(header.stale),
+      recovered: task.MCA_RouteStatus === STATUS.routing,
+      everTold: false,
+      mayShowRouted: false,
+      stepsDone: [],
+      removal: false,
+      outcomes: [],
+      attempt: { ticket: `${eventIdOf(header.event)}.1` },
+      returns: 0,
+      refusals: 0,
+    };
+    for (const fact of facts) apply(story, fact as TaskFact);
+    return story;
+  } catch (error) {
+    throw new Unreadable(error instanceof BadInput ? error.message : "one of its facts lacks a field");
+  }
+}
+
+export type Told = { entry: Entry; file: EventFile; story: Story };
+
+/** Undefined for a file that is gone or cannot be read. Call it under the lock of the entry's line. */
+export async function tryStory(spool: Spool, entry: Entry): Promise<Told | undefined> {
+  const file = await spool.tryRead(entry);
+  try {
+    return file && { entry, file, story: readStory(file) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** The router no longer holds the attempt's ticket, if it ever did. */
+export function hasEnded({ routed, closed, failed, cancel }: Attempt): boolean {
+  return Boolean(closed) || failed !== undefined || (routed ? !routed.open : cancel === "canceled");
+}
+
+/** A NewTask that comes now is a successor, not a repeat. */
+export function isClosing(story: Story): boolean {
+  return story.removal || story.settled !== undefined || hasEnded(story.attempt);
+}
