@@ -16,8 +16,9 @@ export function audienceOf(
 ): { audience: Audience; until: number } {
   const { queue, channel, submittedAt } = entry;
   const returns = returnsOf(entry.ticket);
-  // An old task that is transferred to specialists must not escalate past them at once.
-  const since = returns.some(({ scriptSelector }) => scriptSelector) ? submittedAt : entry.receivedAt;
+  // A task that was transferred to specialists, or held until its time, must not escalate past them at once.
+  const cameLate = entry.ticket.task.MCA_RouteTimeStamp || returns.some(({ scriptSelector }) => scriptSelector);
+  const since = cameLate ? submittedAt : entry.receivedAt;
   const stage = queue.stages.findLast(({ after }) => since + after <= now) ?? queue.first;
   const changes = queue.stages.map(({ after }) => since + after);
   const audience: Audience = { stage, channel, except: [] };

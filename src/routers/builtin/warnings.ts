@@ -11,10 +11,10 @@ type Trouble = { code: string; message: string; remedy: string };
  */
 export function watchForStranded(floor: Floor, { log, notices }: Context): (entry: Entry) => void {
   const seen = new Set<string>();
-  if (floor.settings.agents.length === 0) log.warn("No agent is configured, so tasks will wait: add router.agents.");
 
   function unroutable({ queue, channel, ticket }: Entry): Trouble | undefined {
     const { skillSets } = queue.stages.at(-1) ?? queue.first;
+    // The daemon has warned of that at its start.
     if (floor.settings.agents.length === 0) return undefined;
     if (floor.roster.all().some((agent) => agent.hasSkills(skillSets) && agent.capacityFor(channel))) return undefined;
     const shown = printable(shorten(ticket.task.ChannelType, 60));

@@ -102,6 +102,14 @@ describe("built-in router: matching", () => {
       expect(await workThrough(site, "expert")).to.eql(["1", "older"]);
     });
 
+    it("does not count the time that a task was held for its MCA_RouteTimeStamp", async () => {
+      const site = await builtinSite(config, { ready: ["helper"] });
+      await site.add("1", { selector: "Billing", ageMs: 3_600_000, MCA_RouteTimeStamp: "01/05/2026 09:00:00" });
+      expect(site.offered("helper")).to.eql([]);
+      await site.clock.advance(300_000);
+      expect(site.offered("helper")).to.eql(["1"]);
+    });
+
     it("starts again after a transfer to another queue, while the task keeps its place by age", async () => {
       const agents = [...config.agents, { id: "first" }];
       const site = await builtinSite({ ...config, agents }, { ready: ["first", "helper"] });
