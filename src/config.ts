@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import fs from "fs-extra";
 import { z } from "zod";
+import { addresses, alertSettings, wholeMailSetup } from "./admin/alerts/settings.ts";
 import { adminSettings } from "./admin/settings.ts";
 import { messageOf, UserError } from "./base/errors.ts";
 import { LOG_LEVELS } from "./base/log.ts";
@@ -23,16 +24,22 @@ const routerSettings = z.preprocess(
   }),
 );
 
-export const configSchema = z.strictObject({
-  intake: intakeSettings,
-  admin: adminSettings.prefault({}),
-  siebel: siebelSettings,
-  router: routerSettings.prefault({}),
-  groups: z.array(groupSettings).superRefine(distinctNames).default([]),
-  worker: workerSettings.prefault({}),
-  spool: spoolSettings.prefault({}),
-  log: z.strictObject({ level: z.enum(LOG_LEVELS).default("info") }).prefault({}),
-});
+export const configSchema = z
+  .strictObject({
+    intake: intakeSettings,
+    admin: adminSettings.prefault({}),
+    siebel: siebelSettings,
+    router: routerSettings.prefault({}),
+    groups: z
+      .array(groupSettings.extend({ alertTo: addresses }))
+      .superRefine(distinctNames)
+      .default([]),
+    worker: workerSettings.prefault({}),
+    spool: spoolSettings.prefault({}),
+    log: z.strictObject({ level: z.enum(LOG_LEVELS).default("info") }).prefault({}),
+    alerts: alertSettings,
+  })
+  .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 });
 export type Config = z.output<typeof configSchema>;
 
 /** Without a file, every key has its default. Throws UserError. */
