@@ -1,14 +1,16 @@
 import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import fs from "fs-extra";
 import { z } from "zod";
 import { addresses, alertSettings, wholeMailSetup } from "./admin/alerts/settings.ts";
 import { adminSettings } from "./admin/settings.ts";
 import { messageOf, UserError } from "./base/errors.ts";
-import { LOG_LEVELS } from "./base/log.ts";
+import { logSettings } from "./base/log.ts";
 import { relativeTo } from "./base/settings.ts";
 import { decodeText } from "./base/text.ts";
 import { parseSettings } from "./base/yaml-settings.ts";
 import { intakeSettings } from "./intake/settings.ts";
+import { kafkaSettings } from "./kafka/settings.ts";
 import { builtinSettings } from "./routers/builtin/settings.ts";
 import { ciscoSettings } from "./routers/cisco/settings.ts";
 import { moduleSettings } from "./routers/module.ts";
@@ -36,8 +38,9 @@ export const configSchema = z
       .default([]),
     worker: workerSettings.prefault({}),
     spool: spoolSettings.prefault({}),
-    log: z.strictObject({ level: z.enum(LOG_LEVELS).default("info") }).prefault({}),
+    log: logSettings,
     alerts: alertSettings,
+    kafka: kafkaSettings.optional(),
   })
   .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 });
 export type Config = z.output<typeof configSchema>;
@@ -52,4 +55,26 @@ export async function loadConfig(file?: string): Promise<Config> {
     throw new UserError(`Cannot read the config ${file}: ${messageOf(error)}`);
   }
   return relativeTo(dirname(resolve(file)), () => parseSettings(text, file, configSchema));
+}
+
+/** The keys that a running daemon takes from a reloaded config, each with all that is below it. */
+function isReloadable(key: string, { router }: Config): boolean {
+  if (key === "siebel.timeZone") return false;
+  if (key.startsWith("router.") && router.type === "builtin") return true;
+  return /^(groups|alerts|log|siebel)\b|^(intake|admin|router)\.(username|password)$|^intake\.allow$/.test(key);
+}
+
+/** The keys that differ and take effect only at a start. */
+export function keysNeedingRestart(running: Config, next: Config): string[] {
+  if (running.router.type !== next.router.type) {
+    return ["router.type", ...keysNeedingRestart(running, { ...next, router: running.router })];
+  }
+  const sections = Object.keys(configSchema.shape) as (keyof Config)[];
+  const changed = sections.flatMap((section) => {
+    const [before, after] = [running[section], next[section]] as (Record<string, unknown> | undefined)[];
+    if (!before || !after) return before === after ? [] : [section];
+    const keys = Object.keys({ ...before, ...after });
+    return keys.filter((key) => !isDeepStrictEqual(before[key], after[key])).map((key) => `${section}.${key}`);
+  });
+  return changed.filter((key) => !isReloadable(key, running));
 }

@@ -1,10 +1,15 @@
+import { createAdministration } from "./admin/administration.ts";
+import { Alerts } from "./admin/alerts/alerts.ts";
 import { ciscoRoutes } from "./admin/cisco-routes.ts";
+import { serveMetrics } from "./admin/metrics.ts";
+import { watchReadiness } from "./admin/readiness.ts";
 import { startAdmin } from "./admin/server.ts";
 import type { Context } from "./base/context.ts";
 import { UserError } from "./base/errors.ts";
-import type { Config } from "./config.ts";
+import { keysNeedingRestart, type Config } from "./config.ts";
 import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
+import type { KafkaHealth } from "./kafka/health.ts";
 import { BuiltinRouter, createBuiltinRouter } from "./routers/builtin/router.ts";
 import { CiscoRouter, createCiscoRouter } from "./routers/cisco/router.ts";
 import { createModuleRouter } from "./routers/module.ts";
@@ -15,6 +20,7 @@ import { claimMode } from "./spool/mode.ts";
 import { realDisk } from "./spool/real-disk.ts";
 import { Spool } from "./spool/spool.ts";
 import { watchSpool } from "./spool/watcher.ts";
+import type { Health } from "./worker/destinations.ts";
 import { loadGroups } from "./workflow/groups.ts";
 
 export type DaemonOptions = { root: string; config: Config; simulated: boolean };
@@ -23,9 +29,16 @@ export type Daemon = {
   engine: Engine;
   intakeUrl: string;
   adminUrl: string;
+  /**
+   * Takes all that it can of a new config, and gives the changed keys that need a restart. `commit` is the caller's
+   * own last step that may throw. After a throw, nothing has changed.
+   */
+  reload(config: Config, commit: () => void): Promise<string[]>;
   /** Stops taking tasks, drains, and leaves no strike. */
   stop(): Promise<void>;
 };
+
+type Close = () => unknown;
 
 /** Throws UserError. */
 export function siebelTarget({ siebel }: Config): SiebelTarget {
@@ -50,20 +63,46 @@ function createRouter(settings: Config["router"], host: Omit<RouterHost, "option
   }
 }
 
+function reconfigureRouter(router: Router, settings: Config["router"]): void {
+  if (router instanceof BuiltinRouter && settings.type === "builtin") router.reconfigure(settings);
+  if (router instanceof CiscoRouter && settings.type === "cisco") router.reconfigure(settings);
+}
+
+/** The worker knows Kafka only as a place to publish to; the consumer may find it down first. */
+function withBrokers(destinations: Health[], kafka: KafkaHealth | undefined): Health[] {
+  if (!kafka) return destinations;
+  const known = destinations.find(({ name }) => name === "kafka");
+  if (known && known.state !== "up") return destinations;
+  return [
+    ...destinations.filter((each) => each !== known),
+    { name: "kafka", state: kafka.brokers, cause: kafka.cause },
+  ];
+}
+
 /** The caller holds the spool's lock. */
 export async function startDaemon({ root, config, simulated }: DaemonOptions, context: Context): Promise<Daemon> {
-  /** Closed last in, first out. */
-  const opened: (() => unknown)[] = [];
+  /** Closed last in, first out: what takes work in, then the engine, then what the drain needs. */
+  const [inlets, engines, supports]: [Close[], Close[], Close[]] = [[], [], []];
   async function stop() {
-    for (const close of opened.splice(0).reverse()) await close();
+    const failures: unknown[] = [];
+    for (const close of [supports, engines, inlets].flatMap((list) => list.splice(0)).reverse()) {
+      try {
+        await close();
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw failures[0];
   }
 
   try {
     const groups = await loadGroups(config.groups);
     const spool = await Spool.open({ root, disk: realDisk, settings: config.spool, simulated }, context);
     await claimMode(spool);
+    const alerts = await Alerts.open(config, spool, context);
+    supports.push(() => alerts.close());
     const siebel = createSiebel(siebelTarget(config), spool.store, context);
-    opened.push(() => siebel.close());
+    supports.push(() => siebel.close());
 
     const { timeZone } = config.siebel;
     const engine = await createEngine(
@@ -77,22 +116,54 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
       },
       context,
     );
-    opened.push(() => engine.stop());
+    engines.push(() => engine.stop());
+    const { parts } = engine;
     const { router, inbox } = engine.workflow;
 
+    const kafkaHealth = undefined as (() => KafkaHealth) | undefined;
+
+    const destinations = () => withBrokers(parts.worker.destinations.health(), kafkaHealth?.());
+    const readiness = watchReadiness(parts, destinations, context);
+    supports.push(() => readiness.close());
+    const metrics = serveMetrics({ parts, destinations, kafkaHealth, problems: readiness.problems }, context);
+    const administration = await createAdministration({ engine, siebel, kafkaHealth }, context);
+    inlets.push(() => administration.close());
+
     const builtin = router instanceof BuiltinRouter ? router : undefined;
-    const routes = router instanceof CiscoRouter ? [ciscoRoutes(router)] : [];
-    const admin = await startAdmin(config.admin, { builtin, routes }, context);
-    opened.push(() => admin.close());
+    const routerRoutes = router instanceof CiscoRouter ? [ciscoRoutes(router)] : [];
+    const routes = [...administration.routes, readiness.routes, metrics.routes, ...routerRoutes];
+    const admin = await startAdmin(config.admin, { builtin, routes, token: administration.token }, context);
+    supports.push(() => admin.close());
     const intake = await startIntake(config.intake, { inbox, timeZone }, context);
-    opened.push(() => intake.close());
+    inlets.push(() => intake.close());
 
     await engine.start();
     const watcher = watchSpool(spool, engine.reconciler, config.spool.rescanEvery, context);
-    opened.push(() => watcher.close());
-    return { engine, intakeUrl: intake.url, adminUrl: admin.url, stop };
+    engines.push(() => watcher.close());
+    inlets.push(() => readiness.close());
+    alerts.watch(destinations, timeZone);
+    const addresses = { intakeUrl: intake.url, adminUrl: admin.url };
+    await administration.announce(addresses);
+    void metrics.load();
+
+    async function reload(next: Config, commit: () => void): Promise<string[]> {
+      const target = { ...siebelTarget(next), timeZone };
+      const nextGroups = await loadGroups(next.groups);
+      // With a full disk, these are made when they are first needed.
+      await Promise.allSettled(nextGroups.names.map((name) => spool.makeGroup(name)));
+      commit();
+      parts.groups = nextGroups;
+      siebel.reconfigure(target);
+      reconfigureRouter(router, next.router);
+      admin.reconfigure(next.admin);
+      intake.reconfigure(next.intake);
+      alerts.reconfigure(next);
+      parts.worker.destinations.testNow();
+      return keysNeedingRestart(config, next);
+    }
+    return { engine, ...addresses, reload, stop };
   } catch (error) {
-    await stop();
+    await stop().catch(() => {});
     throw error;
   }
 }

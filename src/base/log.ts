@@ -1,4 +1,9 @@
 import winston from "winston";
+import { z } from "zod";
+import { messageOf, UserError } from "./errors.ts";
+import { LogFile } from "./log-file.ts";
+import { Outlets } from "./log-outlets.ts";
+import { filePath } from "./settings.ts";
 import { printable } from "./text.ts";
 
 /** Name the task in `task` (its MediaURL). Never log a secret or a customer's subject. */
@@ -8,34 +13,81 @@ export const LOG_LEVELS = ["error", "warn", "info", "debug"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 export type Log = Record<LogLevel, (message: string, fields?: LogFields) => void>;
 
+export const logSettings = z
+  .strictObject({
+    level: z.enum(LOG_LEVELS).default("info"),
+    file: filePath.optional(),
+    maxMegabytes: z.number().positive().default(50),
+    keep: z.int().min(1).max(1000).default(10),
+  })
+  .prefault({});
+export type LogSettings = z.output<typeof logSettings>;
+
+export type ProcessLog = Log & {
+  /** Opens the file anew. Throws UserError, and then nothing has changed. */
+  configure(settings: LogSettings): void;
+  /** Writes what has been logged so far. An exit, a warning and an error do so too. */
+  flush(): void;
+};
+
+type Line = LogFields & { time: string; level: LogLevel; message: string };
+
 const ignore = () => {};
 export const silentLog: Log = { error: ignore, warn: ignore, info: ignore, debug: ignore };
 
-const COLOURS: Record<string, number> = { error: 31, warn: 33, info: 32, debug: 90 };
+const COLOURS = { error: 31, warn: 33, info: 32, debug: 90 };
 
-const forTerminal = winston.format.printf(({ level, message, time, ...fields }) => {
-  const details = Object.entries(fields).flatMap(([name, value]) =>
-    value === undefined ? [] : [`${name}=${typeof value === "string" ? value : JSON.stringify(value)}`],
-  );
-  const clock = new Date(String(time)).toTimeString().slice(0, 8);
-  const paint = (colour: number | undefined, text: string) =>
-    process.env.NO_COLOR ? text : `\x1b[${colour}m${text}\x1b[0m`;
-  const label = paint(COLOURS[level], level.padEnd(5));
-  return `${clock} ${label} ${printable(String(message))} ${paint(90, printable(details.join(" ")))}`;
-});
+const paint = (colour: number, text: string) => (process.env.NO_COLOR ? text : `\x1b[${colour}m${text}\x1b[0m`);
 
-const asJson = winston.format.printf((line) => JSON.stringify(line));
+function forTerminal({ time, level, message, task, stack, ...fields }: Line): string {
+  const details = Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${value}`]));
+  const head = [
+    new Date(time).toTimeString().slice(0, 8),
+    paint(COLOURS[level], level.padEnd(5)),
+    ...(task === undefined ? [] : [paint(36, printable(String(task)))]),
+    printable(message),
+    paint(90, printable(details.join(" "))),
+  ];
+  const frames = stack === undefined ? [] : String(stack).split("\n");
+  return [head.join(" "), ...frames.map((frame) => paint(90, `  ${printable(frame)}`))].join("\n");
+}
 
-/** Readable on a terminal, JSON lines otherwise. */
-export function createLog(level: LogLevel): Log {
-  const logger = winston.createLogger({
-    level,
-    format: process.stdout.isTTY ? forTerminal : asJson,
-    transports: [new winston.transports.Console()],
+function openFile({ file, ...rotation }: LogSettings): LogFile | undefined {
+  try {
+    return file === undefined ? undefined : new LogFile({ file, ...rotation });
+  } catch (error) {
+    throw new UserError(`Cannot open log.file: ${messageOf(error)}. Name a file that this user may write to.`);
+  }
+}
+
+/** Readable on a terminal, JSON lines otherwise. It has no file until `configure` gives it one. */
+export function createLog(level: LogLevel): ProcessLog {
+  const outlets = new Outlets((message) => log.warn(message));
+  const transport = new winston.transports.Console({
+    log(line: Line, next: () => void) {
+      const json = JSON.stringify(line);
+      outlets.add(process.stdout.isTTY ? forTerminal(line) : json, json);
+      if (line.level === "error" || line.level === "warn") outlets.flush();
+      next();
+    },
   });
-  const at = (name: LogLevel): Log[LogLevel] =>
-    logger.isLevelEnabled(name)
-      ? (message, fields) => void logger.log({ time: new Date().toISOString(), level: name, message, ...fields })
-      : ignore;
-  return { error: at("error"), warn: at("warn"), info: at("info"), debug: at("debug") };
+  const logger = winston.createLogger({ level, format: winston.format((line) => line)(), transports: [transport] });
+  const at =
+    (name: LogLevel): Log[LogLevel] =>
+    (message, fields) => {
+      if (LOG_LEVELS.indexOf(name) > LOG_LEVELS.indexOf(logger.level as LogLevel)) return;
+      logger.log({ time: new Date().toISOString(), level: name, message, ...fields });
+    };
+  const log: ProcessLog = {
+    error: at("error"),
+    warn: at("warn"),
+    info: at("info"),
+    debug: at("debug"),
+    configure(settings) {
+      outlets.useFile(openFile(settings));
+      logger.level = settings.level;
+    },
+    flush: () => outlets.flush(),
+  };
+  return log;
 }

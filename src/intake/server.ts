@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { Hono, type Context as HonoContext } from "hono";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
-import { listen, type Listener } from "../base/listener.ts";
+import { isLoopback, listen, type Listener } from "../base/listener.ts";
 import { shorten } from "../base/text.ts";
 import { readEnvelope, type Envelope } from "../soap/envelope.ts";
 import { readMediaUrl } from "../task/task.ts";
@@ -91,19 +91,42 @@ function createGuard(settings: IntakeSettings, { log }: Context) {
     };
 }
 
-/** Opens the intake port. Throws UserError if it cannot. */
-export function startIntake(settings: IntakeSettings, destination: Destination, context: Context): Promise<Listener> {
+function createApp(settings: IntakeSettings, destination: Destination, context: Context) {
   const handlers = createHandlers(settings, destination);
   const guard = createGuard(settings, context);
   const { path } = settings;
   const usage = { error: `use POST ${path}, GET ${path}?wsdl, POST /tasks, DELETE /tasks/<MediaURL> or GET /healthz` };
 
-  const app = new Hono<{ Bindings: HttpBindings }>({ strict: false })
+  return new Hono<{ Bindings: HttpBindings }>({ strict: false })
     .post(path, guard(handlers.soap, soapRefusal))
     .get(path, guard(handlers.wsdl, soapRefusal))
     .post("/tasks", guard(handlers.post, jsonRefusal))
     .delete("/tasks/:id{.+}", guard(handlers.remove, jsonRefusal))
     .get("/healthz", () => jsonReply(200, { status: "ok" }))
     .notFound(() => jsonReply(404, usage));
-  return listen(app.fetch, settings, context);
+}
+
+export type Intake = Listener & {
+  /** Takes the new credentials and allow-list. The address, port, path and certificates stay until a restart. */
+  reconfigure(settings: IntakeSettings): void;
+};
+
+/** Opens the intake port. Throws UserError if it cannot. */
+export async function startIntake(
+  settings: IntakeSettings,
+  destination: Destination,
+  context: Context,
+): Promise<Intake> {
+  let app = createApp(settings, destination, context);
+  const listener = await listen((request, bindings) => app.fetch(request, bindings), settings, context);
+  return {
+    ...listener,
+    reconfigure({ username, password, allow }) {
+      // The new config may be valid only for an address or a certificate that this listener does not have.
+      if (!password && !allow && !settings.tls?.ca && !isLoopback(settings.host)) {
+        return context.log.warn(`The intake stays on ${settings.host} until a restart, so it keeps its access rules.`);
+      }
+      app = createApp({ ...settings, username, password, allow }, destination, context);
+    },
+  };
 }

@@ -6,7 +6,9 @@ import type { Daemon } from "../daemon.ts";
 import { BuiltinRouter } from "../routers/builtin/router.ts";
 import { builtinSettings } from "../routers/builtin/settings.ts";
 import { siebelSettings } from "../siebel/settings.ts";
-import { refOf } from "../spool/catalog.ts";
+import { refOf, type Entry } from "../spool/catalog.ts";
+import { isQueued, isRunning } from "../spool/states.ts";
+import type { Parts } from "../workflow/parts.ts";
 import { SIMULATED_AGENTS, simulateAgents } from "./agents.ts";
 import { startCcpSimulator } from "./ccp.ts";
 import { startSiebelSimulator } from "./siebel.ts";
@@ -29,6 +31,21 @@ export type Simulation = {
   stopPlaying(): void;
   close(): Promise<void>;
 };
+
+/** A file's whole name at first, and then its renames, gathered into one line each time it comes to rest. */
+function logMoves({ spool, log }: Parts): void {
+  const trails = new WeakMap<Entry, string[]>();
+  spool.onChange((entry) => {
+    const { file, key: task } = refOf(entry);
+    const gone = !spool.catalog.has(entry);
+    const here = gone ? "deleted" : `.${entry.state}`;
+    const trail = trails.get(entry);
+    trail?.push(here);
+    if (trail && !gone && (isQueued(entry.state) || isRunning(entry.state))) return;
+    log.info(trail ? `  ${trail.join(" -> ")}` : `Its file ${gone ? "was" : "is"} ${file}`, { task });
+    trails.set(entry, [here]);
+  });
+}
 
 /** A Siebel and agents to try evtspool with. */
 export async function startSimulation({ router: { type } }: Config): Promise<Simulation> {
@@ -62,13 +79,11 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
       ...config,
       siebel: siebelSettings.parse({ url: siebel.url, timeZone: config.siebel.timeZone }),
       router: adaptRouter(config.router),
+      kafka: undefined,
     }),
     play(daemon) {
       const { parts, workflow } = daemon.engine;
-      parts.spool.onChange((entry) => {
-        const { file, key } = refOf(entry);
-        parts.log.info(parts.spool.catalog.has(entry) ? `  ${file}` : `  ${file} is deleted`, { task: key });
-      });
+      logMoves(parts);
       if (workflow.router instanceof BuiltinRouter) {
         const agents = simulateAgents(workflow.router, parts);
         playing.signal.addEventListener("abort", () => agents.close());

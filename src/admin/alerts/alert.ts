@@ -1,0 +1,103 @@
+// What each alert says. None holds a secret or a customer's subject.
+import { Duration } from "luxon";
+import type { EventRef, Notice } from "../../base/notices.ts";
+
+export type Alert = {
+  /** Alerts of one kind share their digests. There are few kinds. */
+  kind: string;
+  /** A few words, for a subject. */
+  title: string;
+  message: string;
+  cause?: string;
+  /** `<spool>` stands for the spool's path. */
+  remedy: string;
+  task?: string;
+  group?: string;
+};
+
+const TROUBLE_TITLES: Record<string, string> = {
+  "login-refused": "Siebel refuses the login",
+  "low-disk": "The spool's disk is nearly full",
+  "disk-fault": "The spool's disk fails",
+};
+
+export function inWords(ms: number): string {
+  const rounded = ms < 120_000 ? Math.ceil(ms / 1000) * 1000 : Math.floor(ms / 60_000) * 60_000;
+  const parts = Duration.fromMillis(rounded, { locale: "en" }).shiftTo("days", "hours", "minutes", "seconds");
+  return parts.toHuman({ showZeros: false }) || "0 seconds";
+}
+
+/** As one word of a shell command: an id comes from outside, and a remedy is there to be pasted. */
+export function quoted(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Other kinds of event share their key with others, so they go by their id. */
+const nameOf = ({ kind, key, id }: EventRef) => quoted(kind === "task" && !key.startsWith("-") ? key : id);
+
+export type EventTrouble = Extract<Notice, { type: "error" | "crash" | "failed" }>;
+
+export function eventAlert({ type, event, message, cause }: EventTrouble): Alert {
+  const show = `evtspool show <spool> ${nameOf(event)}`;
+  const requeue = `evtspool requeue <spool> ${nameOf(event)}`;
+  const wording = {
+    error: [
+      "An event is in .error",
+      `It is retried by itself. See why with: ${show}`,
+      "Once mended, retry now with: evtspool flush <spool>",
+    ],
+    crash: [
+      "An event may have caused a crash",
+      `See its story with: ${show}`,
+      `Once mended, run it again with: ${requeue}`,
+    ],
+    failed: ["An event cannot be read", "Mend the file in an editor.", `Then run it again with: ${requeue}`],
+  };
+  const [title = "", ...remedy] = wording[type];
+  return { kind: type, title, message, cause, remedy: remedy.join("\n"), task: event.key, group: event.group };
+}
+
+/** For a file that was parked by an earlier run, in the words that were logged then. */
+export function parkedNotice(type: "crash" | "failed", event: EventRef): EventTrouble {
+  const message =
+    type === "crash"
+      ? `Event ${event.file} may have caused crash, change .crash extension to .evt to requeue on restart.`
+      : `Event ${event.file} cannot be read. Mend it, then change .failed extension to .evt to requeue.`;
+  return { type, event, message };
+}
+
+export function troubleAlert({ code, message, remedy, task, group }: Extract<Notice, { type: "trouble" }>): Alert {
+  return { kind: code, title: TROUBLE_TITLES[code] ?? `Trouble: ${code}`, message, remedy, task, group };
+}
+
+export function outageAlert(destination: string, downMs: number, cause: string | undefined): Alert {
+  return {
+    kind: "outage",
+    title: `${destination} is down`,
+    message: `${destination} has been down for ${inWords(downMs)}. Events wait in the spool, and none is lost.`,
+    cause,
+    remedy:
+      "Work goes on by itself once it answers. See the backlog with: evtspool status <spool>\n" +
+      "Once mended, retry now with: evtspool flush <spool>",
+  };
+}
+
+export function recoveryAlert(destination: string, downMs: number): Alert {
+  return {
+    kind: "recovered",
+    title: `${destination} is up again`,
+    message: `${destination} answers again, after ${inWords(downMs)}.`,
+    remedy: "There is nothing to mend. Watch the backlog drain with: evtspool status <spool>",
+  };
+}
+
+export function overdueAlert(event: EventRef, waitedMs: number): Alert {
+  return {
+    kind: "waited-too-long",
+    title: "A task has waited too long",
+    message: `Task ${event.key} in group ${event.group} has waited ${inWords(waitedMs)}, and no agent has it.`,
+    remedy: `See why with: evtspool show <spool> ${nameOf(event)}\nIf it needs no answer: evtspool cancel <spool> ${nameOf(event)}`,
+    task: event.key,
+    group: event.group,
+  };
+}

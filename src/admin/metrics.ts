@@ -1,0 +1,28 @@
+import { Hono } from "hono";
+import type { Context } from "../base/context.ts";
+import type { Notice } from "../base/notices.ts";
+import type { MetricSources, Metrics } from "./metrics-registry.ts";
+
+export type MetricsRoutes = { routes: Hono; load(): Promise<unknown> };
+
+/** prom-client is slow to import, so `load` is called once intake is open. Notices are kept until then. */
+export function serveMetrics(sources: MetricSources, { notices, clock }: Context): MetricsRoutes {
+  const early: Notice[] = [];
+  const stopKeeping = notices.listen((notice) => early.push(notice));
+  let loading: Promise<Metrics> | undefined;
+
+  async function create(): Promise<Metrics> {
+    const metrics = (await import("./metrics-registry.ts")).createMetrics(sources, clock);
+    stopKeeping();
+    early.splice(0).forEach(metrics.count);
+    notices.listen(metrics.count);
+    return metrics;
+  }
+  const load = () => (loading ??= create());
+
+  const routes = new Hono().get("/metrics", async (c) => {
+    const metrics = await load();
+    return c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType });
+  });
+  return { routes, load };
+}
