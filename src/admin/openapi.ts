@@ -1,0 +1,126 @@
+import { createRequire } from "node:module";
+import { z } from "zod";
+import * as requests from "./api-requests.ts";
+import { schemas } from "./openapi-schemas.ts";
+
+type SchemaName = keyof typeof schemas;
+type Extras = {
+  body?: z.ZodType;
+  query?: z.ZodObject;
+  stream?: true;
+  status?: number;
+  also?: Record<number, SchemaName>;
+};
+type Endpoint = [route: string, summary: string, reply: SchemaName, extras?: Extras];
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+const ORDER = { body: requests.order };
+const TASK = "/api/agents/{agent}/tasks/{ticket}";
+const CISCO_TASK = "/api/cisco/tasks/{mediaUrl}";
+
+// prettier-ignore
+const ENDPOINTS: Record<string, Endpoint[]> = {
+  Intake: [
+    ["post /tasks", "Hand in one task or an array; the reply comes once they are on disk", "Receipt",
+      { body: z.union([schemas.Task, z.array(schemas.Task)]), status: 202, also: { 422: "PartialReceipt" } }],
+    ["delete /tasks/{id}", "Remove the task with this MediaURL, as RemoveTask does", "Receipt", { status: 202 }],
+    ["get /healthz", "Whether intake is open", "Health"],
+  ],
+  Administration: [
+    ["get /api/me", "Who the credentials count as", "Identity"],
+    ["get /api/status", "Trouble, groups by states, ages, destinations and pauses", "Status"],
+    ["get /api/status/events", "The status every second, in events named status", "Status", { stream: true }],
+    ["get /api/series", "Throughput, depth and oldest age over the last six hours", "Series",
+      { query: z.object({ after: z.string().describe("Only samples with a later at").optional() }) }],
+    ["get /api/events", "Search the spool and the history, a page at a time", "Page", { query: requests.search }],
+    ["get /api/event", "The timeline of each event with this name", "Details",
+      { query: z.object({ id: z.string().describe("A MediaURL, an event's id or a file's name") }) }],
+    ["post /api/requeue", "Run parked or failing events again, with strikes cleared", "OrderResult", ORDER],
+    ["post /api/hold", "Put events on hold, and withdraw them from the router", "OrderResult", ORDER],
+    ["post /api/release", "Let held events go on", "OrderResult", ORDER],
+    ["post /api/cancel", "Cancel tasks, as RemoveTask does", "OrderResult", ORDER],
+    ["post /api/flush", "Try now whatever waits for a retry", "FlushResult", { body: requests.flush }],
+    ["post /api/pause", "Pause a group, a destination or every group", "PauseResult", { body: requests.pauseTarget }],
+    ["post /api/resume", "End one pause or all", "PauseResult", { body: requests.pauseTarget }],
+    ["post /api/submit", "Hand in tasks, all or none", "Receipt", { body: requests.submission }],
+    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult"],
+    ["get /api/openapi.json", "This description", "Description"],
+  ],
+  "Built-in router": [
+    ["get /api/agents", "Every agent", "Agents"],
+    ["get /api/queues", "Every queue", "Queues"],
+    ["get /api/agents/{agent}", "An agent's desk", "Desk"],
+    ["get /api/agents/{agent}/events", "The desk at each change, in events named desk", "Desk", { stream: true }],
+    ["put /api/agents/{agent}/ready", "Go ready or not ready", "DeskIfAny", { body: z.strictObject({ ready: z.boolean() }) }],
+    [`post ${TASK}/accept`, "Accept an offer", "DeskIfAny"],
+    [`post ${TASK}/reject`, "Reject an offer", "DeskIfAny"],
+    [`post ${TASK}/done`, "Close an accepted task", "DeskIfAny"],
+    [`post ${TASK}/transfer`, "Give a task back, to its own queue or another", "DeskIfAny",
+      { body: z.strictObject({ queue: z.string().optional() }) }],
+  ],
+  "Cisco router": [
+    ["get /api/cisco/tasks", "The tasks at Cisco", "CiscoTasks"],
+    [`post ${CISCO_TASK}/accepted`, "An agent has accepted it", "Empty", { body: z.strictObject({ agentId: z.string() }) }],
+    [`post ${CISCO_TASK}/handled`, "Settle a task in doubt as answered", "Empty"],
+    [`post ${CISCO_TASK}/dropped`, "Settle a task in doubt as unanswered", "Empty"],
+  ],
+};
+
+function jsonSchema(schema: z.ZodType) {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
+  return rest;
+}
+
+function reply(description: string, name: SchemaName, type = "application/json") {
+  return { description, content: { [type]: { schema: { $ref: `#/components/schemas/${name}` } } } };
+}
+
+function parametersOf(path: string, query: z.ZodObject | undefined) {
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
+  const { properties = {}, required = [] } = query ? jsonSchema(query) : {};
+  return [
+    ...inPath.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } })),
+    ...Object.entries(properties).map(([name, schema]) => ({
+      name,
+      in: "query",
+      required: required.includes(name),
+      schema,
+    })),
+  ];
+}
+
+function describePaths() {
+  const paths: Record<string, Record<string, unknown>> = {};
+  for (const [tag, endpoints] of Object.entries(ENDPOINTS)) {
+    for (const [route, summary, name, { body, query, stream, status = 200, also = {} } = {}] of endpoints) {
+      const [method = "", path = ""] = route.split(" ");
+      (paths[path] ??= {})[method] = {
+        operationId: route.replace("/api", "").replace(/\W+(\w?)/g, (_, letter: string) => letter.toUpperCase()),
+        tags: [tag],
+        summary,
+        ...(tag === "Intake" && { servers: [{ url: "http://127.0.0.1:8080", description: "The intake port" }] }),
+        parameters: parametersOf(path, query),
+        ...(body && { requestBody: { content: { "application/json": { schema: jsonSchema(body) } } } }),
+        responses: {
+          [status]: reply("Success", name, stream && "text/event-stream"),
+          ...Object.fromEntries(Object.entries(also).map(([code, each]) => [code, reply("Partly refused", each)])),
+          default: reply("A refusal, with its cause", "Error"),
+        },
+      };
+    }
+  }
+  return paths;
+}
+
+export const openApi = {
+  openapi: "3.1.0",
+  info: { title: "evtspool", version, description: "The JSON endpoints of the intake port and the admin port." },
+  servers: [{ url: "..", description: "The admin port" }],
+  security: [{}, { basic: [] }, { bearer: [] }],
+  tags: Object.keys(ENDPOINTS).map((name) => ({ name })),
+  paths: describePaths(),
+  components: {
+    securitySchemes: { basic: { type: "http", scheme: "basic" }, bearer: { type: "http", scheme: "bearer" } },
+    schemas: Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, jsonSchema(schema)])),
+  },
+};

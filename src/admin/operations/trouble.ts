@@ -1,0 +1,73 @@
+// What is stuck, and what to do about it.
+import type { Entry } from "../../spool/catalog.ts";
+import type { State } from "../../spool/states.ts";
+import type { Pause, Status, Trouble } from "../api-types.ts";
+import { readEvent, summarise } from "./event.ts";
+import type { View } from "./view.ts";
+import { counted, quoted } from "./words.ts";
+
+type Facts = Omit<Status, "trouble" | "healthy">;
+
+const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: string }[] = [
+  {
+    state: "crash",
+    level: "problem",
+    says: "parked after crashing the daemon twice",
+    remedy: "Find the cause with `evtspool show`, then run: evtspool requeue <spool> --state crash",
+  },
+  {
+    state: "failed",
+    level: "problem",
+    says: "parked as unreadable",
+    remedy: "Mend or delete each file, then run: evtspool requeue <spool> --state failed",
+  },
+  {
+    state: "error",
+    level: "problem",
+    says: "failing, to be tried again",
+    remedy: "Mend the cause, then try at once with: evtspool flush <spool>",
+  },
+  { state: "hold", level: "notice", says: "on hold", remedy: "See them with: evtspool list <spool> --state hold" },
+];
+
+export const resumeCommand = ({ scope, name }: Pause): string =>
+  `evtspool resume <spool>${scope === "all" ? "" : ` --${scope} ${quoted(name)}`}`;
+
+export const pauseText = ({ scope, name }: Pause): string =>
+  scope === "all" ? "Every group is paused." : `The ${scope} ${name} is paused.`;
+
+function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, dropped: number): Generator<Trouble> {
+  if (daemon.state === "silent") {
+    const message = `The daemon, process ${daemon.pid}, does not answer.`;
+    yield { level: "problem", code: "daemon-silent", message, remedy: "Read its log, and restart it if it hangs." };
+  }
+  for (const { name, cause } of destinations.filter(({ state }) => state === "down")) {
+    const remedy = "Work goes on by itself when it answers. To test it now: evtspool flush <spool>";
+    yield { level: "problem", code: "outage", message: `${name} is down: ${cause}`, remedy };
+  }
+  if (kafka?.brokers === "down") {
+    const message = `Kafka's brokers are down: ${kafka.cause ?? "they do not answer"}`;
+    yield { level: "problem", code: "kafka-down", message, remedy: "Messages wait in Kafka until they answer." };
+  }
+  if (daemon.state === "stopped" && total + dropped > 0) {
+    const message = `No daemon is running for ${counted(total + dropped, "event")}.`;
+    yield { level: "notice", code: "stopped", message, remedy: "Run: evtspool start <spool> --config FILE" };
+  }
+  for (const pause of pauses) {
+    yield { level: "notice", code: "pause", message: pauseText(pause), remedy: `Run: ${resumeCommand(pause)}` };
+  }
+}
+
+export async function findTrouble(view: View, facts: Facts, oldest: Record<State, Entry[]>): Promise<Trouble[]> {
+  const found = [...ofSurroundings(facts, view.dropped), ...((await view.live?.trouble()) ?? [])];
+  for (const { state, level, says, remedy } of STUCK.filter((each) => facts.states[each.state] > 0)) {
+    const examples = [];
+    for (const entry of oldest[state]) {
+      const { id, key, error } = summarise(view, await readEvent(view, entry));
+      examples.push({ id, key, cause: state === "hold" ? undefined : error });
+    }
+    const message = `${counted(facts.states[state], "event")} in .${state}: ${says}.`;
+    found.push({ level, code: state, message, remedy, state, examples });
+  }
+  return found.sort((a, b) => Number(a.level === "notice") - Number(b.level === "notice"));
+}
