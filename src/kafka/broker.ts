@@ -23,13 +23,6 @@ export interface Producer {
   send(message: Outgoing): Promise<Receipt>;
 }
 
-export type Survey = {
-  brokers: number;
-  /** Of the topics asked about, those that do not exist or are hidden from this user. */
-  missing: string[];
-  lag: KafkaHealth["lag"];
-};
-
 /** All that evtspool asks of a Kafka client. */
 export interface Broker extends Producer {
   /**
@@ -37,7 +30,8 @@ export interface Broker extends Producer {
    * `signal` aborts, and rejects when the consumer has failed for good.
    */
   consume(topics: string[], take: (messages: Incoming[]) => Promise<void>, signal: AbortSignal): Promise<void>;
-  /** Changes nothing and joins no group. */
-  survey(): Promise<Survey>;
+  /** Those that this user may see. Like `lag`, it changes nothing and joins no group. */
+  topics(): Promise<string[]>;
+  lag(topics: string[]): Promise<KafkaHealth["lag"]>;
   close(): Promise<void>;
 }

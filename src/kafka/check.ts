@@ -1,0 +1,39 @@
+import { systemClock } from "../base/clock.ts";
+import { messageOf, UserError } from "../base/errors.ts";
+import { silentLog } from "../base/log.ts";
+import { Notices } from "../base/notices.ts";
+import type { Broker } from "./broker.ts";
+import { connect } from "./client.ts";
+import { loadTopics } from "./jobs.ts";
+import type { KafkaSettings } from "./settings.ts";
+
+/** For a command, outside the daemon. Throws UserError. */
+export async function withBroker<T>(settings: KafkaSettings, use: (broker: Broker) => Promise<T>): Promise<T> {
+  const broker = connect(settings, { clock: systemClock, log: silentLog, notices: new Notices() });
+  try {
+    return await use(broker);
+  } catch (error) {
+    throw new UserError(`${settings.brokers.join(", ")}: ${messageOf(error)}`);
+  } finally {
+    await broker.close();
+  }
+}
+
+/** A finding in one line. It changes nothing and joins no group. Throws UserError. */
+export async function checkKafka(settings: KafkaSettings): Promise<string> {
+  const { brokers, consumerGroup, statusTopic } = settings;
+  const read = (await loadTopics(settings)).map(({ name }) => name);
+  return withBroker(settings, async (broker) => {
+    const existing = await broker.topics();
+    const missing = [...read, ...(statusTopic ? [statusTopic] : [])].filter((name) => !existing.includes(name));
+    if (missing.length > 0)
+      throw new Error(`there is no topic ${missing.join(", ")}: create it, or let this user see it`);
+    const behind = (await broker.lag(read)).reduce((sum, { messages }) => sum + messages, 0);
+    const findings = [
+      `${brokers.join(", ")} answers`,
+      read.length > 0 && `group ${consumerGroup} has a lag of ${behind} on ${read.join(", ")}`,
+      statusTopic && `statuses go to ${statusTopic}`,
+    ];
+    return findings.filter(Boolean).join("; ");
+  });
+}

@@ -1,0 +1,109 @@
+import { sleep } from "../base/clock.ts";
+import type { Context } from "../base/context.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Broker, Producer } from "./broker.ts";
+import { connect } from "./client.ts";
+import type { KafkaHealth } from "./health.ts";
+import { addKafkaJobs, type Engine } from "./jobs.ts";
+import { KAFKA } from "./outbox.ts";
+import type { KafkaSettings } from "./settings.ts";
+import { Subscription } from "./subscription.ts";
+
+const LOOK_EVERY = 5000;
+
+export type Kafka = {
+  /** Call it after the engine has started. It waits for no broker. */
+  start(): void;
+  /** Call it before the drain. */
+  stopConsuming(): Promise<void>;
+  /** Call it after the drain. */
+  close(): Promise<void>;
+  /** As of the last look. */
+  health(): KafkaHealth;
+};
+
+/** Made-up statuses must not reach the real Siebel. */
+function pretendingProducer({ log }: Context): Producer {
+  return {
+    async send({ topic, key }) {
+      log.info("A simulated run sends nothing to Kafka.", { topic, task: key });
+      return { partition: -1, offset: "-1" };
+    },
+  };
+}
+
+/** Call it before the engine starts. Throws UserError for a handler that cannot be loaded. */
+export async function createKafka(
+  given: KafkaSettings,
+  engine: Engine,
+  context: Context,
+  open: (settings: KafkaSettings, context: Context) => Broker = connect,
+): Promise<Kafka> {
+  const { clock, log, notices } = context;
+  const { spool, worker } = engine.parts;
+  // Under the real group's name, a simulated run would take messages away from the real one.
+  const settings = spool.simulated ? { ...given, consumerGroup: `${given.consumerGroup}-simulated` } : given;
+  const broker = open(settings, context);
+  const store = await addKafkaJobs(settings, engine, spool.simulated ? pretendingProducer(context) : broker);
+  worker.destinations.register(KAFKA, async () => void (await broker.topics()));
+
+  const wanted = settings.topics.map(({ name }) => name);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let seen: KafkaHealth = { brokers: "down", cause: "no broker has answered yet", lag: [] };
+  let current: { topics: string[]; subscription: Subscription } | undefined;
+
+  /** A topic that is missing holds up no other, and is taken up when it appears. */
+  async function subscribe(topics: string[], missing: string | undefined): Promise<void> {
+    if (current?.topics.join() === topics.join()) return;
+    if (missing) {
+      const message = `Kafka: ${missing}.`;
+      log.error(message);
+      const remedy = "Create it, let this user read it, or mend kafka.topics. It is taken up when it appears.";
+      notices.emit({ type: "trouble", code: "kafka-topic", message, remedy });
+    }
+    await current?.subscription.stop();
+    if (!signal.aborted) current = { topics, subscription: new Subscription(topics, broker, store, context) };
+  }
+
+  async function look(): Promise<KafkaHealth> {
+    let existing: string[];
+    try {
+      existing = await broker.topics();
+    } catch (error) {
+      if (!signal.aborted) worker.destinations.failed(KAFKA, messageOf(error));
+      return { brokers: "down", cause: messageOf(error), lag: seen.lag };
+    }
+    const topics = wanted.filter((name) => existing.includes(name));
+    const absent = wanted.filter((name) => !topics.includes(name));
+    const missing = absent.length > 0 ? `there is no topic ${absent.join(", ")}` : undefined;
+    await subscribe(topics, missing);
+    try {
+      return { brokers: "up", cause: missing, lag: signal.aborted ? seen.lag : await broker.lag(topics) };
+    } catch (error) {
+      return { brokers: "up", cause: missing ?? `the lag is unknown: ${messageOf(error)}`, lag: seen.lag };
+    }
+  }
+
+  async function keepLooking(): Promise<void> {
+    while (!signal.aborted) {
+      seen = await look();
+      await sleep(clock, LOOK_EVERY, signal);
+    }
+  }
+
+  async function stopConsuming(): Promise<void> {
+    stopping.abort();
+    await current?.subscription.stop();
+  }
+
+  return {
+    start: () => void keepLooking(),
+    stopConsuming,
+    async close() {
+      await stopConsuming();
+      await broker.close();
+    },
+    health: () => ({ ...seen, cause: (seen.brokers === "up" && current?.subscription.cause) || seen.cause }),
+  };
+}

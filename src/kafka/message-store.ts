@@ -1,0 +1,88 @@
+import { forEachGently } from "../base/each.ts";
+import { BadInput } from "../base/errors.ts";
+import type { Entry } from "../spool/catalog.ts";
+import { ID_LENGTH, makeName } from "../spool/names.ts";
+import type { Parts } from "../workflow/parts.ts";
+import type { Incoming } from "./broker.ts";
+import { idOf } from "./event.ts";
+import { mediaUrlOf } from "./mapping.ts";
+import type { Memory } from "./memory.ts";
+import { labelOf, MESSAGE, toStored, tryMessage, type Message } from "./message.ts";
+import { readPayload } from "./read-payload.ts";
+import type { TopicSettings } from "./settings.ts";
+
+/** Files that are written at once, and so share their folder's sync. */
+const WIDTH = 64;
+
+/**
+ * The record's id, whatever the topic: a site often has one topic for new records and another for removals.
+ * Messages that name no record keep the order of their partition.
+ */
+function keyOf({ key, value, partition }: Incoming, topic: TopicSettings): string {
+  let id: string | undefined;
+  try {
+    const event = readPayload(value ?? new Uint8Array());
+    id = topic.action ? mediaUrlOf(event, topic) : idOf(event, topic.idField);
+  } catch (error) {
+    if (!(error instanceof BadInput)) throw error;
+  }
+  return id ?? (key?.length ? Buffer.from(key).toString() : `partition-${partition}`);
+}
+
+/** Turns messages into event files. */
+export class MessageStore {
+  readonly #parts: Pick<Parts, "spool" | "log">;
+  readonly #topics: Map<string, TopicSettings>;
+  readonly #memory: Memory;
+  /** Message files by their names without id and state. */
+  readonly #present = new Map<string, Entry>();
+
+  constructor(parts: Pick<Parts, "spool" | "log">, topics: TopicSettings[], memory: Memory) {
+    this.#parts = parts;
+    this.#topics = new Map(topics.map((topic) => [topic.name, topic]));
+    this.#memory = memory;
+    const { catalog } = parts.spool;
+    const index = (entry: Entry) => {
+      if (entry.kind !== MESSAGE) return;
+      const name = entry.stem.slice(ID_LENGTH);
+      if (catalog.has(entry)) this.#present.set(name, entry);
+      else if (this.#present.get(name) === entry) this.#present.delete(name);
+    };
+    for (const entry of catalog.all()) index(entry);
+    parts.spool.onChange(index);
+  }
+
+  /** Their offsets may be committed when this resolves. After a DiskFault, call it again with the same messages. */
+  async store(messages: Incoming[]): Promise<void> {
+    const byRecord = new Map<string, Incoming[]>();
+    for (const message of messages.filter(({ value }) => value !== null)) {
+      const key = keyOf(message, this.#topicOf(message));
+      if (!byRecord.get(key)?.push(message)) byRecord.set(key, [message]);
+    }
+    // One record's messages are written in turn, so that a fault or a power cut leaves no gap among them.
+    const storeInTurn = async ([key, ofRecord]: [string, Incoming[]]) => {
+      for (const message of ofRecord) await this.#storeOne(key, toStored(message));
+    };
+    await forEachGently(byRecord, storeInTurn, { width: WIDTH });
+  }
+
+  #topicOf({ topic }: { topic: string }): TopicSettings {
+    return this.#topics.get(topic) as TopicSettings;
+  }
+
+  #storeOne(key: string, message: Message): Promise<void> {
+    const { spool, log } = this.#parts;
+    const label = labelOf(message);
+    const { line, stem } = makeName("", MESSAGE, key, label);
+    return spool.locked(line, async () => {
+      const entry = this.#present.get(stem);
+      const file = entry && (await spool.tryRead(entry));
+      if (entry && file && tryMessage(file.header)?.timestamp === message.timestamp) {
+        // The run that made the file may have died before its name was on disk.
+        if (entry.doubt) await spool.syncName(entry);
+      } else if (this.#memory.isReplay(line, message)) {
+        log.info("A message that was done has come again, and is skipped.", { task: key, position: label });
+      } else await spool.create({ kind: MESSAGE, key, label, group: this.#topicOf(message).group, body: message });
+    });
+  }
+}
