@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { expect } from "chai";
+import fs from "fs-extra";
+import { createSite } from "../support/daemon.js";
+import { startMailServer, startWebhook } from "../support/mail-server.js";
+import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
+
+const OPS = "ops@example.org";
+const files = {
+  "fail.js": "export default async () => { throw new Error('the lookup failed'); };",
+  "crash.js": "export default async () => process.exit(7);",
+};
+
+async function siteWithMail({ alerts, ...config } = {}, siebel) {
+  const box = await startMailServer();
+  const site = await createSite({
+    files,
+    siebel,
+    config: { ...config, alerts: { to: OPS, smtp: box.smtp, ...alerts } },
+  });
+  return { box, site };
+}
+
+describe("alerts from the daemon", () => {
+  it("tells the default address, the group's and the webhook of an error, once however often it fails", async () => {
+    const hook = await startWebhook();
+    const groups = [
+      { name: "support", match: { Destination: "support@*" }, steps: ["./fail.js"], alertTo: "support@example.org" },
+      { name: "sales", alertTo: "sales@example.org" },
+    ];
+    const { box, site } = await siteWithMail({ groups, alerts: { webhook: { url: hook.url }, digestEvery: "100ms" } });
+    hook.status = 500;
+    const daemon = await site.start();
+    await daemon.post(sampleTask("1-A", { Subject: "A private matter" }));
+    const { text } = await box.untilMail(/Error invoking method .+ on event support\/.+_1-A\.error/, OPS);
+    expect(text).to.include("the lookup failed").and.include(`evtspool show ${site.spool} 1-A`);
+    await until(() => daemon.stdout.includes("Cannot send an alert to the webhook"));
+    hook.status = 200;
+    await until(() => daemon.stdout.includes("Sent an alert to the webhook"));
+    await until(() => daemon.log.filter(({ message }) => message.startsWith("Error invoking")).length >= 3);
+    await daemon.stop();
+    expect(box.mails.map(({ to }) => to)).to.have.members([OPS, "support@example.org"]);
+    expect(hook.calls.at(-1)).to.deep.include({ counts: { error: 1 }, simulated: false });
+    expect(JSON.stringify([box.mails, hook.calls, daemon.log])).not.to.match(/private matter|secret-path/);
+  });
+
+  it("keeps a .crash alert through a dead mail server and a restart, and sends it once", async () => {
+    const { box, site } = await siteWithMail({ groups: [{ name: "default", steps: ["./crash.js"] }] });
+    box.refusing = true;
+    site.siebel.add(sampleTask("1-A"));
+    for (let crashes = 0; crashes < 2; crashes++) expect((await site.spawn().exited).code).to.equal(7);
+    const third = await site.start();
+    await site.fileIn("1-A", "crash");
+    await until(() => box.refused > 0);
+    await third.kill();
+
+    box.refusing = false;
+    const fourth = await site.start();
+    const { text } = await box.untilMail(/1-A\.crash may have caused crash, change \.crash extension to \.evt/);
+    expect(text).to.include(`evtspool requeue ${site.spool} 1-A`);
+    await fourth.stop();
+    await (await site.start()).stop();
+    expect(box.mails).to.have.length(1);
+  });
+
+  it("tells of a lasting outage, its end, a long wait and an unreadable file", async () => {
+    const { box, site } = await siteWithMail({
+      alerts: { outageAfter: "0s", waitedTooLong: "300ms" },
+      worker: { failUnreadableAfter: "0s" },
+    });
+    const daemon = await site.start();
+    await site.siebel.stop();
+    await daemon.post(sampleTask("1-A"));
+    await box.untilMail(/siebel has been down/);
+    const reply = await fetch(`${daemon.adminUrl}/readyz`);
+    expect([reply.status, await reply.json()]).to.eql([503, { ready: false, problems: ["siebel is down"] }]);
+    await site.siebel.start();
+    await box.untilMail(/siebel answers again/);
+    await box.untilMail(/Task 1-A in group default has waited/);
+    const dropped = join(site.folder, "bad.evt");
+    fs.writeFileSync(dropped, "nonsense");
+    fs.utimesSync(dropped, 1, 1);
+    fs.renameSync(dropped, join(site.spool, "default", "bad.evt"));
+    await box.untilMail(/\.failed cannot be read/);
+  });
+
+  it("tells of a refused login and of low disk", async () => {
+    const config = { siebel: { username: "EAI", password: "wrong-one" }, spool: { reserveMegabytes: 1e12 } };
+    const { box, site } = await siteWithMail(config, { username: "EAI", password: "right-one" });
+    await site.start();
+    await box.untilMail(/below the reserve/);
+    await box.untilMail(new RegExp(`evtspool resume ${site.spool} --destination siebel`));
+    expect(JSON.stringify(box.mails)).not.to.include("wrong-one");
+  });
+});
