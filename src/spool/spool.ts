@@ -206,7 +206,7 @@ export class Spool {
   async finish(entry: Entry, { header, facts }: EventFile, ending: Ending): Promise<void> {
     const { id, kind, group } = entry;
     const finished = new Date(this.#context.clock.now()).toISOString();
-    if (!this.history.has(id) || entry.doubt?.cause === "hand") {
+    if (!this.history.has(id) || ending.status !== undefined) {
       await this.history.add({ id, kind, key: keyOf(entry), group, finished, ...ending, header, facts }, entry.line);
     }
     await this.#atFile(entry, (path) => this.disk.remove(path));

@@ -50,7 +50,7 @@ export class Statuses {
       log.info(`Siebel has it at ${status || "no status"}, so there is nothing to do.`, { task: story.task.MediaURL });
       // If a power cut took this line, the file would swallow the task's next NewTask as a repeat.
       await record<TaskFact>({ fact: "settled", status }, { sync: true });
-    } else if (status !== story.asked || (status === STATUS.new && story.attempt.told)) {
+    } else if (status !== story.asked || (status === STATUS.new && story.attempt.told === STATUS.routing)) {
       // After a power cut, this line tells a removal's own 03 from one that was there before.
       await record<TaskFact>({ fact: "asked", status }, { sync: story.bare });
     }

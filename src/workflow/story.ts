@@ -109,7 +109,8 @@ function apply(story: Story, fact: TaskFact | RunFact): void {
     case "asked":
       story.asked = fact.status;
       if (fact.status === STATUS.routing && !story.everTold) story.recovered = true;
-      if (fact.status === STATUS.new) attempt.told = undefined;
+      // A 00 after our final status is the task opened anew, and belongs to its successor.
+      if (fact.status === STATUS.new && attempt.told === STATUS.routing) attempt.told = undefined;
       return;
     case "settled":
       story.settled = fact.status;

@@ -4,6 +4,16 @@ export function fakeClock(start = Date.UTC(2026, 0, 5, 9)) {
   let offset = start;
   const timers = new Set();
   const settle = () => new Promise((resolve) => setImmediate(resolve));
+  function first(end) {
+    let next;
+    for (const timer of timers) if (timer.at <= end && (!next || timer.at < next.at)) next = timer;
+    return next;
+  }
+  function fire(timer) {
+    timers.delete(timer);
+    elapsed = Math.max(elapsed, timer.at);
+    timer.action();
+  }
   return {
     now: () => offset + elapsed,
     elapsed: () => elapsed,
@@ -17,14 +27,17 @@ export function fakeClock(start = Date.UTC(2026, 0, 5, 9)) {
       const end = elapsed + ms;
       for (;;) {
         await settle();
-        let next;
-        for (const timer of timers) if (timer.at <= end && (!next || timer.at < next.at)) next = timer;
+        const next = first(end);
         if (!next) break;
-        timers.delete(next);
-        elapsed = Math.max(elapsed, next.at);
-        next.action();
+        fire(next);
       }
       elapsed = end;
+    },
+    /** Goes straight to the next timer and fires it. False if there is none. */
+    fireNext() {
+      const next = first(Infinity);
+      if (next) fire(next);
+      return next !== undefined;
     },
     /** Moves the wall clock alone. */
     jump(ms) {
