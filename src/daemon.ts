@@ -68,6 +68,11 @@ function reconfigureRouter(router: Router, settings: Config["router"]): void {
   if (router instanceof CiscoRouter && settings.type === "cisco") router.reconfigure(settings);
 }
 
+/** Without settings, no Kafka client is loaded. */
+async function loadKafka(settings: Config["kafka"], engine: Engine, context: Context) {
+  return settings && (await import("./kafka/kafka.ts")).createKafka(settings, engine, context);
+}
+
 /** The worker knows Kafka only as a place to publish to; the consumer may find it down first. */
 function withBrokers(destinations: Health[], kafka: KafkaHealth | undefined): Health[] {
   if (!kafka) return destinations;
@@ -120,7 +125,9 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const { parts } = engine;
     const { router, inbox } = engine.workflow;
 
-    const kafkaHealth = undefined as (() => KafkaHealth) | undefined;
+    const kafka = await loadKafka(simulated ? undefined : config.kafka, engine, context);
+    supports.push(() => kafka?.close());
+    const kafkaHealth = kafka?.health;
 
     const destinations = () => withBrokers(parts.worker.destinations.health(), kafkaHealth?.());
     const readiness = watchReadiness(parts, destinations, context);
@@ -140,6 +147,8 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     await engine.start();
     const watcher = watchSpool(spool, engine.reconciler, config.spool.rescanEvery, context);
     engines.push(() => watcher.close());
+    kafka?.start();
+    inlets.push(() => kafka?.stopConsuming());
     inlets.push(() => readiness.close());
     alerts.watch(destinations, timeZone);
     const addresses = { intakeUrl: intake.url, adminUrl: admin.url };

@@ -1,7 +1,7 @@
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
-import type { Broker, Producer } from "./broker.ts";
+import type { Broker } from "./broker.ts";
 import { connect } from "./client.ts";
 import type { KafkaHealth } from "./health.ts";
 import { addKafkaJobs, type Engine } from "./jobs.ts";
@@ -19,32 +19,20 @@ export type Kafka = {
   /** Call it after the drain. */
   close(): Promise<void>;
   /** As of the last look. */
-  health(): KafkaHealth;
+  health(this: void): KafkaHealth;
 };
-
-/** Made-up statuses must not reach the real Siebel. */
-function pretendingProducer({ log }: Context): Producer {
-  return {
-    async send({ topic, key }) {
-      log.info("A simulated run sends nothing to Kafka.", { topic, task: key });
-      return { partition: -1, offset: "-1" };
-    },
-  };
-}
 
 /** Call it before the engine starts. Throws UserError for a handler that cannot be loaded. */
 export async function createKafka(
-  given: KafkaSettings,
+  settings: KafkaSettings,
   engine: Engine,
   context: Context,
   open: (settings: KafkaSettings, context: Context) => Broker = connect,
 ): Promise<Kafka> {
   const { clock, log, notices } = context;
-  const { spool, worker } = engine.parts;
-  // Under the real group's name, a simulated run would take messages away from the real one.
-  const settings = spool.simulated ? { ...given, consumerGroup: `${given.consumerGroup}-simulated` } : given;
+  const { worker } = engine.parts;
   const broker = open(settings, context);
-  const store = await addKafkaJobs(settings, engine, spool.simulated ? pretendingProducer(context) : broker);
+  const store = await addKafkaJobs(settings, engine, broker);
   worker.destinations.register(KAFKA, async () => void (await broker.topics()));
 
   const wanted = settings.topics.map(({ name }) => name);
