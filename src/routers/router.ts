@@ -19,6 +19,8 @@ export type Ticket = {
   receivedAt: number;
   /** So far, over all attempts: who rejected it, who holds it. */
   outcomes: Outcome[];
+  /** When each attempt was first submitted: the first, then one after each "returned". Absent for one that is new. */
+  attemptTimes?: (number | undefined)[];
   /** It came from Siebel at 01: another host may have submitted it, under another ticket id. */
   recovered: boolean;
   /** For `find`: the latest time at which an unrecorded submit can have been made. */

@@ -70,6 +70,8 @@ export type Story = {
   removal: boolean;
   outcomes: Outcome[];
   attempt: Attempt;
+  /** When each attempt's submit first began. */
+  attemptTimes: (number | undefined)[];
   /** How the attempt before this one ended. */
   previous?: { ticket: string; outcome: Returned; at: number };
   returns: number;
@@ -126,6 +128,7 @@ function apply(story: Story, fact: TaskFact | RunFact): void {
       return;
     case "ticket":
       attempt.begun = true;
+      story.attemptTimes[story.returns] ??= Date.parse(fact.at ?? "") || undefined;
       return;
     case "submitted":
       attempt.reference = fact.reference;
@@ -162,6 +165,7 @@ export function readStory({ header, facts }: Pick<EventFile, "header" | "facts">
       removal: false,
       outcomes: [],
       attempt: { ticket: `${eventIdOf(header.event)}.1` },
+      attemptTimes: [],
       returns: 0,
       refusals: 0,
     };

@@ -130,10 +130,7 @@ export class Tickets {
       learnt.cancels = (learnt.cancels ?? 0) + 1;
       learnt.cancelAt = clock.now() + backoff(learnt.cancels, settings.firstRetry, settings.longestRetry);
     } else throw new Error(`the router's cancel must give "canceled" or "too-late"`);
-    // A router may call a second cancel too late, and would then never report.
-    const sync = answer === "canceled";
-    if (answer !== story.attempt.cancel)
-      await record<TaskFact>({ fact: "cancel", ticket: ticket.id, answer }, { sync });
+    if (answer !== story.attempt.cancel) await record<TaskFact>({ fact: "cancel", ticket: ticket.id, answer });
   }
 
   /** Counts the attempt's ticket as one that the router holds. */
@@ -201,6 +198,7 @@ export class Tickets {
       scriptSelector: this.scriptSelectorOf(entry, story),
       receivedAt: receivedAt(entry.id),
       outcomes: story.outcomes,
+      attemptTimes: story.attemptTimes,
       recovered: story.recovered && story.returns === 0,
     };
   }

@@ -122,6 +122,17 @@ describe("the built-in router in the daemon", () => {
     expect(await one.tasks()).to.eql(["1-B offered"]);
   });
 
+  it("does not begin the wait for someone else anew at a restart", async () => {
+    const { site, daemon, one } = await startOffering({ someoneElseWait: "1h" });
+    await one.act("reject", "1-A");
+    await untilWaiting(daemon, 1);
+    await daemon.stop();
+    const file = await site.fileIn("1-A", "waiting");
+    const longAgo = `"at":"${new Date(Date.now() - 2 * 3_600_000).toISOString()}"`;
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replaceAll(/"at":"[^"]+"/g, longAgo));
+    expect(await desktop(await site.start(), "agent-1").find("1-A")).to.include({ state: "offered" });
+  });
+
   it("keeps the queue, the agents' loads and who is ready through kill -9", async () => {
     const { site, daemon, one, siebel } = await startOffering();
     await one.find("1-A");

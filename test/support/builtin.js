@@ -30,7 +30,8 @@ export async function builtinSite(config, { clock = fakeClock(), ready = [] } = 
     await submit({ ...ticket, id, outcomes, scriptSelector: outcome.scriptSelector ?? ticket.scriptSelector });
   }
 
-  async function submit(ticket) {
+  async function submit(given) {
+    const ticket = { ...given, attemptTimes: [...(given.attemptTimes ?? []), clock.now()] };
     site.tickets.set(ticket.id, ticket);
     await site.router.submit(ticket);
     return ticket;

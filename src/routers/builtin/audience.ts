@@ -14,24 +14,24 @@ export function audienceOf(
   now: number,
   { preferredAgentWait, someoneElseWait }: BuiltinSettings,
 ): { audience: Audience; until: number } {
-  const { queue, channel, submittedAt } = entry;
+  const { queue, channel, waitsSince } = entry;
   const returns = returnsOf(entry.ticket);
-  // A task that was transferred to specialists, or held until its time, must not escalate past them at once.
-  const cameLate = entry.ticket.task.MCA_RouteTimeStamp || returns.some(({ scriptSelector }) => scriptSelector);
-  const since = cameLate ? submittedAt : entry.receivedAt;
+  const since = waitsSince.escalation;
   const stage = queue.stages.findLast(({ after }) => since + after <= now) ?? queue.first;
   const changes = queue.stages.map(({ after }) => since + after);
   const audience: Audience = { stage, channel, except: [] };
 
-  if (preferred?.capacityFor(channel) && returns.length === 0 && now < submittedAt + preferredAgentWait) {
+  const preferredUntil = waitsSince.preferredAgent + preferredAgentWait;
+  if (preferred?.capacityFor(channel) && returns.length === 0 && now < preferredUntil) {
     audience.only = preferred.id;
-    changes.push(submittedAt + preferredAgentWait);
+    changes.push(preferredUntil);
   }
   // One who did not answer is not ready, and may have the task as soon as they are back.
   const declined = returns.filter(({ reason }) => reason !== REASONS.noAnswer);
-  if (declined.length > 0 && now < submittedAt + someoneElseWait) {
+  const keptFromThemUntil = waitsSince.someoneElse + someoneElseWait;
+  if (declined.length > 0 && now < keptFromThemUntil) {
     audience.except = [...new Set(declined.map(({ agentId }) => agentId))].toSorted();
-    changes.push(submittedAt + someoneElseWait);
+    changes.push(keptFromThemUntil);
   }
   return { audience, until: Math.min(...changes.filter((time) => time > now && time > since)) };
 }

@@ -7,7 +7,7 @@ export type Entry = {
   /** Orders tasks that arrived in the same millisecond. */
   readonly serial: number;
   readonly receivedAt: number;
-  readonly submittedAt: number;
+  readonly waitsSince: Waits;
   queue: Queue;
   channel: string;
   /** "accepting" and "leaving" last until the outcome is on disk. */
@@ -20,6 +20,9 @@ export type Entry = {
   stopTimer?: () => void;
 };
 
+/** When each of a task's waits began: for wider skills, for its preferred agent, and for someone else. */
+export type Waits = { escalation: number; preferredAgent: number; someoneElse: number };
+
 export const REASONS = { reject: "REJECT", noAnswer: "RONA", transfer: "REROUTE" } as const;
 
 /** The times that an agent gave the task back. */
@@ -27,6 +30,22 @@ export function returnsOf({ outcomes }: Ticket): { agentId: string; reason: stri
   return outcomes.flatMap((outcome) =>
     outcome.type === "returned" && outcome.agentId !== undefined ? [{ ...outcome, agentId: outcome.agentId }] : [],
   );
+}
+
+/** In wall-clock time and from the ticket alone, so that no restart, hold or missed offer begins a wait anew. */
+export function waitsOf({ task, outcomes, receivedAt, attemptTimes = [] }: Ticket, now: number): Waits {
+  const returned = outcomes.filter((outcome) => outcome.type === "returned");
+  const queuedAfter = (index: number) => attemptTimes[index + 1] ?? now;
+  const firstQueued = attemptTimes[0] ?? now;
+  const transfer = returned.findLastIndex(({ scriptSelector }) => scriptSelector);
+  const refusal = returned.findLastIndex(({ agentId, reason }) => agentId !== undefined && reason !== REASONS.noAnswer);
+  // A task that was transferred to specialists, or held until its time, must not escalate past them at once.
+  const arrived = task.MCA_RouteTimeStamp ? firstQueued : receivedAt;
+  return {
+    escalation: transfer < 0 ? arrived : queuedAfter(transfer),
+    preferredAgent: firstQueued,
+    someoneElse: queuedAfter(refusal),
+  };
 }
 
 /** The agent who accepted the ticket before a restart. */

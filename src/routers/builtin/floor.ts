@@ -3,7 +3,7 @@ import type { Ticket } from "../router.ts";
 import type { Agent } from "./agent.ts";
 import { audienceOf, bestAgent, mayOffer } from "./audience.ts";
 import { Backlog, mostUrgent, type Line } from "./backlog.ts";
-import { holderOf, type Entry } from "./entry.ts";
+import { holderOf, waitsOf, type Entry } from "./entry.ts";
 import { Queues } from "./queues.ts";
 import type { Roster } from "./roster.ts";
 import type { BuiltinSettings } from "./settings.ts";
@@ -49,10 +49,17 @@ export class Floor {
   }
 
   add(ticket: Ticket): Entry {
-    const submittedAt = this.#clock.elapsed();
-    const receivedAt = submittedAt - Math.max(0, this.#clock.now() - ticket.receivedAt);
+    const [now, elapsed] = [this.#clock.now(), this.#clock.elapsed()];
+    const asElapsed = (time: number) => elapsed - Math.max(0, now - time);
+    const receivedAt = asElapsed(ticket.receivedAt);
+    const waits = waitsOf(ticket, now);
+    const waitsSince = {
+      escalation: asElapsed(waits.escalation),
+      preferredAgent: asElapsed(waits.preferredAgent),
+      someoneElse: asElapsed(waits.someoneElse),
+    };
     const { queue, channel } = this.queues.sort(ticket);
-    const entry: Entry = { ticket, serial: this.#serial++, receivedAt, submittedAt, queue, channel, state: "queued" };
+    const entry: Entry = { ticket, serial: this.#serial++, receivedAt, waitsSince, queue, channel, state: "queued" };
     this.entries.set(ticket.id, entry);
     const holder = holderOf(ticket);
     if (holder === undefined) {

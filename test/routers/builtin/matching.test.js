@@ -120,6 +120,23 @@ describe("built-in router: matching", () => {
       expect(site.offered("helper")).to.eql([]);
       expect(await workThrough(site, "expert")).to.eql(["1.2", "newer"]);
     });
+
+    it("counts on from a transfer through a reject and a restart", async () => {
+      const agents = [...config.agents, { id: "first" }];
+      const site = await builtinSite({ ...config, agents }, { ready: ["first", "helper"] });
+      await site.add("1");
+      await site.router.accept("first", "1");
+      await site.router.transfer("first", "1", "billing");
+      await site.clock.advance(200_000);
+      await site.router.setReady("expert", true);
+      await site.router.reject("expert", "1.2");
+      await site.clock.advance(50_000);
+      await site.restart();
+      await site.clock.advance(49_999);
+      expect(site.offered("helper")).to.eql([]);
+      await site.clock.advance(1);
+      expect(site.offered("helper")).to.eql(["1.3"]);
+    });
   });
 
   describe("the preferred agent", () => {
@@ -133,6 +150,17 @@ describe("built-in router: matching", () => {
       expect([site.offered("owner"), site.offered("other")]).to.eql([["1"], []]);
       await site.clock.advance(1);
       expect(site.offered("other")).to.eql(["2"]);
+    });
+
+    it("is waited for no longer because of a restart", async () => {
+      const site = await builtinSite(config, { ready: ["other"] });
+      await site.add("1", { MCA_PreferredAgentID: "owner", ageMs: 3_600_000 });
+      await site.clock.advance(40_000);
+      await site.restart();
+      await site.clock.advance(19_999);
+      expect(site.offered("other")).to.eql([]);
+      await site.clock.advance(1);
+      expect(site.offered("other")).to.eql(["1"]);
     });
 
     it("is not waited for once they have refused", async () => {
@@ -164,7 +192,9 @@ describe("built-in router: matching", () => {
       const site = await builtinSite(config, { ready: ["a"] });
       await site.add("1");
       await site.router.reject("a", "1");
-      await site.clock.advance(119_999);
+      await site.clock.advance(100_000);
+      await site.restart();
+      await site.clock.advance(19_999);
       expect(site.offered("a")).to.eql([]);
       await site.clock.advance(1);
       expect(site.offered("a")).to.eql(["1.1"]);

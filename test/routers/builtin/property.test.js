@@ -38,8 +38,9 @@ const aStep = fc.oneof(
 class Run {
   /** Reports that wait for the disk, while it is stalled. */
   stalled;
-  /** When each ticket last reached the router. */
-  submittedAt = new Map();
+  /** For each task: when it was first queued, last refused and last sent to another queue. */
+  times = new Map();
+  seenTickets = new Set();
   /** Who has been told "accepted" for each task, and has not asked to be rid of it. */
   told = new Map();
   count = 0;
@@ -69,7 +70,6 @@ class Run {
     else if (type === "flush") this.flush();
     else if (type === "restart") {
       this.stalled = undefined;
-      this.submittedAt.clear();
       await site.restart();
     } else if (type === "remove") {
       if (ticket && (await site.router.cancel(ticket)) === "canceled") {
@@ -103,7 +103,15 @@ class Run {
   async tick(ms) {
     await this.site.clock.advance(ms);
     const now = this.site.clock.now();
-    for (const id of this.site.tickets.keys()) if (!this.submittedAt.has(id)) this.submittedAt.set(id, now);
+    for (const { id, task, outcomes } of this.site.tickets.values()) {
+      if (this.seenTickets.has(id)) continue;
+      this.seenTickets.add(id);
+      const times = this.times.get(task.MediaURL) ?? { queued: now, inThisQueue: now };
+      const returned = outcomes.findLast(({ type }) => type === "returned");
+      if (returned && returned.reason !== "RONA") times.refused = now;
+      if (returned?.scriptSelector) times.inThisQueue = now;
+      this.times.set(task.MediaURL, times);
+    }
   }
 
   roomFor(who, channel, shown) {
@@ -113,16 +121,18 @@ class Run {
     return capacity[slot(channel)] - load.length;
   }
 
-  mayHave(who, { id, task, outcomes, scriptSelector, receivedAt }) {
+  mayHave(who, { task, outcomes, scriptSelector }) {
     const now = this.site.clock.now();
-    const waited = now - this.submittedAt.get(id);
+    const { queued, refused, inThisQueue } = this.times.get(task.MediaURL);
+    const waited = now - queued;
     const returns = outcomes.filter(({ type }) => type === "returned");
     const owner = task.MCA_PreferredAgentID;
     if (owner && returns.length === 0 && waited < WAITS.preferred && this.roomFor(owner, task.ChannelType, []) > 0) {
       return who === owner;
     }
-    if (waited < WAITS.someoneElse && returns.some((it) => it.agentId === who && it.reason !== "RONA")) return false;
-    const escalated = (returns.some((it) => it.scriptSelector) ? waited : now - receivedAt) >= WAITS.escalation;
+    if (now - refused < WAITS.someoneElse && returns.some((it) => it.agentId === who && it.reason !== "RONA"))
+      return false;
+    const escalated = now - inThisQueue >= WAITS.escalation;
     const needs = scriptSelector === "XY" && escalated ? ["y"] : (QUEUES[scriptSelector]?.skills ?? []);
     return needs.every((skill) => this.agents[IDS.indexOf(who)].skills.includes(skill));
   }
