@@ -1,6 +1,6 @@
 // What a router tells us of its tickets.
 import { z } from "zod";
-import { shorten } from "../base/text.ts";
+import { quoted, shorten } from "../base/text.ts";
 import type { Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Gone } from "../spool/spool.ts";
@@ -79,7 +79,7 @@ export class Reports {
     if (bounces % BOUNCES !== 0) return;
     const message = `Task ${task} has come back ${bounces} times, lately for ${reason}. It is routed again.`;
     log.warn(message, { task, group });
-    const remedy = `See who returned it with: evtspool show <spool> ${task}`;
+    const remedy = `See who returned it with: evtspool show <spool> ${quoted(task)}`;
     notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group });
   }
 

@@ -45,6 +45,42 @@ describe("alerts from the daemon", () => {
     expect(JSON.stringify([box.mails, hook.calls, daemon.log])).not.to.match(/private matter|secret-path/);
   });
 
+  it("counts a flood of errors in a few mails, and routes other tasks while the mail server hangs", async () => {
+    const greetings = [];
+    let hanging = true;
+    const box = await startMailServer({ onConnect: (_session, greet) => (hanging ? greetings.push(greet) : greet()) });
+    const groups = [{ name: "broken", match: { MediaURL: "1-BAD*" }, steps: ["./fail.js"] }];
+    const config = { groups, alerts: { to: OPS, smtp: box.smtp }, worker: { firstRetry: "5m" } };
+    const site = await createSite({ files, config });
+    const daemon = await site.start();
+    await daemon.post(Array.from({ length: 500 }, (_, n) => sampleTask(`1-BAD${n}`)));
+    await until(() => greetings.length > 0);
+    await daemon.post(sampleTask("1-GOOD"));
+    await site.fileIn("1-GOOD", "waiting");
+    await until(() => daemon.log.filter(({ level }) => level === "error").length === 500);
+    expect(box.mails).to.eql([]);
+
+    hanging = false;
+    for (const greet of greetings) greet();
+    await box.untilMail(/Error invoking/);
+    // A stop sends the digest that would have come in five minutes.
+    await daemon.stop();
+    const counts = box.mails.map(({ subject }) => Number(/\((\d+) alerts\)/.exec(subject)?.[1] ?? 1));
+    expect(counts).to.have.length.below(3);
+    expect(counts.reduce((sum, count) => sum + count)).to.equal(500);
+  });
+
+  it("names the task in a router's alert, and tells its group's address and the log", async () => {
+    const groups = [{ name: "legal", match: { Destination: "*" }, alertTo: "legal@example.org" }];
+    const router = { agents: [{ id: "agent-1" }], queues: { legal: { skills: ["law"] } } };
+    const { box, site } = await siteWithMail({ groups, router });
+    const daemon = await site.start();
+    await daemon.post(sampleTask("1-A"));
+    const { subject } = await box.untilMail(/Task 1-A: No agent has both the skills/, "legal@example.org");
+    expect(subject).to.include("No agent can take a task");
+    await until(() => daemon.log.some(({ code, task }) => code === "no-agent" && task === "1-A"));
+  });
+
   it("keeps a .crash alert through a dead mail server and a restart, and sends it once", async () => {
     const { box, site } = await siteWithMail({ groups: [{ name: "default", steps: ["./crash.js"] }] });
     box.refusing = true;

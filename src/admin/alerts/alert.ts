@@ -1,6 +1,7 @@
 // What each alert says. None holds a secret or a customer's subject.
 import { Duration } from "luxon";
 import type { EventRef, Notice } from "../../base/notices.ts";
+import { quoted } from "../../base/text.ts";
 
 export type Alert = {
   /** Alerts of one kind share their digests. There are few kinds. */
@@ -19,17 +20,25 @@ const TROUBLE_TITLES: Record<string, string> = {
   "login-refused": "Siebel refuses the login",
   "low-disk": "The spool's disk is nearly full",
   "disk-fault": "The spool's disk fails",
+  "snapshot-failed": "Siebel's open tasks cannot be fetched",
+  "odd-records": "Tasks in Siebel cannot be taken over",
+  bouncing: "A task keeps coming back",
+  "no-agent": "No agent can take a task",
+  "agent-removed": "A removed agent holds tasks",
+  "cisco-fate-unknown": "Cisco does not say what became of a task",
+  "cisco-reserved-too-long": "A task has been reserved at Cisco for too long",
+  "cisco-polls-failing": "Cisco answers no polls",
+  "cisco-login-refused": "Cisco refuses the login",
+  "cisco-search-behind": "Cisco's search is behind",
+  "cisco-maybe-doubled": "A task may be at Cisco twice",
+  "kafka-topic": "A Kafka topic cannot be read",
+  "kafka-consumer": "The Kafka consumer keeps failing",
 };
 
 export function inWords(ms: number): string {
   const rounded = ms < 120_000 ? Math.ceil(ms / 1000) * 1000 : Math.floor(ms / 60_000) * 60_000;
   const parts = Duration.fromMillis(rounded, { locale: "en" }).shiftTo("days", "hours", "minutes", "seconds");
   return parts.toHuman({ showZeros: false }) || "0 seconds";
-}
-
-/** As one word of a shell command: an id comes from outside, and a remedy is there to be pasted. */
-export function quoted(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Other kinds of event share their key with others, so they go by their id. */
@@ -67,7 +76,8 @@ export function parkedNotice(type: "crash" | "failed", event: EventRef): EventTr
 }
 
 export function troubleAlert({ code, message, remedy, task, group }: Extract<Notice, { type: "trouble" }>): Alert {
-  return { kind: code, title: TROUBLE_TITLES[code] ?? `Trouble: ${code}`, message, remedy, task, group };
+  const named = task === undefined || message.includes(`Task ${task} `) ? message : `Task ${task}: ${message}`;
+  return { kind: code, title: TROUBLE_TITLES[code] ?? `Trouble: ${code}`, message: named, remedy, task, group };
 }
 
 export function outageAlert(destination: string, downMs: number, cause: string | undefined): Alert {

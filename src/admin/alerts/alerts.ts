@@ -4,6 +4,7 @@ import type { Context } from "../../base/context.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Notice } from "../../base/notices.ts";
 import { refOf, type Entry } from "../../spool/catalog.ts";
+import { lineOf, TASK } from "../../spool/names.ts";
 import type { Spool } from "../../spool/spool.ts";
 import type { Health } from "../../worker/destinations.ts";
 import { eventAlert, parkedNotice, troubleAlert, type Alert, type EventTrouble } from "./alert.ts";
@@ -17,6 +18,7 @@ import { Told } from "./told.ts";
 /** An event that stays in `.error` is told of again after this long. */
 const REMIND_AFTER = 24 * 3_600_000;
 const LOOK_AT_DESTINATIONS = 1000;
+const LOOK_AT_DISK = 10_000;
 const LOOK_FOR_OVERDUE = 60_000;
 /** How long a stop waits for the last alerts. */
 const LAST_TRY = 1500;
@@ -84,7 +86,7 @@ export class Alerts {
     }
   }
 
-  /** Starts to look for the trouble that only time brings: outages that last, and tasks that wait too long. */
+  /** Starts to look for the trouble that only time brings: lasting outages, long waits and a disk that fills. */
   watch(destinations: () => Health[], timeZone: string): void {
     const { clock } = this.#context;
     const tell = (alert: Alert) => this.#tell(alert);
@@ -93,6 +95,11 @@ export class Alerts {
     void this.#repeat(
       () => LOOK_AT_DESTINATIONS,
       () => outages(destinations(), this.#settings.outageAfter).forEach(tell),
+    );
+    // The reserve gives its own notice, but measures only when it is asked.
+    void this.#repeat(
+      () => LOOK_AT_DISK,
+      () => this.#spool.reserve.isLow(),
     );
     void this.#repeat(
       () => Math.min(LOOK_FOR_OVERDUE, this.#settings.waitedTooLong),
@@ -127,6 +134,11 @@ export class Alerts {
     return state === "crash" || state === "failed";
   }
 
+  /** A router names a task but does not know its group, whose address must hear of it too. */
+  #groupOf(task: string | undefined): string | undefined {
+    return task === undefined ? undefined : this.#spool.catalog.line(lineOf(TASK, task))[0]?.group;
+  }
+
   #tellOfParked(name: string, outbox: Outbox): void {
     for (const entry of this.#spool.catalog.all()) {
       const { id, state, group } = entry;
@@ -136,7 +148,8 @@ export class Alerts {
   }
 
   #hear(notice: Notice): void {
-    if (notice.type === "trouble") this.#tell(troubleAlert(notice));
+    if (notice.type === "trouble")
+      this.#tell(troubleAlert({ ...notice, group: notice.group ?? this.#groupOf(notice.task) }));
     else if (notice.type === "error") this.#hearOfError(notice);
     else if (notice.type === "crash" || notice.type === "failed") {
       void this.#told.forget([notice.event.id]);

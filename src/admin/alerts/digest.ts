@@ -1,6 +1,6 @@
 // From the alerts that have gathered to one message.
-import { printable } from "../../base/text.ts";
-import { quoted, type Alert } from "./alert.ts";
+import { printable, quoted } from "../../base/text.ts";
+import type { Alert } from "./alert.ts";
 
 /** The alerts of one kind: how many there were, and the first few. */
 export type Topic = { count: number; samples: Alert[] };

@@ -1,15 +1,14 @@
 import type { Context } from "../../base/context.ts";
 import { printable, shorten } from "../../base/text.ts";
+import { raise, type Trouble } from "../trouble.ts";
 import type { Entry } from "./entry.ts";
 import type { Floor } from "./floor.ts";
-
-type Trouble = { code: string; message: string; remedy: string };
 
 /**
  * For one config: gives a check that tells the administrator of a task that it would strand.
  * Each cause is looked into, and told, once.
  */
-export function watchForStranded(floor: Floor, { log, notices }: Context): (entry: Entry) => void {
+export function watchForStranded(floor: Floor, context: Context): (entry: Entry) => void {
   const seen = new Set<string>();
 
   function unroutable({ queue, channel, ticket }: Entry): Trouble | undefined {
@@ -39,9 +38,6 @@ export function watchForStranded(floor: Floor, { log, notices }: Context): (entr
     if (seen.has(cause)) return;
     seen.add(cause);
     const trouble = entry.agentId === undefined ? unroutable(entry) : orphaned(entry.agentId);
-    if (!trouble) return;
-    const task = entry.ticket.task.MediaURL;
-    log.warn(`${trouble.message} ${trouble.remedy}`, { task });
-    notices.emit({ type: "trouble", ...trouble, task });
+    if (trouble) raise(context, { ...trouble, task: entry.ticket.task.MediaURL });
   };
 }

@@ -1,5 +1,6 @@
 // What the administrator hears about the tasks that Cisco holds.
 import type { RouterHost } from "../router.ts";
+import { raise } from "../trouble.ts";
 
 export type Doubt = "fate-unknown" | "reserved-too-long";
 type Subject = { ticketId: string; mediaUrl: string; reference: string; doubt?: Doubt };
@@ -23,7 +24,7 @@ export class Alerts {
     const message = `Cisco's task ${task.reference} needs checking: ${cause}`;
     const api = `POST /api/cisco/tasks/${encodeURIComponent(task.mediaUrl)}`;
     const remedy = `Look it up in CCP. If it was answered, ${api}/handled; if Cisco no longer has it, ${api}/dropped.`;
-    this.#host.notices.emit({ type: "trouble", code: `cisco-${doubt}`, task: task.mediaUrl, message, remedy });
+    raise(this.#host, { code: `cisco-${doubt}`, task: task.mediaUrl, message, remedy });
     await this.#host.note(task.ticketId, message);
   }
 
@@ -32,8 +33,7 @@ export class Alerts {
     this.#failingSince ??= now;
     if (this.#told || now - this.#failingSince < POLLS_FAILING_AFTER) return;
     this.#told = true;
-    this.#host.notices.emit({
-      type: "trouble",
+    raise(this.#host, {
       code: "cisco-polls-failing",
       message: `No task at Cisco could be polled for 2 minutes: ${cause}`,
       remedy: "Check CCP and the network. After 5 minutes the tasks' URLs lapse.",

@@ -1,5 +1,6 @@
 // Did a submit get through? CCP's search index lags by an unknown time, so "not found" needs more than one search.
 import type { RouterHost, Ticket } from "../router.ts";
+import { raise } from "../trouble.ts";
 import type { CcpClient } from "./client.ts";
 import { isLive } from "./replies.ts";
 import { mediaTag, ticketTag } from "./task-request.ts";
@@ -86,8 +87,7 @@ export class Finder {
   #alertStuck(): void {
     if (this.#toldStuck) return;
     this.#toldStuck = true;
-    this.#host.notices.emit({
-      type: "trouble",
+    raise(this.#host, {
       code: "cisco-search-behind",
       message: "CCP's search does not show a task created over 15 minutes ago, so tasks that may be at Cisco wait",
       remedy: "Check CCP's indexer. To submit them unchecked, remove router.username and router.password.",
@@ -106,8 +106,7 @@ export class Finder {
     }
     if (handled && conclusive) {
       // Nothing tells a task finished during the takeover from an earlier round of the same activity.
-      this.#host.notices.emit({
-        type: "trouble",
+      raise(this.#host, {
         code: "cisco-maybe-doubled",
         task: ticket.task.MediaURL,
         message: "Siebel has the task at 01, but an agent at Cisco has finished it before; it is routed again",

@@ -1,5 +1,6 @@
 // CCP locks its administrator out after five failed logins, so a wrong password must not be tried again and again.
 import type { Context } from "../../base/context.ts";
+import { raise } from "../trouble.ts";
 
 export type Credentials = { username?: string; password?: string };
 
@@ -32,7 +33,7 @@ export class Login {
   /** One request at a time, so that a refusal is seen before the next login. */
   use<Reply extends { status: number }>(send: (auth: Required<Credentials>) => Promise<Reply>): Promise<Reply> {
     const result = this.#last.then(async () => {
-      const { clock, notices } = this.#context;
+      const { clock } = this.#context;
       const credentials = this.#credentials;
       const { username, password } = credentials;
       if (!username || !password) throw new Error("router.username and router.password are not set");
@@ -40,7 +41,7 @@ export class Login {
       const reply = await send({ username, password });
       if (reply.status !== 401 && reply.status !== 403) return reply;
       if (credentials === this.#credentials) this.#refusedAt = clock.elapsed();
-      notices.emit({ type: "trouble", code: "cisco-login-refused", message: REFUSED, remedy: REMEDY });
+      raise(this.#context, { code: "cisco-login-refused", message: REFUSED, remedy: REMEDY });
       throw new Error(`${REFUSED}. ${REMEDY}`);
     });
     this.#last = result.catch(() => {});

@@ -2,6 +2,7 @@
 import type { Call } from "../../base/context.ts";
 import { isUnavailable } from "../../base/errors.ts";
 import type { Router, RouterHost, Ticket } from "../router.ts";
+import { raise } from "../trouble.ts";
 import type { Doubt } from "./alerts.ts";
 import { Budget, mostInFlight } from "./budget.ts";
 import { CcpClient, NotSent, TaskRefused } from "./client.ts";
@@ -176,8 +177,7 @@ export class CiscoRouter implements Router {
   }
 
   #alertUnchecked({ task }: Ticket): void {
-    this.#host.notices.emit({
-      type: "trouble",
+    raise(this.#host, {
       code: "cisco-maybe-doubled",
       task: task.MediaURL,
       message: "The task may already be at Cisco; that cannot be checked, so it is submitted again",

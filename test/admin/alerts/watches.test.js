@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { quoted } from "../../../src/admin/alerts/alert.ts";
 import { outageWatch } from "../../../src/admin/alerts/outages.ts";
 import { overdueSearch } from "../../../src/admin/alerts/overdue.ts";
+import { quoted } from "../../../src/base/text.ts";
 import { realDisk } from "../../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../../src/spool/settings.ts";
 import { Spool } from "../../../src/spool/spool.ts";

@@ -171,6 +171,7 @@ describe("following a task at Cisco", () => {
     site.ccp.beforeReply = ({ path }) => (path.endsWith(odd.reference) ? reply : undefined);
     await site.pass(7 * MINUTE);
     expect(site.host.noticed.map(({ code, task }) => [code, task])).to.deep.equal([["cisco-fate-unknown", "1-1"]]);
+    expect(site.host.logged.filter(({ code }) => code === "cisco-fate-unknown")).to.have.length(1);
   });
 });
 
