@@ -63,6 +63,27 @@ describe("the service", () => {
     expect(await site.fileIn("1-B", "waiting")).to.include("sales");
   });
 
+  it("keeps its config when a reload meets broken YAML, and opens the log file anew at a good one", async () => {
+    const config = { log: { file: "evtspool.log" } };
+    const site = await createSite({ config });
+    const daemon = await site.start();
+    const logFile = join(site.folder, "evtspool.log");
+    fs.writeFileSync(site.configFile, "groups: [oops\n");
+    daemon.child.kill("SIGHUP");
+    expect((await untilSaid(daemon, "not reloaded")).message).to.include("evtspool.yaml");
+    await daemon.post(sampleTask("1-A"));
+    await site.untilStatus("1-A", "01");
+
+    fs.renameSync(logFile, `${logFile}.old`);
+    site.configure(config);
+    daemon.child.kill("SIGHUP");
+    await untilSaid(daemon, "The config is reloaded");
+    await daemon.stop();
+    const [before, after] = [`${logFile}.old`, logFile].map((file) => fs.readFileSync(file, "utf8"));
+    expect(before + after).to.equal(daemon.stdout);
+    expect(after).to.include("The config is reloaded");
+  });
+
   it("refuses a second start, and lets a standby take over with the config as it is then", async () => {
     const site = await createSite();
     const owner = await site.start();
