@@ -1,11 +1,9 @@
-import { useEffect, useState } from "preact/hooks";
 import type { AgentView } from "../../../routers/builtin/views.ts";
-import { api, ApiError } from "../shared/api.ts";
 import { sentence } from "../shared/format.ts";
 import { useTitle } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
-
-const REFRESH_MS = 2000;
+import { isOtherRouter, useFloor } from "./floor.ts";
+import { QueueTable } from "./queue-table.tsx";
 
 function State({ agent: { ready, reason } }: { agent: AgentView }) {
   if (ready) return <span class="badge good">Ready</span>;
@@ -14,24 +12,12 @@ function State({ agent: { ready, reason } }: { agent: AgentView }) {
 }
 
 export function AgentList() {
-  const [agents, setAgents] = useState<AgentView[]>();
-  const [problem, setProblem] = useState<string>();
+  const floor = useFloor();
+  const { agents, queues } = floor.data ?? {};
+  const problem = isOtherRouter(floor)
+    ? "This page is for the built-in router, and another is in use."
+    : floor.error !== undefined && sentence(floor.error);
   useTitle("Agents");
-
-  useEffect(() => {
-    async function load() {
-      try {
-        setAgents(await api<AgentView[]>("GET", "api/agents"));
-        setProblem(undefined);
-      } catch (error) {
-        const otherRouter = error instanceof ApiError && error.status === 404;
-        setProblem(otherRouter ? "This page is for the built-in router, and another is in use." : sentence(error));
-      }
-    }
-    const timer = setInterval(() => void load(), REFRESH_MS);
-    void load();
-    return () => clearInterval(timer);
-  }, []);
 
   return (
     <>
@@ -71,6 +57,11 @@ export function AgentList() {
               ))}
             </tbody>
           </table>
+        </div>
+      )}
+      {queues && (
+        <div class="card table">
+          <QueueTable queues={queues} />
         </div>
       )}
     </>

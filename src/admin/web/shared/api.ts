@@ -10,6 +10,9 @@ export class ApiError extends Error {
   }
 }
 
+export const hasStatus = (error: unknown, status: number): boolean =>
+  error instanceof ApiError && error.status === status;
+
 // Kept per tab and sent in a header. A cookie would also go to every other port of this host.
 const CREDENTIALS = "evtspool.authorization";
 
@@ -42,9 +45,11 @@ async function send(path: string, init: RequestInit): Promise<Response> {
   throw new ApiError(error ?? `the reply was HTTP ${response.status}`, response.status);
 }
 
+export const get = <T>(path: string, signal?: AbortSignal): Promise<T> => api<T>("GET", path, undefined, signal);
+
 /** Throws ApiError, whose message can be shown. */
-export async function api<T = unknown>(method: string, path: string, body?: unknown): Promise<T> {
-  const response = await send(path, { method, body: body === undefined ? undefined : JSON.stringify(body) });
+export async function api<T = unknown>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
+  const response = await send(path, { method, signal, body: body === undefined ? undefined : JSON.stringify(body) });
   return (response.status === 204 ? undefined : await response.json()) as T;
 }
 

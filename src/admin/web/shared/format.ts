@@ -13,3 +13,13 @@ export function sentence(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
   return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
 }
+
+export const formatCount = (count: number): string => count.toLocaleString("en");
+
+export const counted = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** In the browser's time zone. A file that was edited by hand may hold anything in place of a time. */
+export const formatTime = (iso: string): string => (Number.isNaN(Date.parse(iso)) ? iso : TIME.format(new Date(iso)));

@@ -8,14 +8,25 @@ export function Banner({ tone, children }: { tone: "warning" | "danger"; childre
   );
 }
 
-type ButtonProps = { onPress: () => void; primary?: boolean; disabled?: boolean; children: ComponentChildren };
+type ButtonProps = {
+  onPress: () => void;
+  primary?: boolean;
+  destructive?: boolean;
+  small?: boolean;
+  disabled?: boolean;
+  /** For a screen reader, where the text alone does not say what it acts on. */
+  label?: string;
+  children: ComponentChildren;
+};
 
 /** It ignores the second half of a double click, which could land on whatever has taken the first button's place. */
-export function Button({ onPress, primary, disabled, children }: ButtonProps) {
+export function Button({ onPress, disabled, label, children, ...looks }: ButtonProps) {
+  const classes = Object.entries(looks).flatMap(([name, on]) => (on ? [name] : []));
   return (
     <button
       type="button"
-      class={primary ? "button primary" : "button"}
+      class={["button", ...classes].join(" ")}
+      aria-label={label}
       disabled={disabled}
       onClick={(event) => event.detail <= 1 && onPress()}
     >

@@ -1,10 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Identity } from "../../identity.ts";
-import { api, ApiError, forgetCredentials, session, setCredentials } from "./api.ts";
+import { api, forgetCredentials, hasStatus, session, setCredentials } from "./api.ts";
 import { sentence } from "./format.ts";
 import { Banner, Button } from "./parts.tsx";
 import { SignIn } from "./sign-in.tsx";
+
+const RETRY_MS = 2000;
 
 type Props = {
   /** The administrator's navigation. */
@@ -22,9 +24,14 @@ export function Shell({ links, children }: Props) {
   useEffect(() => {
     const refused = () => setWho("nobody");
     session.addEventListener("refused", refused);
-    ask().catch((error: unknown) => {
-      if (!(error instanceof ApiError && error.status === 401)) setProblem(`${sentence(error)} Reload this page.`);
-    });
+    function start() {
+      ask().catch((error: unknown) => {
+        if (hasStatus(error, 401)) return;
+        setProblem(`${sentence(error)} Trying again…`);
+        setTimeout(start, RETRY_MS);
+      });
+    }
+    start();
     return () => session.removeEventListener("refused", refused);
   }, []);
 
@@ -68,7 +75,7 @@ export function Shell({ links, children }: Props) {
         )}
       </header>
       <main class="stack">
-        {problem && <Banner tone="danger">{problem}</Banner>}
+        {problem && !who && <Banner tone="danger">{problem}</Banner>}
         {who === "nobody" && <SignIn signIn={signIn} />}
         {identity && children(identity)}
       </main>

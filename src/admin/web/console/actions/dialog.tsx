@@ -1,0 +1,54 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { sentence } from "../../shared/format.ts";
+import { Banner, Button } from "../../shared/parts.tsx";
+import type { Plan, Preview, Report } from "./plan.ts";
+
+type Props = { plan: Plan; carryOut: (run: () => Promise<Report>) => Promise<void>; onClose: () => void };
+
+/** It opens with the focus on the way out, so that a second Enter confirms nothing unread. */
+export function PlanDialog({ plan, carryOut, onClose }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const [preview, setPreview] = useState<Preview>();
+  const [problem, setProblem] = useState<string>();
+  const [working, setWorking] = useState(false);
+  const confirm = preview?.confirm;
+
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    plan.preview().then(setPreview, (error: unknown) => setProblem(sentence(error)));
+  }, [plan]);
+
+  function close() {
+    dialog.current?.close();
+    onClose();
+  }
+
+  async function proceed(run: () => Promise<Report>) {
+    setWorking(true);
+    await carryOut(() => run().finally(close));
+  }
+
+  return (
+    <dialog ref={dialog} class="card" aria-labelledby="plan-title" onClose={onClose}>
+      <div class="stack">
+        <h2 id="plan-title">{plan.title}</h2>
+        <div class="stack" aria-live="polite">
+          {problem ? (
+            <Banner tone="danger">{problem}</Banner>
+          ) : (
+            (preview?.body ?? <p class="muted">Working out what this would do…</p>)
+          )}
+          {working && <p class="muted">Working… Closing this box does not stop it.</p>}
+        </div>
+        <div class="row end">
+          <Button onPress={close}>{confirm && !working ? "Go back" : "Close"}</Button>
+          {confirm && (
+            <Button primary destructive={plan.destructive} disabled={working} onPress={() => void proceed(confirm.run)}>
+              {confirm.label}
+            </Button>
+          )}
+        </div>
+      </div>
+    </dialog>
+  );
+}

@@ -1,0 +1,35 @@
+import type { ComponentChildren } from "preact";
+import { overviewAddress } from "../address.ts";
+
+type Props = { title: string; aside?: ComponentChildren; children: ComponentChildren };
+
+export function Panel({ title, aside, children }: Props) {
+  return (
+    <section class="card panel" aria-label={title}>
+      <div class="heading">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      <div class="table">{children}</div>
+    </section>
+  );
+}
+
+type Choice = { name: string; labels: Record<string, string>; chosen: string; params: URLSearchParams };
+
+/** Links that set one parameter of the overview's address. */
+export function Choices({ name, labels, chosen, params }: Choice) {
+  return (
+    <div class="choices">
+      {Object.entries(labels).map(([value, label]) => (
+        <a
+          key={value}
+          href={overviewAddress({ ...Object.fromEntries(params), [name]: value })}
+          aria-current={value === chosen}
+        >
+          {label}
+        </a>
+      ))}
+    </div>
+  );
+}
