@@ -1,11 +1,13 @@
 import { createRequire } from "node:module";
 import fs from "fs-extra";
 import { sleep, type Clock } from "../base/clock.ts";
-import { messageOf, UserError } from "../base/errors.ts";
+import { codeOf, messageOf, UserError } from "../base/errors.ts";
 import { ownPath } from "./layout.ts";
 import { FILE_MODE, FOLDER_MODE } from "./real-disk.ts";
 
-const { tryLock } = createRequire(import.meta.url)("fs-native-extensions") as { tryLock: (fd: number) => boolean };
+const { tryLock } = createRequire(import.meta.url)("fs-native-extensions") as {
+  tryLock: (fd: number, options?: { shared: boolean }) => boolean;
+};
 
 const TRY_EVERY = 100;
 
@@ -23,6 +25,20 @@ export function tryLockSpool(root: string): Lock | undefined {
   if (tryLock(descriptor)) return { release: () => fs.closeSync(descriptor) };
   fs.closeSync(descriptor);
   return undefined;
+}
+
+/** Whether a process holds the lock. It makes no file, and throws if this user may not read the lock's. */
+export function isSpoolLocked(root: string): boolean {
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(ownPath(root, "lock"), "r");
+    return !tryLock(descriptor, { shared: true });
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return false;
+    throw error;
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
 }
 
 /** Undefined if `signal` aborts first. */

@@ -77,6 +77,8 @@ export class Spool {
     await spool.#durable.clearTemporaryFiles();
     const doubt: Doubt = { cause: "start", at: context.clock.now() };
     for (const { group, names } of await listSpool(spool.disk, spool.root)) {
+      // A run that was killed may have left a name unsynced, and acknowledgements will rest on it.
+      if (group && names.length > 0) await spool.#syncGroup(group);
       for (const name of names) {
         const parsed = group ? parseFileName(name) : undefined;
         if (parsed && !spool.catalog.get(parsed.id)) spool.catalog.add(newEntry(parsed, group, parsed.state, doubt));
@@ -156,6 +158,7 @@ export class Spool {
   async append(entry: Entry, file: EventFile, facts: Fact[], sync = false): Promise<void> {
     const stamped = this.#stamp(facts);
     if (entry.kind !== DROP) {
+      if (sync && entry.doubt?.cause === "hand") await this.syncName(entry);
       try {
         await this.#atFile(entry, (path) =>
           file.untidy || this.#unsound.has(entry)
@@ -172,10 +175,9 @@ export class Spool {
     file.facts.push(...stamped);
   }
 
-  /** Makes sure of the file's name, for a file that an earlier run or an administrator may have left unsynced. */
-  async syncName(entry: Entry): Promise<void> {
-    await this.makeGroup(entry.group);
-    await this.#durable.syncFolder(join(this.root, entry.group));
+  /** Makes sure of the name that an administrator has given a file. */
+  syncName(entry: Entry): Promise<void> {
+    return this.#syncGroup(entry.group);
   }
 
   /** The one function that renames. False if an administrator has moved the file meanwhile: that move stands. */
@@ -251,6 +253,11 @@ export class Spool {
     this.#context.log.warn("The event's file is gone; Siebel is not told.", { task: key, file });
     this.forget(entry);
     return false;
+  }
+
+  async #syncGroup(group: string): Promise<void> {
+    await this.makeGroup(group);
+    await this.#durable.syncFolder(join(this.root, group));
   }
 
   async #atFile<T>(entry: Entry, action: (path: string) => Promise<T>): Promise<T> {

@@ -51,7 +51,7 @@ export class Statuses {
       // If a power cut took this line, the file would swallow the task's next NewTask as a repeat.
       await record<TaskFact>({ fact: "settled", status }, { sync: true });
     } else if (status !== story.asked || (status === STATUS.new && story.attempt.told === STATUS.routing)) {
-      // After a power cut, this line tells a removal's own 03 from one that was there before.
+      // After a power cut, this line tells a removal's own 03, which must be published, from one that was there before.
       await record<TaskFact>({ fact: "asked", status }, { sync: story.bare });
     }
     this.#seen.set(entry, { doubt, status });

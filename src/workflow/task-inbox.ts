@@ -32,7 +32,8 @@ export class TaskInbox implements Inbox {
         await this.store(task, origin);
         return "stored";
       }
-      await this.#secure(latest, []);
+      // evtspool synced the file when it made it, but one put here by hand may be in memory alone.
+      if (latest.entry.doubt) await this.#parts.spool.append(latest.entry, latest.file, [], true);
       this.#parts.log.info("The task is already under way.", { task: task.MediaURL, group: latest.entry.group });
       this.#parts.onRepeat?.(latest);
       return "repeat";
@@ -46,7 +47,7 @@ export class TaskInbox implements Inbox {
       if (latest) {
         const { entry, file, story } = latest;
         // On a parked file, a new removal line is what wakes it after a crash just here.
-        await this.#secure(latest, story.removal && !isParked(entry.state) ? [] : [removal]);
+        await spool.append(entry, file, story.removal && !isParked(entry.state) ? [] : [removal], true);
         if (isParked(entry.state)) await spool.move(entry, "evt");
         else await this.#parts.onRemoval?.(entry, file);
       } else {
@@ -62,13 +63,6 @@ export class TaskInbox implements Inbox {
     const body: TaskBody = { source, task, ...(stale && { stale }) };
     await this.#parts.spool.create({ kind: TASK, key: task.MediaURL, group, body });
     this.#parts.log.info("Task accepted.", { task: task.MediaURL, group, source });
-  }
-
-  /** A file that this run did not make may never have been synced, and an acknowledgement rests on it. */
-  async #secure({ entry, file }: Told, facts: TaskFact[]): Promise<void> {
-    const { spool } = this.#parts;
-    await spool.append(entry, file, facts, true);
-    if (entry.doubt) await spool.syncName(entry);
   }
 
   /** Gives `action` the task's newest file that can be read. */

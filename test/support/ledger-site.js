@@ -10,7 +10,7 @@ const module = fileURLToPath(new URL("modules/ledger-router.js", import.meta.url
 export async function createLedgerSite({ config = {}, router = {}, ...rest } = {}) {
   const site = await createSite(rest);
   const ledger = join(site.folder, "ledger");
-  const { configure } = site;
+  const configure = site.configure.bind(site);
   site.configure = (given) =>
     configure({ router: { type: "module", module, options: { ledger, ...router } }, ...given });
   site.configure(config);

@@ -1,0 +1,30 @@
+import { expect } from "chai";
+import { afterAKill, scenarios } from "./scenarios.js";
+import { sweep } from "./sweep.js";
+
+describe("at every disk call", function () {
+  this.timeout(300_000);
+
+  for (const [name, scenario] of Object.entries(scenarios)) {
+    describe(name, () => {
+      it("survives a power cut", async () => expect(await sweep(scenario, "cut")).to.be.above(100));
+      for (const code of ["ENOSPC", "EIO"]) {
+        it(`survives ${code}`, async () => expect(await sweep(scenario, code, { policies: [3] })).to.be.above(20));
+      }
+    });
+  }
+
+  for (const [name, scenario] of Object.entries(afterAKill)) {
+    for (const trouble of ["kill", "EIO"]) {
+      it(`${name} that is repeated after ${trouble} survives the next power cut`, async () => {
+        expect(await sweep(scenario, trouble, { policies: ["drops all", "keeps names only"] })).to.be.above(40);
+      });
+    }
+  }
+
+  for (const code of ["EPERM", "EBUSY"]) {
+    it(`rides out the ${code} of a virus scanner`, async () => {
+      expect(await sweep((world) => scenarios.route(world), code, { policies: [3] })).to.be.above(20);
+    });
+  }
+});

@@ -1,0 +1,183 @@
+import { basename, dirname } from "node:path";
+
+const failure = (code, syscall) => Object.assign(new Error(`${code}: simulated, ${syscall}`), { code, syscall });
+const turn = () => new Promise((resolve) => setImmediate(resolve));
+
+/**
+ * A disk that promises only what POSIX does. Written bytes last once their file is synced, and a name once its folder
+ * is; a power cut keeps, drops or tears each of the others on its own. A rename is atomic. As on Linux, the bytes
+ * under a failed sync never reach the disk, even if a later sync succeeds.
+ */
+export class SimulatedDisk {
+  /** What a running process sees: path to node. */
+  #nodes = new Map([["/", { isFolder: true, lastingPath: "/" }]]);
+  #everyNode = new Set(this.#nodes.values());
+  /** Changes of names that are not yet synced: `moves` are [node, its new path or undefined]. */
+  #pending = [];
+  #now;
+
+  constructor(now) {
+    this.#now = now;
+  }
+
+  paths() {
+    return [...this.#nodes].filter(([, node]) => !node.isFolder).map(([path]) => path);
+  }
+
+  bytesOf(path) {
+    return Buffer.concat(this.#get(path, "open").writes.map(({ bytes }) => bytes));
+  }
+
+  /** What an administrator does: these two last at once. */
+  put(path, content) {
+    this.#makeFolder(dirname(path));
+    const node = { writes: [{ bytes: Buffer.from(content), lasts: true }], mtimeMs: this.#now() };
+    this.#name(node, undefined, path);
+    this.#settle(
+      this.#pending.filter(({ moves }) => moves.some(([each, to]) => each === node || path.startsWith(`${to}/`))),
+    );
+  }
+
+  /** As `cp` does it, with no sync. */
+  putUnsynced(path, content) {
+    this.#makeFolder(dirname(path));
+    this.#name({ writes: [{ bytes: Buffer.from(content) }], mtimeMs: this.#now() }, undefined, path);
+  }
+
+  move(from, to) {
+    this.#makeFolder(dirname(to));
+    this.#name(this.#get(from, "rename"), from, to);
+    this.#settle([this.#pending.at(-1), ...this.#pending.filter(({ moves }) => to.startsWith(`${moves[0][1]}/`))]);
+  }
+
+  /** `keepsName()` decides each unsynced change of a name; `fateOfWrite()` gives "keep", "drop", "tear" or "zero". */
+  cutPower({ keepsName, fateOfWrite, random }) {
+    this.#settle(this.#pending.filter(() => keepsName()));
+    this.#pending = [];
+    const lasting = [...this.#everyNode].filter(({ lastingPath }) => lastingPath);
+    this.#nodes = new Map();
+    for (const node of lasting.sort((a, b) => a.lastingPath.length - b.lastingPath.length)) {
+      if (node.lastingPath === "/" || this.#nodes.has(dirname(node.lastingPath)))
+        this.#nodes.set(node.lastingPath, node);
+    }
+    this.#everyNode = new Set(this.#nodes.values());
+    for (const node of this.#nodes.values()) {
+      if (node.isFolder) continue;
+      const parts = node.writes.map(({ bytes, lasts, spoilt }) => {
+        const fate = spoilt ? "zero" : lasts ? "keep" : fateOfWrite();
+        const length = fate === "keep" ? bytes.length : fate === "tear" ? Math.floor(random() * bytes.length) : 0;
+        const padded = Buffer.concat([bytes.subarray(0, length)], bytes.length);
+        return { padded, reach: fate === "zero" ? bytes.length : length };
+      });
+      // What is lost before something that is kept leaves a hole of zeros.
+      const last = parts.findLastIndex(({ reach }) => reach > 0);
+      const kept = parts
+        .slice(0, last + 1)
+        .map(({ padded, reach }, at) => (at < last ? padded : padded.subarray(0, reach)));
+      node.writes = [{ bytes: Buffer.concat(kept), lasts: true }];
+    }
+  }
+
+  /**
+   * The Disk for one process. `gate(call, path, text)` is awaited before each system call: it may throw, may never
+   * resolve, and may give "skip" to leave a sync out.
+   */
+  open(gate) {
+    const write = async (node, path, text) => {
+      const add = (part) => node.writes.push({ bytes: Buffer.from(part) });
+      try {
+        await gate("write", path, text);
+      } catch (error) {
+        add(text.slice(0, text.length / 2));
+        throw error;
+      }
+      add(text);
+      node.mtimeMs = this.#now();
+    };
+    const sync = async (node, path, text) => {
+      const covered = node.writes.filter(({ lasts }) => !lasts);
+      await turn();
+      try {
+        if ((await gate("fsync", path, text)) !== "skip") for (const each of covered) each.lasts = true;
+      } catch (error) {
+        for (const each of covered) each.spoilt = true;
+        throw error;
+      }
+    };
+    const call =
+      (name, action) =>
+      async (path, ...rest) => (await gate(name, path), action(path, ...rest));
+    return {
+      create: call("open", async (path, text) => {
+        if (this.#nodes.has(path)) throw failure("EEXIST", "open");
+        const node = { writes: [], mtimeMs: this.#now() };
+        this.#name(node, undefined, path);
+        if (text) await write(node, path, text);
+        await sync(node, path, text);
+      }),
+      append: async (path, text, withSync) => {
+        const node = this.#get(path, "open");
+        if (text) await write(node, path, text);
+        if (withSync) await sync(node, path, text);
+      },
+      read: call("read", (path, start, length) => this.bytesOf(path).subarray(start, start + length)),
+      rename: call("rename", (from, to) => this.#name(this.#get(from, "rename"), from, to)),
+      remove: call("unlink", (path) => this.#name(this.#get(path, "unlink"), path, undefined)),
+      stat: call("stat", (path) => {
+        const { isFolder = false, mtimeMs = 0 } = this.#nodes.get(path) ?? {};
+        return this.#nodes.has(path)
+          ? { isFolder, mtimeMs, size: isFolder ? 0 : this.bytesOf(path).length }
+          : undefined;
+      }),
+      list: call("scandir", (folder) => {
+        this.#get(folder, "scandir");
+        return [...this.#nodes.keys()]
+          .filter((path) => path !== "/" && dirname(path) === folder)
+          .map((path) => basename(path));
+      }),
+      makeFolder: call("mkdir", (path) => this.#makeFolder(path)),
+      syncFolder: async (folder) => {
+        this.#get(folder, "open");
+        const covered = this.#pending.filter((change) => change.folder === folder);
+        await turn();
+        if ((await gate("fsync folder", folder)) !== "skip") this.#settle(covered);
+      },
+      freeBytes: call("statfs", () => 2 ** 40),
+    };
+  }
+
+  #get(path, syscall) {
+    const node = this.#nodes.get(path);
+    if (!node) throw failure("ENOENT", syscall);
+    return node;
+  }
+
+  #makeFolder(path) {
+    if (this.#nodes.has(path)) return;
+    this.#makeFolder(dirname(path));
+    this.#name({ isFolder: true }, undefined, path);
+  }
+
+  #changes = 0;
+
+  #name(node, from, to) {
+    if (to) this.#get(dirname(to), "rename");
+    const replaced = to && this.#nodes.get(to);
+    this.#nodes.delete(from);
+    if (to) this.#nodes.set(to, node);
+    this.#everyNode.add(node);
+    const moves = [[node, to], ...(replaced ? [[replaced, undefined]] : [])];
+    this.#pending.push({ number: ++this.#changes, folder: dirname(to ?? from), moves });
+  }
+
+  /** A change that lasts outdates the earlier ones of its node. */
+  #settle(changes) {
+    for (const { number, moves } of changes) {
+      for (const [node, lastingPath] of moves)
+        if (number > (node.number ?? 0)) Object.assign(node, { number, lastingPath });
+    }
+    this.#pending = this.#pending.filter((change) => !changes.includes(change));
+  }
+}
+
+export { failure as diskFailure };
