@@ -4,6 +4,7 @@ import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Engine } from "../engine.ts";
 import type { KafkaHealth } from "../kafka/health.ts";
+import { BuiltinRouter } from "../routers/builtin/router.ts";
 import type { SiebelClient } from "../siebel/client.ts";
 import { openCommandPort, type CommandPort } from "./api-port.ts";
 import type { Pause } from "./api-types.ts";
@@ -13,6 +14,7 @@ import { commandKey, removeAnnouncement, writeAnnouncement } from "./operations/
 import { watchTrouble } from "./operations/live-trouble.ts";
 import { createOperations } from "./operations/operations.ts";
 import { isGroupPaused, namesPaused } from "./operations/pauses.ts";
+import { previewSync } from "./operations/preview-sync.ts";
 import { recordSeries } from "./operations/series.ts";
 import { readPauses } from "./operations/status.ts";
 import type { View } from "./operations/view.ts";
@@ -54,12 +56,17 @@ export async function createAdministration(given: AdministrationParts, context: 
   const { clock, log } = context;
   const since = new Date(clock.now()).toISOString();
   const trouble = watchTrouble(engine, context);
+  const builtin = workflow.router instanceof BuiltinRouter ? workflow.router : undefined;
   const view: View = {
-    ...{ root, disk, catalog, simulated, clock },
+    root,
+    disk,
+    catalog,
+    simulated,
+    clock,
     daemon: { state: "running", pid: process.pid, since },
     groups: () => parts.groups.names,
     dropped: 0,
-    live: { engine, kafkaHealth, trouble: trouble.read },
+    live: { engine, builtin, kafkaHealth, trouble: trouble.read },
   };
   const applyPauses = pauseApplier(engine);
   applyPauses(await readPauses(view));
@@ -74,7 +81,7 @@ export async function createAdministration(given: AdministrationParts, context: 
     ],
     applyPauses,
     allowLogins: () => siebel.resume(),
-    takeSnapshot: () => workflow.sync(),
+    takeSnapshot: (dryRun) => (dryRun ? previewSync(siebel, catalog, parts.timeZone) : workflow.sync()),
   });
   const series = recordSeries(view, context);
   const api = apiRoutes(operations, series.read, clock);

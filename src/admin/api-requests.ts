@@ -44,8 +44,7 @@ export const pauseTarget = z.strictObject({
   dryRun,
 }) satisfies z.ZodType<Api.PauseTarget>;
 
-export const flush = z.strictObject({ dryRun });
-export const nothing = z.strictObject({});
+export const onlyDryRun = z.strictObject({ dryRun });
 
 export const submission = z.strictObject({
   tasks: z.array(z.unknown()).max(MOST_TASKS).describe("As for POST /tasks").optional(),

@@ -24,7 +24,7 @@ export type Trouble = {
   examples?: { id: string; key: string; cause?: string }[];
 };
 
-/** "silent": its process is there and does not answer. "unknown": this user may not ask it. */
+/** "silent": a process holds the lock and does not answer. "unknown": one holds it, and this user may not ask it. */
 export type DaemonStatus = {
   state: "running" | "stopped" | "silent" | "unknown";
   pid?: number;
@@ -120,6 +120,8 @@ export type EventSummary = {
   error?: string;
   finished?: string;
   result?: string;
+  /** Where it is and why, in a sentence. A brief search leaves it out. */
+  why?: string;
 };
 
 /** The spool oldest first, then the history newest first. A page may be short or empty and still have a `next`. */
@@ -148,7 +150,7 @@ export type Details = { events: EventDetail[] };
 
 export type Action = "requeue" | "hold" | "release" | "cancel";
 
-/** Either `ids` (MediaURLs, event ids or file names) or `filter`; an empty filter is everything. */
+/** `ids` (MediaURLs, event ids or file names) or `filter`, or those of the ids that match it. `{}` matches all. */
 export type Order = {
   ids?: string[];
   filter?: Filter;

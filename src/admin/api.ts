@@ -76,12 +76,10 @@ export function apiRoutes(operations: Operations, series: (after?: string) => Se
       c.json(await operations[action](await bodyOf(c.req, requests.pauseTarget))),
     );
   }
-  app.post("/api/flush", async (c) => c.json(await operations.flush(await bodyOf(c.req, requests.flush))));
+  app.post("/api/flush", async (c) => c.json(await operations.flush(await bodyOf(c.req, requests.onlyDryRun))));
   app.post("/api/submit", async (c) => c.json(await operations.submit(await bodyOf(c.req, requests.submission))));
   app.post("/api/sync", async (c) => {
-    // Refuses a dryRun, which would otherwise be carried out.
-    await bodyOf(c.req, requests.nothing);
-    const result = await operations.sync().catch((error: unknown) => {
+    const result = await operations.sync(await bodyOf(c.req, requests.onlyDryRun)).catch((error: unknown) => {
       throw error instanceof UserError ? error : new HTTPException(503, { message: messageOf(error) });
     });
     return c.json(result);

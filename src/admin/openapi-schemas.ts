@@ -63,7 +63,7 @@ const summary = object({
   received: time,
   ageMs: number,
   ...object({ file: text, sender: text, recipient: text, subject: text, agentId: text }).partial().shape,
-  ...object({ error: text, finished: time, result: text }).partial().shape,
+  ...object({ error: text, finished: time, result: text, why: text }).partial().shape,
 });
 
 const detail = summary.extend({
@@ -166,6 +166,7 @@ export const schemas = {
     }),
   ) satisfies z.ZodType<CiscoTask[]>,
   Health: object({ status: z.literal("ok") }),
+  Readiness: object({ ready: flag, problems: array(text) }),
   Empty: object({}),
   Description: z.looseObject({ openapi: text }),
   Error: object({ error: text }),

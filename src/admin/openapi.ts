@@ -39,11 +39,12 @@ const ENDPOINTS: Record<string, Endpoint[]> = {
     ["post /api/hold", "Put events on hold, and withdraw them from the router", "OrderResult", ORDER],
     ["post /api/release", "Let held events go on", "OrderResult", ORDER],
     ["post /api/cancel", "Cancel tasks, as RemoveTask does", "OrderResult", ORDER],
-    ["post /api/flush", "Try now whatever waits for a retry", "FlushResult", { body: requests.flush }],
+    ["post /api/flush", "Try now whatever waits for a retry", "FlushResult", { body: requests.onlyDryRun }],
     ["post /api/pause", "Pause a group, a destination or every group", "PauseResult", { body: requests.pauseTarget }],
     ["post /api/resume", "End one pause or all", "PauseResult", { body: requests.pauseTarget }],
     ["post /api/submit", "Hand in tasks, all or none", "Receipt", { body: requests.submission }],
-    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult"],
+    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult", { body: requests.onlyDryRun }],
+    ["get /readyz", "Whether work is going on, and if not, why", "Readiness", { also: { 503: "Readiness" } }],
     ["get /api/openapi.json", "This description", "Description"],
   ],
   "Built-in router": [
@@ -103,7 +104,7 @@ function describePaths() {
         ...(body && { requestBody: { content: { "application/json": { schema: jsonSchema(body) } } } }),
         responses: {
           [status]: reply("Success", name, stream && "text/event-stream"),
-          ...Object.fromEntries(Object.entries(also).map(([code, each]) => [code, reply("Partly refused", each)])),
+          ...Object.fromEntries(Object.entries(also).map(([code, each]) => [code, reply("Not all is well", each)])),
           default: reply("A refusal, with its cause", "Error"),
         },
       };

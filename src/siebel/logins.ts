@@ -26,6 +26,9 @@ function markOf(credentials: string, salt: string): Promise<string> {
   );
 }
 
+/** What `resume` does, for a spool whose daemon is stopped. */
+export const forgetFailedLogins = (store: Store): Promise<void> => store.write(STORE_NAME, { failures: 0 });
+
 export class Logins {
   readonly #store: Store;
   readonly #context: Context;

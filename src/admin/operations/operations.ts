@@ -24,14 +24,14 @@ export type Operations = Readings & {
   pause(target: Api.PauseTarget): Promise<Api.PauseResult>;
   resume(target: Api.PauseTarget): Promise<Api.PauseResult>;
   submit(submission: Api.Submission): Promise<Api.Receipt>;
-  sync(): Promise<Api.SyncResult>;
+  sync(options: { dryRun?: boolean }): Promise<Api.SyncResult>;
 };
 
 export type OperationParts = OrderParts & {
   destinations(): string[];
   applyPauses?: PauseParts["apply"];
   allowLogins(): Promise<void>;
-  takeSnapshot(): Promise<Api.SyncResult>;
+  takeSnapshot(dryRun: boolean): Promise<Api.SyncResult>;
 };
 
 export function createReadings(view: View): Readings {
@@ -68,8 +68,8 @@ export function createOperations(parts: OperationParts): Operations {
       return result;
     },
     submit: (submission) => submit(parts, submission),
-    async sync() {
-      if (!namesPaused(await readPauses(view), "destination").includes(SIEBEL)) return parts.takeSnapshot();
+    async sync({ dryRun = false }) {
+      if (!namesPaused(await readPauses(view), "destination").includes(SIEBEL)) return parts.takeSnapshot(dryRun);
       throw new UserError("Siebel is paused. First run: evtspool resume <spool> --destination siebel");
     },
   };

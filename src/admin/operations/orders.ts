@@ -4,13 +4,14 @@ import { BadInput } from "../../base/errors.ts";
 import type { Entry } from "../../spool/catalog.ts";
 import { keyOf, TASK } from "../../spool/names.ts";
 import type { Spool } from "../../spool/spool.ts";
-import { isParked, isRunning, STATES, type State } from "../../spool/states.ts";
+import { isParked, isRunning } from "../../spool/states.ts";
 import { readMediaUrl } from "../../task/task.ts";
 import type { Inbox } from "../../workflow/inbox.ts";
-import type { Action, EventEffect, Filter, Order, OrderResult } from "../api-types.ts";
+import type { Action, EventEffect, Order, OrderResult } from "../api-types.ts";
 import { readEvent } from "./event.ts";
 import { compileFilter } from "./filter.ts";
 import { createFinder, eventIdIn } from "./find.ts";
+import { filterFor, USUAL_STATES } from "./order-filter.ts";
 import { selectByName } from "./search.ts";
 import type { View } from "./view.ts";
 
@@ -22,21 +23,6 @@ const MOST_NAMED = 1000;
 /** Removals at once; they share their syncs. */
 const WIDTH = 16;
 const GONE: Verdict = { effect: "missing", note: "it is not in the spool" };
-
-/** What a filter that names no state takes. A hold is someone's decision, so only naming it requeues it. */
-const USUAL_STATES: Record<Action, State[]> = {
-  requeue: ["crash", "failed", "error", "paused"],
-  hold: STATES.filter((state) => state !== "hold"),
-  release: ["hold"],
-  cancel: [...STATES],
-};
-
-export function filterFor(action: Action, filter: Filter): Filter {
-  if (filter.state?.includes("done")) throw new BadInput("Events that are done cannot be changed.");
-  return { ...filter, state: filter.state ?? USUAL_STATES[action], kind: filter.kind ?? usualKind(action) };
-}
-
-const usualKind = (action: Action) => (action === "cancel" ? TASK : undefined);
 
 async function judgeMove(view: View, action: Exclude<Action, "cancel">, entry: Entry): Promise<Verdict> {
   const { state } = entry;
@@ -105,9 +91,9 @@ async function selectByIds({ catalog }: View, action: Action, ids: string[]): Pr
 export async function carryOut(parts: OrderParts, action: Action, order: Order): Promise<OrderResult> {
   const { view, spool } = parts;
   const { ids, filter, dryRun = false, upTo = "~" } = order;
-  if (!ids === !filter) throw new BadInput("Give either ids or a filter.");
+  if (!ids && !filter) throw new BadInput("Give ids or a filter.");
   const matcher = filter && compileFilter(view, filterFor(action, filter));
-  const selected = matcher && (await selectByName(view, matcher)).filter(({ id }) => id <= upTo);
+  const selected = matcher && !ids ? (await selectByName(view, matcher)).filter(({ id }) => id <= upTo) : undefined;
   const counts = { changed: 0, unchanged: 0, refused: 0, missing: 0 };
   const result: OrderResult = { dryRun, counts, events: [], upTo: selected && (selected.at(-1)?.id ?? "") };
   const moved = new Map<string, Entry>();
@@ -124,8 +110,9 @@ export async function carryOut(parts: OrderParts, action: Action, order: Order):
   }
 
   async function treat([index, target]: [number, Entry | string]): Promise<void> {
-    if (matcher && typeof target !== "string") {
-      if (!matcher.byName(target) || matcher.byContent?.(await readEvent(view, target)) === false) return;
+    if (matcher) {
+      if (typeof target === "string" || !view.catalog.has(target) || !matcher.byName(target)) return;
+      if (matcher.byContent?.(await readEvent(view, target)) === false) return;
     }
     const effect = await effectOn(target);
     counts[effect.effect]++;

@@ -5,8 +5,10 @@ import { historyFiles, readHistory } from "../../spool/history-reader.ts";
 import type { EventSummary, Page, Search } from "../api-types.ts";
 import { readEvent, readFinished, summarise } from "./event.ts";
 import { compileFilter, type Matcher } from "./filter.ts";
+import { readPauses } from "./status.ts";
 import type { View } from "./view.ts";
 import { byId, walk } from "./walk.ts";
+import { explain } from "./why.ts";
 
 export const LARGEST_PAGE = 10_000;
 const USUAL_PAGE = 100;
@@ -25,6 +27,7 @@ export async function selectByName(view: View, matcher: Matcher, after = ""): Pr
 
 async function searchSpool(view: View, matcher: Matcher, after: string, limit: number, brief: boolean): Promise<Page> {
   const entries = await selectByName(view, matcher, after);
+  const pauses = await readPauses(view);
   const events: EventSummary[] = [];
   const full = new AbortController();
   let lookedAt = 0;
@@ -35,7 +38,8 @@ async function searchSpool(view: View, matcher: Matcher, after: string, limit: n
     const namesWillDo = brief && !matcher.byContent && !entry.line.includes("~");
     const reading = namesWillDo ? { entry } : await readEvent(view, entry);
     if (matcher.byContent?.(reading) === false) return;
-    if (events.push(summarise(view, reading)) === limit) full.abort();
+    const why = brief ? undefined : explain(view, reading, pauses).why;
+    if (events.push({ ...summarise(view, reading), why }) === limit) full.abort();
   }
   await forEachGently(entries.slice(0, MOST_LOOKED_AT), look, { signal: full.signal });
   const remaining = entries.length - lookedAt;
@@ -56,7 +60,8 @@ async function searchDay(view: View, matcher: Matcher, cursor: string[], events:
     if (!matcher.byName({ ...record, state: "done" })) continue;
     const reading = readFinished(record);
     if (matcher.byContent?.(reading) === false) continue;
-    if (events.push(summarise(view, reading)) === limit) return `${day}/${record.id}_${record.finished}`;
+    const { why } = explain(view, reading, []);
+    if (events.push({ ...summarise(view, reading), why }) === limit) return `${day}/${record.id}_${record.finished}`;
   }
   return undefined;
 }

@@ -5,6 +5,7 @@ import { createFinder, eventIdIn } from "./find.ts";
 import { readPauses } from "./status.ts";
 import { timelineOf } from "./timeline.ts";
 import type { View } from "./view.ts";
+import { explainAtRouter } from "./why-at-router.ts";
 import { explain } from "./why.ts";
 
 /** A Kafka key can have any number of events. */
@@ -24,6 +25,7 @@ function detail(view: View, reading: Reading, pauses: Pause[]): EventDetail {
   return {
     ...summary,
     ...explain(view, reading, pauses),
+    ...explainAtRouter(view, reading),
     nextTry: nextTryOf(view, reading),
     siebelStatus: record?.status ?? story?.settled ?? story?.attempt.told ?? story?.asked,
     fields: story?.task ?? body,

@@ -4,7 +4,7 @@ import { readMediaUrl } from "../../task/task.ts";
 import type { Receipt, Submission } from "../api-types.ts";
 import { SOURCE, type OrderParts } from "./orders.ts";
 
-export const MOST_PROBLEMS_NAMED = 10;
+const MOST_PROBLEMS_NAMED = 10;
 
 /** Takes nothing unless all of it is valid. A dry run checks, and counts every task as stored. Throws BadInput. */
 export async function submit({ view, inbox }: OrderParts, submission: Submission): Promise<Receipt> {

@@ -1,10 +1,10 @@
 // What is stuck, and what to do about it.
 import type { Entry } from "../../spool/catalog.ts";
 import type { State } from "../../spool/states.ts";
-import type { Pause, Status, Trouble } from "../api-types.ts";
+import type { Status, Trouble } from "../api-types.ts";
 import { readEvent, summarise } from "./event.ts";
 import type { View } from "./view.ts";
-import { counted, quoted } from "./words.ts";
+import { counted, pauseText, resumeCommand } from "./words.ts";
 
 type Facts = Omit<Status, "trouble" | "healthy">;
 
@@ -30,16 +30,11 @@ const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: stri
   { state: "hold", level: "notice", says: "on hold", remedy: "See them with: evtspool list <spool> --state hold" },
 ];
 
-export const resumeCommand = ({ scope, name }: Pause): string =>
-  `evtspool resume <spool>${scope === "all" ? "" : ` --${scope} ${quoted(name)}`}`;
-
-export const pauseText = ({ scope, name }: Pause): string =>
-  scope === "all" ? "Every group is paused." : `The ${scope} ${name} is paused.`;
-
 function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, dropped: number): Generator<Trouble> {
   if (daemon.state === "silent") {
-    const message = `The daemon, process ${daemon.pid}, does not answer.`;
-    yield { level: "problem", code: "daemon-silent", message, remedy: "Read its log, and restart it if it hangs." };
+    const message = "An evtspool holds the spool's lock and does not answer.";
+    const remedy = "It may be starting or stopping. If this lasts, read its log, and restart it if it hangs.";
+    yield { level: "problem", code: "daemon-silent", message, remedy };
   }
   for (const { name, cause } of destinations.filter(({ state }) => state === "down")) {
     const remedy = "Work goes on by itself when it answers. To test it now: evtspool flush <spool>";

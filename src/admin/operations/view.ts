@@ -2,6 +2,7 @@ import type { Clock } from "../../base/clock.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import type { Engine } from "../../engine.ts";
 import type { KafkaHealth } from "../../kafka/health.ts";
+import type { BuiltinRouter } from "../../routers/builtin/router.ts";
 import { Catalog, newEntry } from "../../spool/catalog.ts";
 import { guardDisk, type Disk } from "../../spool/disk.ts";
 import { listSpool, ownPath, type Listing } from "../../spool/layout.ts";
@@ -12,7 +13,13 @@ import { readStored } from "../../spool/store.ts";
 import type { DaemonStatus, Trouble } from "../api-types.ts";
 
 /** What only a running daemon knows. */
-export type Live = { engine: Engine; kafkaHealth?: () => KafkaHealth; trouble(): Promise<Trouble[]> };
+export type Live = {
+  engine: Engine;
+  /** The router, if it is the built-in one. */
+  builtin?: BuiltinRouter;
+  kafkaHealth?: () => KafkaHealth;
+  trouble(): Promise<Trouble[]>;
+};
 
 /** A spool to read. Nothing that is given only this can change it. */
 export type View = {

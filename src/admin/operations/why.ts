@@ -6,8 +6,8 @@ import type { Story } from "../../workflow/story.ts";
 import type { Pause } from "../api-types.ts";
 import type { Reading } from "./event.ts";
 import { destinationsOf } from "./status.ts";
-import { pauseText, resumeCommand } from "./trouble.ts";
 import type { View } from "./view.ts";
+import { pauseText, resumeCommand } from "./words.ts";
 
 export type Why = { why: string; remedy?: string };
 

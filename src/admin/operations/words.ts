@@ -1,5 +1,12 @@
+import { quoted } from "../../base/text.ts";
+import type { Pause } from "../api-types.ts";
+
 /** "1 event", "1,200 events". */
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
-export { quoted } from "../../base/text.ts";
+export const resumeCommand = ({ scope, name }: Pause): string =>
+  `evtspool resume <spool>${scope === "all" ? "" : ` --${scope} ${quoted(name)}`}`;
+
+export const pauseText = ({ scope, name }: Pause): string =>
+  scope === "all" ? "Every group is paused." : `The ${scope} ${name} is paused.`;

@@ -1,0 +1,93 @@
+import type { Command } from "commander";
+import { checkMail } from "../admin/alerts/check.ts";
+import type { SyncResult } from "../admin/api-types.ts";
+import { counted } from "../admin/operations/words.ts";
+import { messageOf } from "../base/errors.ts";
+import { loadConfig, type Config } from "../config.ts";
+import { Catalog } from "../spool/catalog.ts";
+import { Spool } from "../spool/spool.ts";
+import { loadGroups } from "../workflow/groups.ts";
+import type { Finding } from "./checks/finding.ts";
+import { checkRouter } from "./checks/router.ts";
+import { checkSiebel } from "./checks/siebel.ts";
+import { checkSpool } from "./checks/spool.ts";
+import { spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention } from "./shared/exit.ts";
+import { lookOnlyDisk, quietContext } from "./shared/look-only.ts";
+import { answer, withSpool } from "./shared/output.ts";
+import { withProgress } from "./shared/progress.ts";
+import { siebelUrlOption } from "./shared/siebel-url.ts";
+import { table } from "./shared/table.ts";
+
+type CheckOptions = Usual & { config?: string; siebelUrl?: string };
+type Result = { name: string; result: "ok" | "warning" | "failed"; text: string; takeover?: SyncResult };
+
+/** Stands in for a spool that cannot be opened, so that Siebel is still tried. */
+const NO_SPOOL = { catalog: new Catalog(), store: { read: async () => undefined, write: async () => {} } };
+
+async function attempt(name: string, check: () => Promise<Finding>): Promise<Result> {
+  try {
+    const { warning, ...finding } = await check();
+    return { name, result: warning ? "warning" : "ok", ...finding };
+  } catch (error) {
+    return { name, result: "failed", text: messageOf(error) };
+  }
+}
+
+async function checkGroups({ groups }: Config): Promise<Finding> {
+  const { names } = await loadGroups(groups);
+  return { text: `${names.join(", ")}; ${counted(groups.flatMap(({ steps }) => steps).length, "step module")}` };
+}
+
+async function checkAll(root: string, options: CheckOptions): Promise<Result[]> {
+  let config: Config;
+  try {
+    config = await loadConfig(options.config);
+  } catch (error) {
+    const problems = messageOf(error).split("\n");
+    return problems.map((text) => ({ name: "config", result: "failed", text }));
+  }
+  const { siebel, alerts, kafka } = config;
+  const url = options.siebelUrl ?? siebel.url;
+  const opening = Spool.open({ root, disk: lookOnlyDisk, settings: config.spool, simulated: false }, quietContext());
+  return Promise.all([
+    attempt("config", async () => ({ text: options.config ?? "none is given, so every key has its default" })),
+    attempt("groups", () => checkGroups(config)),
+    attempt("spool", async () => checkSpool(await opening, config.spool)),
+    attempt("siebel", async () => checkSiebel({ ...siebel, url }, await opening.catch(() => NO_SPOOL))),
+    attempt("router", () => checkRouter(config.router)),
+    attempt("mail", async () => ({ text: await checkMail(alerts), warning: !alerts.smtp && !alerts.webhook })),
+    ...(kafka
+      ? [attempt("kafka", async () => ({ text: await (await import("../kafka/check.ts")).checkKafka(kafka) }))]
+      : []),
+  ]);
+}
+
+async function check(spool: string, options: CheckOptions): Promise<void> {
+  const results = await withProgress("Checking", () => checkAll(spool, options));
+  const ok = results.every(({ result }) => result !== "failed");
+  const checks = results.map(({ name, result, text }) => ({ name, result, text }));
+  answer(options, { ok, checks, takeover: results.find(({ takeover }) => takeover)?.takeover }, () =>
+    table(
+      checks.map(({ name, result, text }) => [
+        result === "ok" ? "ok" : result.toUpperCase(),
+        name,
+        withSpool(text, spool),
+      ]),
+    ),
+  );
+  needsAttention(!ok);
+}
+
+export function addCheck(program: Command): void {
+  spoolCommand(program, {
+    name: "check",
+    description:
+      "Try the config, the disk, Siebel's login, the router, mail and Kafka, and count the tasks that a start would " +
+      "take over from Siebel. It changes nothing.",
+    examples: ["evtspool check /var/spool/evtspool --config /etc/evtspool.yaml"],
+  })
+    .option("--config <file>", "a YAML config")
+    .addOption(siebelUrlOption())
+    .action(check);
+}

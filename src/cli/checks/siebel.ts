@@ -1,0 +1,43 @@
+import type { SyncResult } from "../../admin/api-types.ts";
+import { previewSync } from "../../admin/operations/preview-sync.ts";
+import { counted } from "../../admin/operations/words.ts";
+import type { Store } from "../../base/context.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
+import { createSiebel } from "../../siebel/client.ts";
+import type { SiebelSettings } from "../../siebel/settings.ts";
+import type { Catalog } from "../../spool/catalog.ts";
+import { quietContext } from "../shared/look-only.ts";
+import { numberText } from "../shared/output.ts";
+import type { Finding } from "./finding.ts";
+
+const MOST_PROBLEMS_NAMED = 5;
+
+/** With the spool's store, it tries no password that the daemon has given up on. */
+export async function checkSiebel(
+  settings: SiebelSettings,
+  { store, catalog }: { store: Store; catalog: Catalog },
+): Promise<Finding & { takeover: SyncResult }> {
+  const { url, username, timeZone } = settings;
+  if (url === undefined) throw new UserError("there is no Siebel to talk to: set siebel.url, or give --siebel-url");
+  const siebel = createSiebel({ ...settings, url }, store, quietContext());
+  try {
+    const takeover = await previewSync(siebel, catalog, timeZone);
+    const { found, added, problems } = takeover;
+    const findings = [
+      `${new URL(url).host} ${username ? `accepts the login of ${username}` : "answers"}`,
+      `it has ${counted(found, "task")} at 00 or 01, and a start would take over ${numberText(added)}`,
+      problems.length > 0 &&
+        `${problems.length} cannot be taken over (${problems.slice(0, MOST_PROBLEMS_NAMED).join("; ")})`,
+    ];
+    return { text: findings.filter(Boolean).join("; "), warning: problems.length > 0, takeover };
+  } catch (error) {
+    const [, refusal] = /^(Siebel refused the login: .*?)\.? Calls are stopped/s.exec(messageOf(error)) ?? [];
+    if (!refusal) throw error;
+    throw new UserError(
+      `${refusal}. Correct siebel.username and siebel.password before you check again: 10 failed logins lock the ` +
+        "account. If it was mended in Siebel, first run: evtspool resume <spool> --destination siebel",
+    );
+  } finally {
+    siebel.close();
+  }
+}

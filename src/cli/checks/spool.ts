@@ -1,0 +1,36 @@
+import { constants, existsSync } from "node:fs";
+import { access } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { listIfSpool } from "../../admin/operations/view.ts";
+import { counted } from "../../admin/operations/words.ts";
+import { UserError } from "../../base/errors.ts";
+import { ownPath } from "../../spool/layout.ts";
+import { claimMode } from "../../spool/mode.ts";
+import { realDisk } from "../../spool/real-disk.ts";
+import type { SpoolSettings } from "../../spool/settings.ts";
+import type { Spool } from "../../spool/spool.ts";
+import { numberText } from "../shared/output.ts";
+import { isLocked } from "../shared/reach.ts";
+import type { Finding } from "./finding.ts";
+
+const nearestFolder = (path: string): string =>
+  existsSync(path) || dirname(path) === path ? path : nearestFolder(dirname(path));
+
+/** `spool` must be on a disk that drops writes. */
+export async function checkSpool(spool: Spool, { reserveMegabytes }: SpoolSettings): Promise<Finding> {
+  const { root } = spool;
+  const folder = nearestFolder(root);
+  const groups = folder === root ? await listIfSpool(realDisk, root) : [];
+  for (const path of [folder, ownPath(root), ...groups.map(({ group }) => join(root, group))].filter(existsSync)) {
+    await access(path, constants.W_OK).catch(() => {
+      throw new UserError(`this user cannot write to ${path}: give it to the daemon's user, and check as that user`);
+    });
+  }
+  await claimMode(spool);
+  const free = Math.floor((await realDisk.freeBytes(folder)) / 2 ** 20);
+  const space = `${numberText(free)} MB free`;
+  if (free < reserveMegabytes) throw new UserError(`${space}, below the reserve of ${reserveMegabytes} MB: free some`);
+  if (folder !== root) return { text: `${root} is not there yet, and a start makes it; ${space}` };
+  const daemon = isLocked(root) ? "; a daemon is running on it" : "";
+  return { text: `${root} has ${counted(spool.catalog.size, "event")}; ${space}${daemon}` };
+}

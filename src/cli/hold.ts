@@ -1,0 +1,9 @@
+import type { Command } from "commander";
+import { addMove } from "./shared/order.ts";
+
+export function addHold(program: Command): void {
+  addMove(program, "hold", "Put events on hold, and withdraw them from the router, until they are released.", [
+    "evtspool hold /var/spool/evtspool 1-58DME",
+    'evtspool hold /var/spool/evtspool --subject "Out of office"',
+  ]);
+}

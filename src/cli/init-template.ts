@@ -1,0 +1,62 @@
+const SAMPLE_URL =
+  "https://siebel.example.com/siebel/app/eai/enu/swe?SWEExtSource=WebService&SWEExtCmd=Execute&WSSOAP=1";
+
+/** "# " starts a setting that is switched off, and "## " a remark. A test switches them all on. */
+export const configText = (siebelUrl?: string): string => `## evtspool's config. Every key but siebel.url has a default.
+## To use a line that starts with "# ", take those two characters away. Paths are relative to this file.
+## Write a secret as "\${VARIABLE}" or as { file: path }.
+
+## The Siebel that evtspool tells of each task.
+siebel:
+  ${siebelUrl ? `url: ${JSON.stringify(siebelUrl)}` : `# url: "${SAMPLE_URL}"`}
+  # username: EAIUSER
+  # password: "\${SIEBEL_PASSWORD}"
+  ## The zone of Siebel's times, if it is not this machine's.
+  # timeZone: Europe/Zurich
+
+## Where Siebel sends NewTask and RemoveTask. Any other address needs a login or an allow-list.
+intake:
+  host: 127.0.0.1
+  port: 8080
+  # username: siebel
+  # password: "\${INTAKE_PASSWORD}"
+  # allow: [192.0.2.0/24]
+
+## The console, the agents' page, the API and /metrics. Without a password, every user of this machine administers.
+admin:
+  host: 127.0.0.1
+  port: 8081
+  # password: "\${ADMIN_PASSWORD}"
+
+## Who finds an agent: builtin, cisco (docs/cisco.md) or module (docs/router-contract.md).
+## Tasks wait until there is an agent. An agent's id is their Siebel login.
+router:
+  type: builtin
+  # agents:
+  #   - { id: AGENT1, skills: [billing], capacity: 2, password: "\${AGENT1_PASSWORD}" }
+  # queues:
+  #   billing: { skills: [billing] }
+
+## Each group is a folder of the spool. The first match wins, and what matches none goes to "default".
+# groups:
+#   - name: billing
+#     match: { Destination: "billing@*" }
+#     scriptSelector: billing
+#     alertTo: billing-lead@example.com
+
+## Without mail or a webhook, trouble shows only in the log, the console and evtspool status.
+# alerts:
+#   to: operations@example.com
+#   smtp: { host: mail.example.com }
+#   waitedTooLong: 1h
+
+## New tasks are refused below this much free space.
+spool:
+  reserveMegabytes: 200
+  keepHistory: 30d
+
+## The log goes to standard output, and to a rotated file if one is named.
+log:
+  level: info
+  # file: evtspool.log
+`;

@@ -1,0 +1,60 @@
+import { InvalidArgumentError, Option, type Command } from "commander";
+import type { EventSummary, Filter } from "../admin/api-types.ts";
+import { spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention } from "./shared/exit.ts";
+import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
+import { ageText, answer, numberText, remark } from "./shared/output.ts";
+import { reachToRead } from "./shared/reach.ts";
+import { fit, table } from "./shared/table.ts";
+
+type ListOptions = Usual & Filter & { history?: boolean; limit?: number; ids?: true };
+
+/** A pipe gets them all, since a list that is cut short would pass for the whole. */
+const MOST_ON_A_TERMINAL = 100;
+
+function readLimit(text: string): number {
+  if (text === "all") return Infinity;
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Write a number above 0, or all.");
+}
+
+function rowOf({ key, group, state, ageMs, sender, subject, error, why }: EventSummary): string[] {
+  const isStuck = state === "error" || state === "paused" || state === "failed";
+  const reason = (isStuck && error) || why;
+  return [key, group, state, ageText(ageMs), fit(sender || "-", 28), fit(subject || "-", 32), fit(reason ?? "", 160)];
+}
+
+async function list(spool: string, options: ListOptions): Promise<void> {
+  const filter = filterOf(options);
+  const { sender, subject, text, ids } = options;
+  // Whoever looks for a customer's mail does not know yet whether it is done.
+  const history = options.history ?? (!ids && (sender ?? subject ?? text) !== undefined);
+  const most = options.limit ?? (process.stdout.isTTY && !options.json ? MOST_ON_A_TERMINAL : Infinity);
+  const result = await searchAll(await reachToRead(spool), { ...filter, history, brief: ids }, most);
+  const { events, more } = result;
+  answer(options, result, () => {
+    if (ids || events.length === 0) return events.map(({ id }) => id);
+    return table([["ID", "GROUP", "STATE", "AGE", "SENDER", "SUBJECT", "WHY"], ...events.map(rowOf)]);
+  });
+  needsAttention(filter !== undefined && events.length === 0);
+  if (more) remark(`These are the first ${numberText(most)}. For the rest, add --limit all.`);
+  if (events.length > 0 || options.json) return;
+  const searched = (filter?.state ? filter.state.includes("done") : history) ? "the spool or the history" : "the spool";
+  remark(filter ? `Nothing in ${searched} matches.` : `There is nothing in ${searched}.`);
+}
+
+export function addList(program: Command): void {
+  const command = spoolCommand(program, {
+    name: "list",
+    description: "List the events in the spool, oldest first, and then those in the history, newest first.",
+    examples: [
+      "evtspool list /var/spool/evtspool --sender anna@example.org",
+      "evtspool list /var/spool/evtspool --state waiting --older-than 1h",
+    ],
+  })
+    .option("--history", "the history too; usual with --sender, --subject or --text")
+    .option("--no-history", "the spool alone")
+    .option("--limit <n>", `a number, or all (default: ${MOST_ON_A_TERMINAL} on a terminal, otherwise all)`, readLimit)
+    .addOption(new Option("--ids", "print event ids alone, for another command's standard input").conflicts("json"));
+  addFilterOptions(command).action(list);
+}

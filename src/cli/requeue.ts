@@ -1,0 +1,9 @@
+import type { Command } from "commander";
+import { addMove } from "./shared/order.ts";
+
+export function addRequeue(program: Command): void {
+  addMove(program, "requeue", "Run events in .crash, .failed, .error or .paused again, with their strikes cleared.", [
+    "evtspool requeue /var/spool/evtspool 1-58DME",
+    "evtspool requeue /var/spool/evtspool --state crash --dry-run",
+  ]);
+}

@@ -1,0 +1,24 @@
+import { eventIdIn } from "../../admin/operations/find.ts";
+import { BadInput } from "../../base/errors.ts";
+import { decodeText, shorten } from "../../base/text.ts";
+
+const HEADING = /^(media[ _]?url|(row[ _]?)?id)$/i;
+
+function readLine(line: string, number: number): string {
+  // A spreadsheet pads its rows with empty cells.
+  const text = line.replace(/(?<![\s,;])[\s,;]+$/, "").trim();
+  const inQuotes = /^"((?:[^"]|"")*)"$/.exec(text)?.[1];
+  if (inQuotes !== undefined) return inQuotes.replaceAll('""', '"').trim();
+  if (!/[\s,;"]/.test(text) || (eventIdIn(text) && !/[\t,;]/.test(text))) return text;
+  throw new BadInput(
+    `Line ${number} of the ids is not one id: ${shorten(text, 60)}. ` +
+      "Give one a line, in double quotes if it has a space, a comma or a semicolon.",
+  );
+}
+
+/** One id a line, as an editor, a spreadsheet or `ls` writes them. Throws BadInput. */
+export function readIdList(bytes: Uint8Array): string[] {
+  const lines = decodeText(bytes).split(/\r\n|[\r\n]/);
+  const ids = lines.map((line, index) => (/^\s*#/.test(line) ? "" : readLine(line, index + 1))).filter(Boolean);
+  return HEADING.test(ids[0] ?? "") ? ids.slice(1) : ids;
+}

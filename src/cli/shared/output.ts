@@ -1,0 +1,53 @@
+// All that the commands print passes through here, so that a customer's text cannot steer the terminal.
+import { codeOf } from "../../base/errors.ts";
+import { printable, quoted } from "../../base/text.ts";
+
+// `| head` has seen enough.
+process.stdout.on("error", (error) => {
+  if (codeOf(error) !== "EPIPE") throw error;
+  process.exit();
+});
+
+export function print(lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line).trimEnd()}\n`).join(""));
+}
+
+/** For what a script that reads the output should not get. */
+export function remark(line: string): void {
+  console.error(printable(line));
+}
+
+/** JSON reads the escapes of `printable` as the characters themselves. */
+export function answer(options: { json?: true }, result: object, lines: () => string[]): void {
+  print(options.json ? JSON.stringify(result, undefined, 2).split("\n") : lines());
+}
+
+/** Makes a remedy fit to paste. */
+export const withSpool = (text: string, spool: string): string => text.replaceAll("<spool>", () => quoted(spool));
+
+/** In this machine's time zone. */
+export function timeText(iso: string): string {
+  const time = new Date(iso);
+  // A file that was edited by hand may hold anything.
+  if (Number.isNaN(time.getTime())) return String(iso);
+  const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 19).replace("T", " ");
+}
+
+const UNITS = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["m", 60_000],
+  ["s", 1000],
+] as const;
+
+/** "45s", "3h 5m", "2d". */
+export function ageText(ms: number): string {
+  const at = UNITS.findIndex(([, size]) => ms >= size);
+  const [large, small] = [UNITS[at], UNITS[at + 1]];
+  if (!large) return "0s";
+  const rest = small ? Math.floor((ms % large[1]) / small[1]) : 0;
+  return `${Math.floor(ms / large[1])}${large[0]}${rest > 0 ? ` ${rest}${small?.[0]}` : ""}`;
+}
+
+export const numberText = (value: number): string => value.toLocaleString("en-US");

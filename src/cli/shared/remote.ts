@@ -1,0 +1,85 @@
+// The operations of a running daemon, over its command port.
+import { once } from "node:events";
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
+import { connect, type TLSSocket } from "node:tls";
+import type { Details } from "../../admin/api-types.ts";
+import { COMMAND_HOST, COMMAND_TLS, commandKey, readAnnouncement } from "../../admin/operations/announcement.ts";
+import type { Operations } from "../../admin/operations/operations.ts";
+import { codeOf, messageOf, UserError } from "../../base/errors.ts";
+
+const HANDSHAKE_PATIENCE = 5000;
+
+type Open = () => Promise<TLSSocket>;
+
+class NotFound extends UserError {}
+
+async function handshake(port: number, psk: Buffer): Promise<TLSSocket> {
+  const socket = connect({
+    ...COMMAND_TLS,
+    host: COMMAND_HOST,
+    port,
+    pskCallback: () => ({ psk, identity: "evtspool" }),
+    // The key proves who the peer is; it has no certificate.
+    checkServerIdentity: () => undefined,
+  });
+  try {
+    await once(socket, "secureConnect", { signal: AbortSignal.timeout(HANDSHAKE_PATIENCE) });
+    return socket;
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+}
+
+async function call<T>(open: Open, path: string, body?: object): Promise<T> {
+  let status: number | undefined;
+  let reply: unknown;
+  try {
+    const socket = await open();
+    const request = httpRequest({ path, method: body ? "POST" : "GET", createConnection: () => socket });
+    const [response] = (await once(request.end(body && JSON.stringify(body)), "response")) as [IncomingMessage];
+    [status, reply] = [response.statusCode, await json(response)];
+  } catch (error) {
+    const partly = body ? " Some of the change may have been made; repeating it does no harm." : "";
+    throw new UserError(`The daemon stopped answering (${messageOf(error)}). Run the command again.${partly}`);
+  }
+  if (status === 200) return reply as T;
+  throw new (status === 404 ? NotFound : UserError)((reply as { error: string }).error);
+}
+
+function queryOf(values: object): string {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString();
+}
+
+function operationsAt(open: Open): Operations {
+  return {
+    status: () => call(open, "/api/status"),
+    search: (query) => call(open, `/api/events?${queryOf(query)}`),
+    show: (id) =>
+      call<Details>(open, `/api/event?${queryOf({ id })}`).catch((error: unknown) => {
+        if (error instanceof NotFound) return { events: [] };
+        throw error;
+      }),
+    flush: (options) => call(open, "/api/flush", options),
+    order: (action, order) => call(open, `/api/${action}`, order),
+    pause: (target) => call(open, "/api/pause", target),
+    resume: (target) => call(open, "/api/resume", target),
+    submit: (submission) => call(open, "/api/submit", submission),
+    sync: (options) => call(open, "/api/sync", options),
+  };
+}
+
+/** For a spool whose lock is held. "unknown": this user may not read the daemon's key. */
+export async function callDaemon(root: string): Promise<Operations | "silent" | "unknown"> {
+  try {
+    const { commandPort, token } = await readAnnouncement(root);
+    const key = await commandKey(root, token);
+    const open = () => handshake(commandPort, key);
+    (await open()).destroy();
+    return operationsAt(open);
+  } catch (error) {
+    return codeOf(error) === "EACCES" ? "unknown" : "silent";
+  }
+}

@@ -1,0 +1,94 @@
+// The operations on a spool whose daemon is stopped.
+import { createOperations, type Operations } from "../../admin/operations/operations.ts";
+import { previewSync } from "../../admin/operations/preview-sync.ts";
+import { listIfSpool, type View } from "../../admin/operations/view.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
+import { loadConfig, type Config } from "../../config.ts";
+import { createSiebel } from "../../siebel/client.ts";
+import { forgetFailedLogins } from "../../siebel/logins.ts";
+import { DEFAULT_GROUP } from "../../spool/layout.ts";
+import { tryLockSpool } from "../../spool/lock.ts";
+import { claimMode, isSimulated, MODE } from "../../spool/mode.ts";
+import { realDisk } from "../../spool/real-disk.ts";
+import { Spool } from "../../spool/spool.ts";
+import { readStored } from "../../spool/store.ts";
+import { groupChooser } from "../../workflow/groups.ts";
+import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
+import { takeSnapshot } from "../../workflow/snapshot.ts";
+import { TaskInbox } from "../../workflow/task-inbox.ts";
+import { lookOnlyDisk, quietContext } from "./look-only.ts";
+import { becomeOwner } from "./owner.ts";
+
+export type StoppedOptions = {
+  config?: string;
+  dryRun?: true;
+  /** What cannot be done right without the config. */
+  needs?: "rules" | "siebel";
+};
+
+function siebelOf({ siebel }: Config) {
+  if (siebel.url !== undefined) return { ...siebel, url: siebel.url };
+  throw new UserError("No daemon is running, so give --config FILE, with siebel.url in it.");
+}
+
+/** Undefined if another process has taken the lock meanwhile. Throws UserError. */
+export async function openStopped(root: string, options: StoppedOptions): Promise<Operations | undefined> {
+  const { dryRun, needs } = options;
+  const config = await loadConfig(options.config);
+  const folders = (await listIfSpool(realDisk, root)).map(({ group }) => group).filter(Boolean);
+  const mode = isSimulated(await readStored(realDisk, root, MODE));
+  // A daemon makes a folder for each group, so a used spool with no other folder has no rules.
+  const hasNoRules = mode !== undefined && folders.every((name) => name === DEFAULT_GROUP);
+  if (needs === "rules" && options.config === undefined && !hasNoRules) {
+    throw new UserError("No daemon is running to choose a group. Give --config FILE, or --group NAME.");
+  }
+  if (needs === "siebel") siebelOf(config);
+  if (!dryRun) {
+    becomeOwner(root);
+    if (!tryLockSpool(root)) return undefined;
+  }
+
+  const context = quietContext();
+  const simulated = needs !== "siebel" && mode === true;
+  const disk = dryRun ? lookOnlyDisk : realDisk;
+  const spool = await Spool.open({ root, disk, settings: config.spool, simulated }, context);
+  const inbox = new TaskInbox({ spool, log: context.log, chooseGroup: groupChooser(config.groups) });
+  const groups = [...new Set([DEFAULT_GROUP, ...config.groups.map(({ name }) => name), ...folders])];
+  const view: View = {
+    root,
+    simulated,
+    disk: spool.disk,
+    catalog: spool.catalog,
+    clock: context.clock,
+    daemon: { state: "stopped" },
+    groups: () => groups,
+    dropped: spool.strays.length,
+  };
+  await claimMode(spool);
+
+  return createOperations({
+    view,
+    spool,
+    inbox,
+    destinations: () => [
+      SIEBEL,
+      ROUTER,
+      "kafka",
+      ...config.groups.flatMap(({ steps }) => steps.map(({ name }) => name)),
+    ],
+    allowLogins: () => forgetFailedLogins(spool.store),
+    async takeSnapshot() {
+      const siebel = createSiebel(siebelOf(config), spool.store, context);
+      const { timeZone } = config.siebel;
+      const parts = { ...context, spool, siebel, inbox, timeZone };
+      try {
+        if (dryRun) return await previewSync(siebel, spool.catalog, timeZone);
+        return await takeSnapshot(parts, { signal: new AbortController().signal });
+      } catch (error) {
+        throw new UserError(messageOf(error));
+      } finally {
+        siebel.close();
+      }
+    },
+  });
+}

@@ -1,0 +1,96 @@
+import type { Command } from "commander";
+import type { DaemonStatus, KafkaStatus, Status, Tally, Trouble } from "../admin/api-types.ts";
+import { STATES } from "../spool/states.ts";
+import { spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention } from "./shared/exit.ts";
+import { ageText, answer, numberText, timeText, withSpool } from "./shared/output.ts";
+import { reachToRead } from "./shared/reach.ts";
+import { table } from "./shared/table.ts";
+
+const INDENT = " ".repeat("PROBLEM  ".length);
+
+const count = (value: number) => (value === 0 ? "-" : numberText(value));
+
+function daemonText({ state, pid, since = "", adminUrl }: DaemonStatus, now: string): string {
+  if (state === "unknown") return "running; only its own user and root may ask how it is";
+  if (state !== "running") return state === "silent" ? "does not answer" : "stopped";
+  return `running for ${ageText(Date.parse(now) - Date.parse(since))}, process ${pid}, console at ${adminUrl}/`;
+}
+
+function troubleLines({ level, message, remedy, examples = [] }: Trouble, spool: string): string[] {
+  return [
+    level.toUpperCase().padEnd(INDENT.length) + withSpool(message, spool),
+    ...examples.map(({ key, cause }) => `${INDENT}  ${key}${cause ? `: ${cause}` : ""}`),
+    INDENT + withSpool(remedy, spool),
+  ];
+}
+
+/** A row for each group, and one for them all. */
+function byGroup(status: Status, heads: string[], cells: (tally: Tally) => string[]): string[] {
+  const rows = status.groups.map((group) => [group.name + (group.paused ? " (paused)" : ""), ...cells(group)]);
+  return table([heads, ...rows, ...(rows.length === 1 ? [] : [["(all)", ...cells(status)]])], 1);
+}
+
+function stateLines(status: Status): string[] {
+  const states = STATES.filter((state) => !state.startsWith("retry.") || status.states[state] > 0);
+  return byGroup(status, ["GROUP", ...states, "total", "oldest"], (tally) => [
+    ...states.map((state) => count(tally.states[state])),
+    numberText(tally.total),
+    tally.oldestMs === undefined ? "-" : ageText(tally.oldestMs),
+  ]);
+}
+
+function ageLines(status: Status): string[] {
+  const heads = ["AGE", ...status.ageLimitsMs.map((ms) => `<${ageText(ms)}`), "older"];
+  return status.total === 0 ? [] : byGroup(status, heads, ({ ages }) => ages.map(count));
+}
+
+function destinationLines({ destinations }: Status): string[] {
+  const rows = destinations.map(({ name, state, since }) => [
+    name,
+    since ? `${state} since ${timeText(since)}` : state,
+  ]);
+  return table([["DESTINATION", "STATE"], ...rows]);
+}
+
+function kafkaLines({ brokers, cause, lag }: KafkaStatus): string[] {
+  const topics = new Map<string, number[]>();
+  for (const { topic, messages } of lag) topics.set(topic, [...(topics.get(topic) ?? []), messages]);
+  const rows = [...topics].map(([topic, lags]) => [
+    topic,
+    ...[lags.length, lags.reduce((sum, each) => sum + each), Math.max(...lags)].map(numberText),
+  ]);
+  return [
+    `Kafka's brokers are ${brokers}${cause ? `: ${cause}` : "."}`,
+    ...(rows.length > 0 ? table([["TOPIC", "partitions", "lag", "largest"], ...rows], 1) : []),
+  ];
+}
+
+export function statusLines(status: Status, spool: string): string[] {
+  const sections = [
+    [
+      `Spool    ${status.spool}${status.simulated ? " (simulated)" : ""}, ${numberText(status.freeMegabytes)} MB free`,
+      `Daemon   ${daemonText(status.daemon, status.at)}`,
+    ],
+    status.trouble.length > 0 ? status.trouble.flatMap((each) => troubleLines(each, spool)) : ["Nothing is stuck."],
+    stateLines(status),
+    ageLines(status),
+    destinationLines(status),
+    status.kafka ? kafkaLines(status.kafka) : [],
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
+}
+
+export function addStatus(program: Command): void {
+  spoolCommand(program, {
+    name: "status",
+    description: "Show what is stuck and what to do, groups by states and ages, and health. Exits with 3 on a problem.",
+    examples: ["evtspool status /var/spool/evtspool"],
+  })
+    .option("--need-daemon", "exit with 3 also when the daemon is stopped")
+    .action(async (spool: string, options: Usual & { needDaemon?: true }) => {
+      const status = await (await reachToRead(spool)).status();
+      answer(options, status, () => statusLines(status, spool));
+      needsAttention(!status.healthy || (options.needDaemon === true && status.daemon.state === "stopped"));
+    });
+}

@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import { counted } from "../admin/operations/words.ts";
+import { UserError } from "../base/errors.ts";
+import { spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention } from "./shared/exit.ts";
+import { answer, numberText, withSpool } from "./shared/output.ts";
+import { withProgress } from "./shared/progress.ts";
+import { reachToChange } from "./shared/reach.ts";
+
+async function sync(spool: string, options: Usual & { config?: string }): Promise<void> {
+  const { dryRun } = options;
+  const { operations } = await reachToChange(spool, { ...options, needs: "siebel" });
+  const result = await withProgress("Asking Siebel", () => operations.sync({ dryRun })).catch((error: unknown) => {
+    throw error instanceof UserError ? new UserError(withSpool(error.message, spool)) : error;
+  });
+  const { found, added, problems } = result;
+  answer(options, result, () => [
+    `Siebel has ${counted(found, "task")} at 00 or 01; ${numberText(added)} ${dryRun ? "would be " : ""}added to the spool.`,
+    ...problems.map((problem) => `Mend this one in Siebel: ${problem}`),
+  ]);
+  needsAttention(problems.length > 0);
+}
+
+export function addSync(program: Command): void {
+  spoolCommand(program, {
+    name: "sync",
+    description: "Take over the tasks that Siebel has at 00 or 01 and the spool lacks, as a start does.",
+    examples: ["evtspool sync /var/spool/evtspool", "evtspool sync /var/spool/evtspool --config /etc/evtspool.yaml"],
+    changes: true,
+  })
+    .option("--config <file>", "while no daemon runs: the config with Siebel's URL and login")
+    .action(sync);
+}
