@@ -113,7 +113,9 @@ export class Spool {
   /** Call it within `locked` for the new event's line. It may be acknowledged when this resolves. */
   async create({ kind, key, label, group, body, facts = [], urgent }: NewEvent): Promise<Entry> {
     if (!urgent) await this.reserve.demand();
-    const id = this.newId(this.catalog.line(lineOf(kind, key)).at(-1)?.id);
+    const line = lineOf(kind, key);
+    // A finished event counts too, since a power cut may bring its file back.
+    const id = this.newId(this.catalog.line(line).at(-1)?.id ?? this.history.latest(line)?.id);
     const entry = newEntry(makeName(id, kind, key, label), group, "evt");
     const header = { ...this.#headerOf(entry), ...body };
     try {
@@ -208,7 +210,7 @@ export class Spool {
   async finish(entry: Entry, { header, facts }: EventFile, ending: Ending): Promise<void> {
     const { id, kind, group } = entry;
     const finished = new Date(this.#context.clock.now()).toISOString();
-    if (!this.history.has(id) || ending.status !== undefined) {
+    if (!this.history.has(id)) {
       await this.history.add({ id, kind, key: keyOf(entry), group, finished, ...ending, header, facts }, entry.line);
     }
     await this.#atFile(entry, (path) => this.disk.remove(path));

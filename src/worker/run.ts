@@ -21,6 +21,7 @@ export type RunParts = Context & {
   willNeed(entry: Entry, destination: string | undefined): void;
 };
 
+/** For a file that a power cut has brought back, or a copy that has outlived its original. */
 const ALREADY_DONE: Next = { type: "done", result: "finished before" };
 
 /** One turn of one event: from its queued state, through its steps, to wherever it rests next. */
@@ -118,7 +119,7 @@ export class Run {
     if (this.#interrupted) return this.#putBack();
     let next: Next;
     try {
-      next = this.#hasFinishedBefore() ? ALREADY_DONE : this.#job.next(entry, file);
+      next = spool.history.has(entry.id) ? ALREADY_DONE : this.#job.next(entry, file);
     } catch (error) {
       return this.#fail(file, { step: "read", error });
     }
@@ -132,13 +133,6 @@ export class Run {
     }
     this.#call(needs);
     return { outcome: this.#runStep(file, next) };
-  }
-
-  /** A power cut can bring a deleted file back. One put back by hand may run again, but not ahead of a successor. */
-  #hasFinishedBefore(): boolean {
-    const { id, line, doubt } = this.#entry;
-    const { history, catalog } = this.#parts.spool;
-    return doubt !== undefined && history.has(id) && (doubt.cause === "start" || catalog.line(line).length > 1);
   }
 
   async #runStep(file: EventFile, step: Step): Promise<Failure | undefined> {

@@ -5,6 +5,7 @@ import { shorten } from "../base/text.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
 import { NotOurs, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
 import type { Spool } from "../spool/spool.ts";
+import { isRunning } from "../spool/states.ts";
 import type { Destinations } from "./destinations.ts";
 import type { WorkerSettings } from "./settings.ts";
 import { Timetable } from "./timetable.ts";
@@ -112,6 +113,8 @@ export class Setbacks {
     if (file && worthRecording(file, cause, unreadable)) {
       const fact: RunFact = { fact: "error", step, cause, state, nextTry: new Date(clock.now() + delay).toISOString() };
       await this.#spool.append(entry, file, [fact]);
+      // The append may have found that an administrator has moved it.
+      if (!isRunning(entry.state)) return;
     }
     if (unreadable) {
       const since = (setback.unreadableSince = await this.#changedAt(entry));

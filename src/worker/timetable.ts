@@ -4,7 +4,10 @@ import type { Clock } from "../base/clock.ts";
 /** The wall clock can jump, so a long wait is not left to one timer. */
 const LONGEST_SLEEP = 1000;
 
-/** Calls `onDue` for each item when `time()` reaches its moment, with one timer for all. */
+/**
+ * Calls `onDue` for each item when `time()` reaches its moment, with one timer for all. When the time is set back, all
+ * fall due, so that their owner can work their moments out anew.
+ */
 export class Timetable<T> {
   readonly #heap = new Heap<{ at: number; item: T }>((a, b) => a.at - b.at);
   readonly #due = new Map<T, number>();
@@ -12,6 +15,7 @@ export class Timetable<T> {
   readonly #time: () => number;
   readonly #onDue: (item: T) => void;
   #cancel: (() => void) | undefined;
+  #latest = -Infinity;
 
   constructor(clock: Clock, time: () => number, onDue: (item: T) => void) {
     this.#clock = clock;
@@ -45,17 +49,23 @@ export class Timetable<T> {
     this.#cancel?.();
     const next = this.#heap.peek();
     if (!next) return;
-    this.#cancel = this.#clock.after(Math.min(LONGEST_SLEEP, Math.ceil(next.at - this.#time())), () => this.#fire());
+    const now = this.#time();
+    this.#latest = Math.max(this.#latest, now);
+    this.#cancel = this.#clock.after(Math.min(LONGEST_SLEEP, Math.ceil(next.at - now)), () => this.#fire());
   }
 
   #fire(): void {
     const now = this.#time();
-    for (let next = this.#heap.peek(); next && next.at <= now; next = this.#heap.peek()) {
+    const limit = now < this.#latest ? Infinity : now;
+    this.#latest = now;
+    const due: T[] = [];
+    for (let next = this.#heap.peek(); next && next.at <= limit; next = this.#heap.peek()) {
       this.#heap.pop();
       if (this.#due.get(next.item) !== next.at) continue;
       this.#due.delete(next.item);
-      this.#onDue(next.item);
+      due.push(next.item);
     }
     this.#arm();
+    for (const item of due) this.#onDue(item);
   }
 }

@@ -101,8 +101,9 @@ export class TaskJob implements Job {
 
   /** A later file follows a task that is closing. Beside one that is not, it is a second file for the same task. */
   #twinOf(entry: Entry, story: Story): Entry | undefined {
-    const line = this.#parts.spool.catalog.line(entry.line);
-    return isClosing(story) ? undefined : line.find((other) => other.id > entry.id && !other.ignored);
+    const { catalog, history } = this.#parts.spool;
+    if (isClosing(story)) return undefined;
+    return catalog.line(entry.line).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
   }
 
   #setOneAside(entry: Entry, twin: Entry): Promise<void> {

@@ -20,6 +20,7 @@ type Learnt = {
   submittedAt?: number;
   /** `find` said "absent" while the entry had this doubt, and no submit has begun since. */
   absent?: { doubt: Doubt | undefined };
+  /** Both are elapsed times, which a jump of the clock does not move. */
   findAt?: number;
   cancelAt?: number;
   cancels?: number;
@@ -59,11 +60,13 @@ export class Tickets {
     const holding = this.#holdings.get(entry);
     const possible = Boolean(begun || entry.doubt || (story.recovered && story.returns === 0));
     const ruledOut = learnt?.absent !== undefined && learnt.absent.doubt === entry.doubt;
+    const { clock } = this.#parts;
+    const onTheClock = (at = -Infinity) => (at > clock.elapsed() ? clock.now() + at - clock.elapsed() : 0);
     return {
       mustFind: this.#router.find !== undefined && reference === undefined && possible && !ruledOut,
       routerKnows: holding?.ticket === ticket && holding.known,
-      findAt: learnt?.findAt ?? 0,
-      cancelAt: learnt?.cancelAt ?? 0,
+      findAt: onTheClock(learnt?.findAt),
+      cancelAt: onTheClock(learnt?.cancelAt),
     };
   }
 
@@ -104,7 +107,9 @@ export class Tickets {
       else await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: readReference(found) });
     } catch (error) {
       if (codeOf(error) !== "TOO_EARLY") throw error;
-      learnt.findAt = Math.max(Number((error as { retryAt?: number }).retryAt) || 0, this.#parts.clock.now() + 50);
+      const { clock } = this.#parts;
+      const retryAt = Number((error as { retryAt?: number }).retryAt) || 0;
+      learnt.findAt = clock.elapsed() + Math.max(retryAt - clock.now(), 50);
     }
   }
 
@@ -128,7 +133,7 @@ export class Tickets {
     else if (answer === "too-late") {
       const learnt = this.#learn(entry, story);
       learnt.cancels = (learnt.cancels ?? 0) + 1;
-      learnt.cancelAt = clock.now() + backoff(learnt.cancels, settings.firstRetry, settings.longestRetry);
+      learnt.cancelAt = clock.elapsed() + backoff(learnt.cancels, settings.firstRetry, settings.longestRetry);
     } else throw new Error(`the router's cancel must give "canceled" or "too-late"`);
     if (answer !== story.attempt.cancel) await record<TaskFact>({ fact: "cancel", ticket: ticket.id, answer });
   }

@@ -213,7 +213,8 @@ export const afterAKill = {
     await waiting(world);
     await world.until(() => world.router.live("A"));
     world.siebel.readOnly = true;
-    await world.agent("A");
+    // A daemon that was killed just after it wrote the outcome never asks for it again.
+    await Promise.race([world.agent("A"), world.pass(5000)]);
     world.crash();
     world.siebel.readOnly = false;
     await endsWith(world, { A: "02" }, ["A"]);

@@ -137,6 +137,22 @@ export class World {
 
   /** Runs `script`, moving time on whenever nothing else can happen. */
   async run(script) {
+    const { random } = Math;
+    // For the jitter of retries.
+    Math.random = seeded(1);
+    const wouldEndTheDaemon = (error) => (this.process.failure = error);
+    const mochas = process.listeners("unhandledRejection");
+    process.removeAllListeners("unhandledRejection").on("unhandledRejection", wouldEndTheDaemon);
+    try {
+      await this.#drive(script);
+    } finally {
+      Math.random = random;
+      process.off("unhandledRejection", wouldEndTheDaemon);
+      for (const listener of mochas) process.on("unhandledRejection", listener);
+    }
+  }
+
+  async #drive(script) {
     let outcome;
     script(this).then(
       () => (outcome = {}),
