@@ -7,7 +7,8 @@ import { StateBadge } from "../states.tsx";
 import { ActionButton } from "./actions.tsx";
 import type { Plan, Report } from "./plan.ts";
 
-const MOST_LISTED = 50;
+/** Of those that would change, and as many of the others. */
+const MOST_LISTED = 25;
 
 const WORDS: Record<Action, { verb: string; done: string; means: string; usual: string }> = {
   requeue: {
@@ -59,10 +60,10 @@ function reportOf(action: Action, result: OrderResult): Report {
   return { text: `${counted(counts.changed, "event")} ${done}${rest}.`, warning: counts.refused > 0 };
 }
 
-/** The exceptions come first. */
 function Effects({ action, events, total }: { action: Action; events: EventEffect[]; total: number }) {
-  const rank = ({ effect }: EventEffect) => Number(effect === "changed");
-  const listed = events.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_LISTED);
+  const some = (changed: boolean) =>
+    events.filter(({ effect }) => (effect === "changed") === changed).slice(0, MOST_LISTED);
+  const listed = [...some(true), ...some(false)];
   return (
     <div class="effects" tabIndex={0} role="group" aria-label="What would happen to each">
       <table>

@@ -17,7 +17,7 @@ const previousPages = new Map<string, string>();
 
 function summaryOf({ events, searching, next, remaining }: Found, matching: number | undefined): string {
   if (!searching) {
-    const total = matching === undefined ? "" : ` · ${formatCount(matching)} in the spool`;
+    const total = matching === undefined ? "" : ` · ${formatCount(matching)} in the spool now`;
     return `${counted(events.length, "event")} shown${total}`;
   }
   if (!next) return "Searching…";

@@ -15,6 +15,7 @@ export type ChartKind = {
 
 const HEIGHT = 140;
 const MOST_GRID_LINES = 4;
+const TIME_STEPS = [10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400];
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 
 const clock = (seconds: number, timeStyle: "short" | "medium") =>
@@ -41,7 +42,8 @@ function optionsOf(kind: ChartKind, box: HTMLElement, point: (index: number | un
       {
         ...axis,
         size: 24,
-        space: 84,
+        space: (_plot, _axis, from, to) => (to - from < 180 ? 90 : 60),
+        incrs: TIME_STEPS,
         grid: { show: false },
         values: (_plot, times, _axis, _space, step) => times.map((time) => clock(time, step < 60 ? "medium" : "short")),
       },

@@ -43,14 +43,17 @@ function ageColumns({ ageLimitsMs }: Status): Column[] {
 
 const TOTAL: Column = { label: "Total", filter: {}, count: ({ total }) => total };
 
-function Cells({ columns, tally, group }: { columns: Column[]; tally: Tally; group?: string }) {
+const classOf = (column: Column, all: Tally) =>
+  column === TOTAL || column.count(all) > 0 ? "number" : "number unused";
+
+function Cells({ columns, all, tally, group }: { columns: Column[]; all: Tally; tally: Tally; group?: string }) {
   return (
     <>
       {columns.map((column) => {
         const count = column.count(tally);
         const { label, tone = "", filter } = column;
         return (
-          <td key={label} class="number">
+          <td key={label} class={classOf(column, all)}>
             {/* An empty cell stays a link, so that the focus is not lost when its count falls to 0. */}
             <a
               class={`count ${count > 0 ? tone : "none"}`}
@@ -81,10 +84,10 @@ export function Groups({ status, params }: { status: Status; params: URLSearchPa
         <thead>
           <tr>
             <th>Group</th>
-            {columns.map(({ label, note, meaning }) => (
-              <th key={label} class="number" title={meaning}>
-                {label}
-                {note && <code>{note}</code>}
+            {columns.map((column) => (
+              <th key={column.label} class={classOf(column, status)} title={column.meaning}>
+                {column.label}
+                {column.note && <code>{column.note}</code>}
               </th>
             ))}
             <th class="number">Oldest</th>
@@ -97,7 +100,7 @@ export function Groups({ status, params }: { status: Status; params: URLSearchPa
               <th scope="row">
                 {group.name} {group.paused && <span class="badge state warning">Paused</span>}
               </th>
-              <Cells columns={columns} tally={group} group={group.name} />
+              <Cells columns={columns} all={status} tally={group} group={group.name} />
               <td class="number">
                 <PauseButton aim={{ scope: "group", name: group.name }} paused={group.paused} disabled={allPaused} />
               </td>
@@ -108,7 +111,7 @@ export function Groups({ status, params }: { status: Status; params: URLSearchPa
           <tfoot>
             <tr>
               <th scope="row">All groups</th>
-              <Cells columns={columns} tally={status} />
+              <Cells columns={columns} all={status} tally={status} />
               <td />
             </tr>
           </tfoot>

@@ -20,12 +20,12 @@ const timeSince = ({ at }: Status, since: string) => formatDuration(Date.parse(a
 export function Destinations({ status }: { status: Status }) {
   return (
     <Panel title="Destinations">
-      <table>
+      <table class="destinations">
         <tbody>
           {status.destinations.map(({ name, state, since, cause }) => (
             <tr key={name}>
               <th scope="row">{name}</th>
-              <td class="wide">
+              <td>
                 <Health state={state} /> {since && <span class="muted">for {timeSince(status, since)}</span>}
                 {cause && <p class="muted">{cause}</p>}
               </td>

@@ -1,0 +1,172 @@
+import { expect } from "chai";
+import { signIn, useBrowser } from "../support/browser.js";
+import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
+import { button, confirm, link, reported, startConsoleSite, untilListed } from "./console-site.js";
+
+const region = (page, name) => page.getByRole("region", { name, exact: true });
+const trouble = (page, hasText) =>
+  page.getByRole("list", { name: "Trouble" }).getByRole("listitem").filter({ hasText });
+
+describe("the console's overview", () => {
+  const open = useBrowser();
+
+  it("shows trouble as it arises, leads to its events, and retries them", async () => {
+    const site = await startConsoleSite();
+    const page = await open(site.url());
+    await page.getByText("All is well").waitFor();
+    await site.add(["1-W"]);
+    await site.addFailing(["1-A", "1-B"]);
+    const item = trouble(page, "2 events in .error");
+    await item.getByText("evtspool flush <spool>").waitFor();
+    await item.getByText("no such account").first().waitFor();
+    await until(async () => (await page.title()).startsWith("(1 problem)"));
+    await link(item, "Show events").click();
+    await untilListed(page, ["1-A", "1-B"]);
+    await page.goBack();
+    await link(page, "default, Waiting: 1").click();
+    await untilListed(page, ["1-W"]);
+    await page.goBack();
+    await link(page, "By age").click();
+    await page.getByRole("link", { name: /^billing, (< 1m|1m–5m): 2$/ }).click();
+    await page.getByLabel("Newer than").waitFor();
+    await untilListed(page, ["1-A", "1-B"]);
+    await page.goBack();
+
+    site.mend();
+    await button(item, "Retry now").click();
+    await page.getByText("2 events in Error or Paused would be tried").waitFor();
+    await confirm(page, "Retry now");
+    await site.untilCount("waiting", 3);
+    await page.getByText("All is well").waitFor();
+  });
+
+  it("pauses and resumes a group, a destination and everything", async () => {
+    const site = await startConsoleSite();
+    const page = await open(site.url());
+    const pauses = async () => (await site.daemon.api("GET", "/api/status")).pauses.map(({ name }) => name);
+    await button(page, "Pause the group default").click();
+    await page.getByText("Paused after this: the group default.").waitFor();
+    expect(await pauses()).to.eql([]);
+    await confirm(page, "Pause");
+    await site.add(["1-A"]);
+    await link(page, "default, Queued: 1").waitFor();
+    await button(page, "Pause the destination router").click();
+    await confirm(page, "Pause");
+    await button(trouble(page, "destination router is paused"), "Resume the destination router").click();
+    await confirm(page, "Resume");
+    expect(await pauses()).to.eql(["default"]);
+    await button(page, "Pause all").click();
+    await confirm(page, "Pause");
+    await button(page, "Resume all").click();
+    await confirm(page, "Resume");
+    await link(page, "default, Waiting: 1").waitFor();
+  });
+
+  it("syncs with Siebel, and shows an outage and a sync that fails", async () => {
+    const site = await startConsoleSite();
+    const page = await open(site.url());
+    await until(() => site.daemon.log.some(({ message }) => message.startsWith("Siebel has 0 tasks")));
+    site.siebel.add(sampleTask("1-S"));
+    await button(page, "Sync with Siebel").click();
+    await confirm(page, "Sync");
+    await reported(page, "Siebel has 1 open task; 1 added to the spool.");
+    await site.untilCount("waiting", 1);
+
+    site.siebel.databaseDown = true;
+    await site.add(["1-A"]);
+    await region(page, "Destinations").getByText("Down", { exact: true }).waitFor();
+    await button(page, "Sync with Siebel").click();
+    await confirm(page, "Sync");
+    await reported(page, "ORA-03113");
+    await link(trouble(page, "siebel is down"), "Show events").click();
+    await untilListed(page, ["1-A"]);
+  });
+
+  it("lets Siebel's login be tried again after a refusal", async () => {
+    const login = { username: "EAIUSER", password: "right" };
+    const site = await startConsoleSite({ config: { siebel: login }, siebel: { ...login, password: "other" } });
+    await site.add(["1-A"]);
+    const page = await open(site.url());
+    await button(page, "Log in again").click();
+    site.siebel.setPassword("right");
+    await confirm(page, "Resume");
+    await site.untilStatus("1-A", "01");
+  });
+
+  it("draws the daemon's samples, anew when the colours change", async () => {
+    const site = await startConsoleSite();
+    await site.add(["1-A", "1-B", "1-C"]);
+    const page = await open(site.url("#/?span=1h"), { colorScheme: "light" });
+    const chart = page.getByRole("figure").filter({ hasText: "Events in the spool" });
+    await chart.getByText("Events 3").waitFor({ timeout: 50_000 });
+    expect(await link(page, "1 h").getAttribute("aria-current")).to.equal("true");
+    const isFilledWith = (colour) =>
+      chart.locator("canvas").evaluate((canvas, wanted) => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        return data.join().includes(wanted);
+      }, colour);
+    await until(() => isFilledWith("230,237,253,255"));
+    await page.emulateMedia({ colorScheme: "dark" });
+    await until(() => isFilledWith("31,46,80,255"));
+  }).timeout(120_000);
+
+  it("shows the built-in router's agents and queues", async () => {
+    const site = await startConsoleSite({
+      config: { router: { type: "builtin", agents: [{ id: "a" }, { id: "b" }] } },
+    });
+    await site.add(["1-A"]);
+    const page = await open(site.url());
+    await trouble(page, "No agent is ready").waitFor();
+    await region(page, "Agents").getByText("None").waitFor();
+    await site.daemon.api("PUT", "/api/agents/a/ready", { ready: true });
+    await link(page, "1 of 2 ready").click();
+    await link(page, "b").waitFor();
+    await link(page, "Events").click();
+    await untilListed(page, ["1-A"]);
+  });
+
+  it("shows Kafka's health and lag when the status has them", async () => {
+    const site = await startConsoleSite();
+    const page = await open(site.url());
+    await region(page, "Destinations").waitFor();
+    expect(await region(page, "Kafka").count()).to.equal(0);
+    // These tests have no broker, so its part of the status is supplied here.
+    const lag = [200, 1300].map((messages, partition) => ({ topic: "activities", partition, messages }));
+    const status = {
+      ...(await site.daemon.api("GET", "/api/status")),
+      kafka: { brokers: "down", cause: "refused", lag },
+    };
+    await page.route("**/api/status/events", (route) => route.fulfill({ body: `data: ${JSON.stringify(status)}\n\n` }));
+    await page.reload();
+    await region(page, "Kafka").getByText("Down").waitFor();
+    const cells = await region(page, "Kafka").getByRole("cell").allTextContents();
+    expect(cells).to.eql(["2", "1,500 messages", "partition 1, by 1,300"]);
+  });
+
+  it("says when the daemon is dead, and recovers, with a password", async () => {
+    const site = await startConsoleSite({ config: { admin: { password: "secret" } } });
+    const page = await open(site.url());
+    await signIn(page, "admin", "secret");
+    await page.getByText("All is well").waitFor();
+    await site.daemon.kill();
+    await page.getByRole("alert").getByText("connection to evtspool is lost").waitFor();
+    expect(await page.getByText("All is well").count()).to.equal(0);
+    expect(await button(page, "Pause all").isDisabled()).to.equal(true);
+    await link(page, "Events").click();
+    await site.startAgain();
+    await page.getByText("No event matches").waitFor();
+    expect(await page.getByRole("alert").count()).to.equal(0);
+  });
+
+  it("says when the daemon hangs", async function () {
+    if (process.platform === "win32") this.skip();
+    const site = await startConsoleSite();
+    const page = await open(site.url());
+    await page.getByText("All is well").waitFor();
+    site.daemon.child.kill("SIGSTOP");
+    await page.getByText("connection to evtspool is lost").waitFor();
+    site.daemon.child.kill("SIGCONT");
+    await page.getByText("All is well").waitFor();
+  });
+});
