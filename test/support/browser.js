@@ -11,6 +11,9 @@ function findChromium() {
   return path;
 }
 
+export const launchChromium = () =>
+  chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+
 /**
  * Call it in a `describe`. It gives `open(url, options)`, for a page that is closed when the test ends.
  * The test fails if the page throws, breaks its content security policy, opens a dialog or asks another origin.
@@ -18,7 +21,7 @@ function findChromium() {
 export function useBrowser() {
   let browser;
   before(async () => {
-    browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+    browser = await launchChromium();
   });
   after(() => browser?.close());
 
