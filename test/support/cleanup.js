@@ -2,7 +2,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fs from "fs-extra";
 
-const pending = [];
+// Mocha requires this file, and imports a test that it cannot require, which then gets a second copy.
+const pending = (globalThis[Symbol.for("evtspool.afterTest")] ??= []);
 
 /** Runs `action` when the current test ends, last in first out. */
 export function afterTest(action) {
