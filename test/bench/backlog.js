@@ -1,0 +1,103 @@
+// The measures of evtspool with a large spool. They read /proc, so they need Linux.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import fs from "fs-extra";
+import { FORMAT, writeLines } from "../../src/spool/event-file.ts";
+import { fileName, idSource, makeName, TASK } from "../../src/spool/names.ts";
+import { scratchFolder } from "../support/cleanup.js";
+import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
+import { startSiebel } from "./siebel.js";
+import { startEvtspool } from "./systems.js";
+
+const TICKS_A_SECOND = 100;
+const DRAIN_SECONDS = 20;
+const IDLE_SECONDS = 60;
+
+function cpuSeconds(pid) {
+  const [user, system] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
+  return (Number(user) + Number(system)) / TICKS_A_SECOND;
+}
+
+const peakMegabytes = (pid) => Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+
+function spoolOf(count, state) {
+  const spool = scratchFolder();
+  fs.mkdirSync(join(spool, "default"));
+  const nextId = idSource();
+  for (let n = 0; n < count; n++) {
+    const name = makeName(nextId(Date.now() - 60_000), TASK, `1-B${n}`);
+    const ticket = `${name.id}.1`;
+    const header = { format: FORMAT, event: name.stem, source: "soap", task: sampleTask(`1-B${n}`) };
+    const submitted = [
+      { fact: "status", status: "01" },
+      { fact: "ticket", ticket, scriptSelector: "default" },
+      { fact: "submitted", ticket, reference: ticket },
+    ];
+    fs.writeFileSync(
+      join(spool, "default", fileName(name, state)),
+      writeLines([header, ...(state === "waiting" ? submitted : [])]),
+    );
+  }
+  // Otherwise the daemon's first sync would wait for all of these.
+  execFileSync("sync", ["-f", spool]);
+  return spool;
+}
+
+/** How long tasks of another group take from their POST to their 01, while the backlog drains. */
+async function quietGroupTimes(siebel, url) {
+  const times = [];
+  for (let n = 0; n < 20; n++) {
+    const task = sampleTask(`1-Q${n}`, { Destination: "quiet@example.com" });
+    const started = new Promise(
+      (resolve) => (siebel.onUpdate = (id) => id === task.MediaURL && resolve(performance.now())),
+    );
+    const began = performance.now();
+    await fetch(`${url}/tasks`, { method: "POST", body: JSON.stringify(task) }).then((reply) => reply.text());
+    times.push((await started) - began);
+    await setTimeout(200);
+  }
+  return times.sort((a, b) => a - b);
+}
+
+export async function startWith(count) {
+  const spool = spoolOf(count, "evt");
+  const siebel = await startSiebel({ backlog: "00" });
+  const firstDone = new Promise(
+    (resolve) => (siebel.onUpdate = (_, status) => status === "02" && resolve(performance.now())),
+  );
+  const began = performance.now();
+  const groups = [{ name: "quiet", match: { Destination: "quiet@*" } }];
+  const { url, pid } = await startEvtspool(siebel, { spool, config: { groups } });
+  await fetch(`${url}/healthz`).then((reply) => reply.text());
+  const open = performance.now() - began;
+  const first = (await firstDone) - began;
+  const atStart = peakMegabytes(pid);
+  await setTimeout(5000);
+  const before = siebel.done;
+  await setTimeout(DRAIN_SECONDS * 1000);
+  const drain = (siebel.done - before) / DRAIN_SECONDS;
+  const quiet = await quietGroupTimes(siebel, url);
+  return {
+    "intake open, ms": open,
+    "first task done, ms": first,
+    "peak memory by then, MB": atStart,
+    "peak memory while draining, MB": peakMegabytes(pid),
+    "tasks drained a second": drain,
+    "a quiet group's 01, median of 20, ms": quiet[10],
+    "a quiet group's 01, slowest of 20, ms": quiet.at(-1),
+  };
+}
+
+export async function idleWith(count) {
+  const spool = spoolOf(count, "waiting");
+  const { pid } = await startEvtspool(await startSiebel({ backlog: "01" }), { spool, router: { never: true } });
+  const share = async (seconds) => {
+    const before = cpuSeconds(pid);
+    await setTimeout(seconds * 1000);
+    return (cpuSeconds(pid) - before) / seconds;
+  };
+  await until(async () => (await share(5)) < 0.1, "the end of recovery", 600_000);
+  return { "% of a core": 100 * (await share(IDLE_SECONDS)), "peak memory, MB": peakMegabytes(pid) };
+}

@@ -1,0 +1,65 @@
+// npm run bench [-- MEASURE... --rounds N --only SYSTEM]. docs/performance.md has the method and the figures.
+import { parseArgs } from "node:util";
+import { cleanUp } from "../support/cleanup.js";
+import { idleWith, startWith } from "./backlog.js";
+import { acknowledged, finished, slowestAcks } from "./rates.js";
+import { systems } from "./systems.js";
+
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: "string", default: "5" }, only: { type: "string", multiple: true } },
+  allowPositionals: true,
+});
+const rounds = Number(values.rounds);
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
+const shown = (number) => Number(number.toPrecision(3));
+
+/** `round` gives named numbers. Prints and gives the median of each. */
+async function measure(title, round) {
+  const runs = {};
+  for (let left = rounds; left > 0; left--) {
+    for (const [name, number] of Object.entries(await round().finally(cleanUp))) (runs[name] ??= []).push(number);
+  }
+  console.log(`\n${title}`);
+  for (const [name, numbers] of Object.entries(runs)) {
+    console.log(
+      `  ${name.padEnd(40)} ${String(shown(median(numbers))).padStart(7)}   (${numbers.map(shown).join(", ")})`,
+    );
+  }
+  return Object.fromEntries(Object.entries(runs).map(([name, numbers]) => [name, median(numbers)]));
+}
+
+/** The systems take turns, so that a slow minute hits all of them. */
+const each = (names, run) => async () => {
+  const results = {};
+  for (const name of names.filter((one) => values.only?.includes(one) ?? true)) {
+    results[name] = await run(systems[name]).finally(cleanUp);
+  }
+  return results;
+};
+
+const QUEUES = ["evtspool", "BullMQ", "BullMQ, storing the outcome", "graphile-worker"];
+let peaks;
+const measures = {
+  finished: async () => (peaks ??= await measure("Tasks finished a second", each(QUEUES, finished))),
+  acknowledged: () =>
+    measure(
+      "Tasks acknowledged a second, Siebel down",
+      each(["evtspool", "BullMQ", "graphile-worker", "ceiling"], acknowledged),
+    ),
+  async latency() {
+    const rate = Math.round((await measures.finished()).evtspool / 2);
+    await measure(
+      `Ack time in ms, p99, at ${rate} tasks a second`,
+      each(["evtspool", "BullMQ"], (start) => slowestAcks(start, rate)),
+    );
+  },
+  backlog: () => measure("Start with 100,000 files", () => startWith(100_000)),
+  million: () => measure("Start with 1,000,000 files", () => startWith(1_000_000)),
+  idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),
+};
+
+const unknown = positionals.find((name) => !(name in measures));
+if (unknown) throw new Error(`${unknown} is no measure: choose from ${Object.keys(measures).join(", ")}`);
+process.once("SIGINT", () => void cleanUp().then(() => process.exit(130)));
+for (const name of positionals.length > 0 ? positionals : Object.keys(measures)) await measures[name]();
+process.exit();

@@ -1,0 +1,2 @@
+/** The ceiling: it acknowledges and stores nothing. */
+export default async () => async () => {};

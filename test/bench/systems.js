@@ -1,0 +1,125 @@
+// Starts each of the compared systems, fresh, with its server. `cleanUp` ends them.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import fs from "fs-extra";
+import { afterTest, scratchFolder } from "../support/cleanup.js";
+import { projectRoot, spoolFiles } from "../support/daemon.js";
+import { until } from "../support/until.js";
+
+const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+
+/** Its output goes to a file, as a service's does. */
+function run(command, args, { signal = "SIGKILL", ...options } = {}) {
+  const logFile = join(scratchFolder(), "log");
+  const log = fs.openSync(logFile, "w");
+  const child = spawn(command, args, { stdio: ["ignore", log, log], ...options });
+  fs.closeSync(log);
+  const exited = once(child, "exit");
+  afterTest(() => (child.kill(signal), exited));
+  const output = () => fs.readFileSync(logFile, "utf8");
+  const whenTrue = (check) =>
+    Promise.race([until(check, output, 120_000), exited.then(() => Promise.reject(new Error(output())))]);
+  return { pid: child.pid, output, whenTrue };
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+function isOpen(port) {
+  const socket = connect(port, "127.0.0.1");
+  return once(socket, "connect").then(
+    () => (socket.destroy(), true),
+    () => false,
+  );
+}
+
+/** Every setting has its default, but for the ports, the router and `config`. */
+export async function startEvtspool(siebel, { spool = join(scratchFolder(), "spool"), router, config } = {}) {
+  const configFile = join(scratchFolder(), "evtspool.yaml");
+  const port = await freePort();
+  fs.writeJsonSync(configFile, {
+    intake: { port },
+    admin: { port: 0 },
+    siebel: { url: siebel.url },
+    router: { type: "module", module: here("router.js"), options: router ?? {} },
+    ...config,
+  });
+  const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
+  const signal = flags.length > 0 ? "SIGTERM" : "SIGKILL";
+  const daemon = run(
+    process.execPath,
+    [...flags, join(projectRoot, "bin/evtspool.js"), "start", spool, "--config", configFile],
+    { signal },
+  );
+  await daemon.whenTrue(() => isOpen(port));
+  return { url: `http://127.0.0.1:${port}`, pid: daemon.pid, isEmpty: () => spoolFiles(spool).length === 0 };
+}
+
+async function startRedis() {
+  const port = await freePort();
+  const settings = {
+    port,
+    bind: "127.0.0.1",
+    dir: scratchFolder(),
+    appendonly: "yes",
+    appendfsync: "always",
+    save: "",
+  };
+  const redis = run(
+    "redis-server",
+    Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]),
+  );
+  await redis.whenTrue(() => isOpen(port));
+  return port;
+}
+
+async function startPostgres() {
+  const versions = "/usr/lib/postgresql";
+  const program = (name) => join(versions, fs.readdirSync(versions).sort().at(-1), "bin", name);
+  const [folder, port] = [scratchFolder(), await freePort()];
+  // PostgreSQL refuses to run as root.
+  const idOf = (flag) => Number(execFileSync("id", [flag, "postgres"]));
+  const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : {};
+  if (user.uid) fs.chownSync(folder, user.uid, user.gid);
+  execFileSync(program("initdb"), ["-D", folder, "-U", "bench", "--no-sync"], {
+    ...user,
+    cwd: folder,
+    stdio: "ignore",
+  });
+  const args = ["-D", folder, "-p", String(port), "-h", "127.0.0.1", "-k", folder, "-B", "512MB"];
+  const postgres = run(program("postgres"), args, { ...user, cwd: folder, signal: "SIGQUIT" });
+  await postgres.whenTrue(() => postgres.output().includes("ready to accept connections"));
+  return port;
+}
+
+function peer(module, startServer) {
+  return async (siebel, { idle } = {}) => {
+    if (!fs.existsSync(here("peers/node_modules"))) {
+      execFileSync("npm", ["install", "--no-package-lock", "--ignore-scripts"], {
+        cwd: here("peers"),
+        stdio: "ignore",
+      });
+    }
+    const address = String((await startServer?.()) ?? "");
+    const daemon = run(process.execPath, [here("peers/daemon.js"), module, address, siebel.url, idle ? "idle" : ""]);
+    const url = await daemon.whenTrue(() => /"intake":"([^"]+)"/.exec(daemon.output())?.[1]);
+    // A peer's clock stops at its last 02, before it has deleted the jobs.
+    return { url, pid: daemon.pid, isEmpty: () => true };
+  };
+}
+
+export const systems = {
+  evtspool: startEvtspool,
+  BullMQ: peer("bullmq", startRedis),
+  "BullMQ, storing the outcome": peer("bullmq-outcome", startRedis),
+  "graphile-worker": peer("graphile", startPostgres),
+  ceiling: peer("nothing"),
+};

@@ -1,0 +1,136 @@
+// npm run soak [-- --tasks N --kills N --seed N]: the real process under kill -9 and outages of Siebel and the router.
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import fs from "fs-extra";
+import { cleanUp } from "../support/cleanup.js";
+import { createLedgerSite, inState } from "../support/ledger-site.js";
+import { seeded } from "../support/random.js";
+import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
+
+const number = (value) => ({ type: "string", default: String(value) });
+const { values } = parseArgs({ options: { tasks: number(100_000), kills: number(200), seed: number(1) } });
+const [TASKS, KILLS] = [Number(values.tasks), Number(values.kills)];
+const SENDERS = 16;
+/** The last part of the tasks meets no kill, so that a leak has time to show. */
+const CALM_SHARE = 0.25;
+const REMOVED_SHARE = 0.02;
+const random = seeded(Number(values.seed));
+
+const site = await createLedgerSite();
+// The snapshot would bring a lost task back, and so hide the loss.
+site.siebel.faults.QueryTaskByStatus = "SBL-DAT-00500";
+const acknowledged = [];
+const removed = new Set();
+const quarantined = new Set();
+const memory = [];
+let [daemon, next, allowed] = [undefined, 0, 0];
+
+async function untilAcknowledged(request) {
+  while (!(await request().catch(() => false))) await setTimeout(25);
+}
+
+async function send() {
+  while (next < TASKS) {
+    if (next >= allowed) {
+      await setTimeout(5);
+      continue;
+    }
+    const id = `1-S${next++}`;
+    await untilAcknowledged(() => daemon.post(sampleTask(id)));
+    acknowledged.push(id);
+    if (random() >= REMOVED_SHARE) continue;
+    removed.add(id);
+    await untilAcknowledged(() => daemon.remove(id));
+  }
+}
+
+/** As an administrator would. A task gets there by being in flight at two kills in a row. */
+function requeueCrashes() {
+  for (const name of site.files().filter((each) => each.endsWith(".crash"))) {
+    quarantined.add(name);
+    // A removal may have moved it on meanwhile.
+    fs.rename(join(site.spool, name), inState(join(site.spool, name), "evt"), () => {});
+  }
+}
+
+async function noteMemory(phase) {
+  const metrics = await fetch(`${daemon.adminUrl}/metrics`).then((reply) => reply.text());
+  const megabytes = Math.round(Number(/^\w*process_resident_memory_bytes (\d+)/m.exec(metrics)[1]) / 2 ** 20);
+  memory.push({ phase, acknowledged: acknowledged.length, files: site.files().length, megabytes });
+}
+
+async function makeTrouble() {
+  const outages = { siebel: 0, router: 0 };
+  for (let kill = 1; kill <= KILLS; kill++) {
+    const [siebelDown, routerDown] = [random() < 0.1, random() < 0.1];
+    // One process in ten is killed while it starts.
+    if (random() < 0.1) {
+      const starting = site.spawn();
+      await setTimeout(random() * 800);
+      await starting.kill();
+      continue;
+    }
+    daemon = await site.start();
+    const before = acknowledged.length;
+    allowed = Math.round((kill / KILLS) * TASKS * (1 - CALM_SHARE));
+    const reach = (share) => until(() => acknowledged.length >= before + (allowed - before) * share, "acks");
+    await reach(random() / 2);
+    if (siebelDown) await site.siebel.stop().then(() => outages.siebel++);
+    if (routerDown) outages.router++;
+    site.setRouterDown(routerDown);
+    await reach(0.5 + random() / 2);
+    if (random() < 0.5) await setTimeout(random() * 1500);
+    if (kill % Math.ceil(KILLS / 10) === 0) await noteMemory(`before kill ${kill}`);
+    await daemon.kill();
+    await site.siebel.start();
+    site.setRouterDown(false);
+    requeueCrashes();
+  }
+  return outages;
+}
+
+async function calm() {
+  daemon = await site.start();
+  const drained = () =>
+    until(() => (requeueCrashes(), site.files().length + site.files().length === 0), "an empty spool", 600_000);
+  for (let part = 4; part >= 0; part--) {
+    allowed = Math.round(TASKS * (1 - (CALM_SHARE * part) / 5));
+    await until(() => acknowledged.length >= allowed, "acks", 600_000);
+    await drained();
+    await noteMemory("no more kills");
+  }
+  return drained;
+}
+
+try {
+  const began = performance.now();
+  const senders = Promise.all(Array.from({ length: SENDERS }, send));
+  const outages = await makeTrouble();
+  const drained = await calm();
+  await senders;
+  await drained();
+
+  const submits = new Map();
+  for (const id of site.submitted()) submits.set(id, (submits.get(id) ?? 0) + 1);
+  const canceled = new Set(site.calls("cancel").map(({ task }) => task));
+  const rightStatus = (id) => (submits.has(id) && !canceled.has(id) ? "02" : "03");
+  const failures = {
+    lost: acknowledged.filter((id) => !submits.has(id) && !removed.has(id)),
+    doubled: acknowledged.filter((id) => submits.get(id) > 1),
+    // This router says "canceled" even when its report of an agent is on its way, so either status may then stand.
+    "wrong status": acknowledged.filter(
+      (id) => ![rightStatus(id), canceled.has(id) && "02"].includes(site.siebel.statusOf(id)),
+    ),
+  };
+  console.table(memory);
+  console.log({ tasks: acknowledged.length, removed: removed.size, kills: KILLS, outages });
+  console.log(`seconds: ${Math.round((performance.now() - began) / 1000)}`);
+  for (const [name, list] of Object.entries(failures))
+    console.log(`${name}: ${list.length}`, list.slice(0, 10).join(" "));
+  console.log(`quarantined: ${quarantined.size}`);
+  process.exitCode = Object.values(failures).flat().length > 0 ? 1 : 0;
+} finally {
+  await cleanUp();
+}
