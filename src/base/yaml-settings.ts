@@ -102,6 +102,11 @@ export function parseSettings<T>(text: string, name: string, schema: z.ZodType<T
     problems.push(...result.error.issues.map((issue) => describe(document, issue)));
   }
   const place = ({ offset }: Problem) => (offset === undefined ? name : `${name}, line ${lines.linePos(offset).line}`);
+  // Pasting from a web page leaves these, and YAML takes them for part of a word.
+  const pasted = /^[^#"'\n]*?\u00a0/m.exec(text);
+  if (pasted) {
+    problems.unshift({ offset: pasted.index, text: "it has a no-break space: type an ordinary one in its place" });
+  }
   throw new UserError(problems.map((problem) => printable(`${place(problem)}: ${problem.text}`)).join("\n"));
 }
 
