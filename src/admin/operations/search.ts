@@ -5,10 +5,9 @@ import { historyFiles, readHistory } from "../../spool/history-reader.ts";
 import type { EventSummary, Page, Search } from "../api-types.ts";
 import { readEvent, readFinished, summarise } from "./event.ts";
 import { compileFilter, type Matcher } from "./filter.ts";
-import { readPauses } from "./status.ts";
 import type { View } from "./view.ts";
 import { byId, walk } from "./walk.ts";
-import { explain } from "./why.ts";
+import { createExplainer, explain } from "./why.ts";
 
 export const LARGEST_PAGE = 10_000;
 const USUAL_PAGE = 100;
@@ -27,7 +26,7 @@ export async function selectByName(view: View, matcher: Matcher, after = ""): Pr
 
 async function searchSpool(view: View, matcher: Matcher, after: string, limit: number, brief: boolean): Promise<Page> {
   const entries = await selectByName(view, matcher, after);
-  const pauses = await readPauses(view);
+  const explainer = brief ? undefined : await createExplainer(view);
   const events: EventSummary[] = [];
   const full = new AbortController();
   let lookedAt = 0;
@@ -38,7 +37,7 @@ async function searchSpool(view: View, matcher: Matcher, after: string, limit: n
     const namesWillDo = brief && !matcher.byContent && !entry.line.includes("~");
     const reading = namesWillDo ? { entry } : await readEvent(view, entry);
     if (matcher.byContent?.(reading) === false) return;
-    const why = brief ? undefined : explain(view, reading, pauses).why;
+    const why = explainer?.(reading).why;
     if (events.push({ ...summarise(view, reading), why }) === limit) full.abort();
   }
   await forEachGently(entries.slice(0, MOST_LOOKED_AT), look, { signal: full.signal });

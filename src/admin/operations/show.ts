@@ -1,12 +1,10 @@
 import { readHistory } from "../../spool/history-reader.ts";
-import type { Details, EventDetail, Pause } from "../api-types.ts";
+import type { Details, EventDetail } from "../api-types.ts";
 import { lastError, readEvent, readFinished, summarise, type Reading } from "./event.ts";
 import { createFinder, eventIdIn } from "./find.ts";
-import { readPauses } from "./status.ts";
 import { timelineOf } from "./timeline.ts";
 import type { View } from "./view.ts";
-import { explainAtRouter } from "./why-at-router.ts";
-import { explain } from "./why.ts";
+import { createExplainer, type Explain } from "./why.ts";
 
 /** A Kafka key can have any number of events. */
 const MOST_SHOWN = 50;
@@ -18,14 +16,13 @@ function nextTryOf({ live }: View, reading: Reading): string | undefined {
   return time === undefined ? lastError(reading)?.nextTry : new Date(time).toISOString();
 }
 
-function detail(view: View, reading: Reading, pauses: Pause[]): EventDetail {
+function detail(view: View, reading: Reading, explain: Explain): EventDetail {
   const summary = summarise(view, reading);
   const { file, story, record } = reading;
   const { format: _format, event: _event, ...body } = file?.header ?? {};
   return {
     ...summary,
-    ...explain(view, reading, pauses),
-    ...explainAtRouter(view, reading),
+    ...explain(reading),
     nextTry: nextTryOf(view, reading),
     siebelStatus: record?.status ?? story?.settled ?? story?.attempt.told ?? story?.asked,
     fields: story?.task ?? body,
@@ -35,10 +32,10 @@ function detail(view: View, reading: Reading, pauses: Pause[]): EventDetail {
 
 /** Every event that goes by this MediaURL, key, event id or file name, in the spool and in the history. */
 export async function show(view: View, name: string): Promise<Details> {
-  const pauses = await readPauses(view);
+  const explain = await createExplainer(view);
   const events: EventDetail[] = [];
   for (const entry of (await createFinder(view.catalog))(name).slice(0, MOST_SHOWN).reverse()) {
-    events.push(detail(view, await readEvent(view, entry), pauses));
+    events.push(detail(view, await readEvent(view, entry), explain));
   }
   // Tasks before the copies that were set aside.
   events.sort((a, b) => Number(a.kind === "copy") - Number(b.kind === "copy"));
@@ -49,7 +46,7 @@ export async function show(view: View, name: string): Promise<Details> {
     if (record.id !== id && record.key !== name && (record.header.task as { MediaURL?: string })?.MediaURL !== name) {
       continue;
     }
-    if (events.push(detail(view, readFinished(record), pauses)) >= MOST_SHOWN || id) break;
+    if (events.push(detail(view, readFinished(record), explain)) >= MOST_SHOWN || id) break;
   }
   return { events };
 }

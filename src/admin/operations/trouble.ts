@@ -13,7 +13,7 @@ const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: stri
     state: "crash",
     level: "problem",
     says: "parked after crashing the daemon twice",
-    remedy: "Find the cause with `evtspool show`, then run: evtspool requeue <spool> --state crash",
+    remedy: "Find the cause in its timeline and the log, then run: evtspool requeue <spool> --state crash",
   },
   {
     state: "failed",
@@ -27,7 +27,12 @@ const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: stri
     says: "failing, to be tried again",
     remedy: "Mend the cause, then try at once with: evtspool flush <spool>",
   },
-  { state: "hold", level: "notice", says: "on hold", remedy: "See them with: evtspool list <spool> --state hold" },
+  {
+    state: "hold",
+    level: "notice",
+    says: "parked until released",
+    remedy: "See them with: evtspool list <spool> --state hold",
+  },
 ];
 
 function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, dropped: number): Generator<Trouble> {
@@ -37,7 +42,10 @@ function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, 
     yield { level: "problem", code: "daemon-silent", message, remedy };
   }
   for (const { name, cause } of destinations.filter(({ state }) => state === "down")) {
-    const remedy = "Work goes on by itself when it answers. To test it now: evtspool flush <spool>";
+    // The cause of a refused login says what to do.
+    const remedy = cause?.includes("refused the login")
+      ? "Until then tasks are accepted, and wait."
+      : "Work goes on by itself when it answers. To test it now: evtspool flush <spool>";
     yield { level: "problem", code: "outage", message: `${name} is down: ${cause}`, remedy };
   }
   if (kafka?.brokers === "down") {

@@ -1,28 +1,32 @@
+import type { BuiltinRouter } from "../../routers/builtin/router.ts";
 import { DEFAULT_GROUP } from "../../spool/layout.ts";
 import { foldText } from "../../task/task.ts";
 import type { TaskFact } from "../../workflow/story.ts";
 import type { Reading } from "./event.ts";
-import type { View } from "./view.ts";
-import type { Why } from "./why.ts";
 import { counted } from "./words.ts";
 
-/** What the built-in router knows of a task in its queue. It looks at every agent, so it is for one task at a time. */
-export function explainAtRouter({ live }: View, { entry, file, story }: Reading): Why | undefined {
-  const router = live?.builtin;
-  if (!router || entry?.state !== "waiting" || !story || story.removal) return undefined;
-  const { ticket, reference, routed } = story.attempt;
-  if (reference === undefined || routed) return undefined;
-  const hasOffer = (id: string) => router.desk(id).tasks.some(({ ticketId }) => ticketId === ticket);
-  const agent = router.agents().find(({ id, offered }) => offered > 0 && hasOffer(id));
-  if (agent) return { why: `It is offered to ${agent.id}, who has not answered yet.` };
+export type Why = { why: string; remedy?: string };
 
-  const submit = (file?.facts as TaskFact[] | undefined)?.findLast((each) => each.fact === "ticket");
-  const queues = router.queues();
-  const named = (wanted = "") => queues.find(({ name }) => foldText(name) === foldText(wanted));
-  const queue = named(submit?.scriptSelector) ?? named(DEFAULT_GROUP);
-  if (!queue) return undefined;
-  const place = `It waits in the queue ${queue.name} (${counted(queue.waiting, "task")})`;
-  if (queue.readyAgents > 0)
-    return { why: `${place} until one of ${counted(queue.readyAgents, "ready agent")} can take it.` };
-  return { why: `${place}, and no agent for it is ready.`, remedy: "Have an agent with the queue's skills go ready." };
+/** Looks at the built-in router once, and gives what it knows of each task in its queues. */
+export function askRouter(router: BuiltinRouter): (reading: Reading) => Why | undefined {
+  const queues = new Map(router.queues().map((queue) => [foldText(queue.name), queue]));
+  const busy = router.agents().filter(({ offered }) => offered > 0);
+  const holders = new Map(busy.flatMap(({ id }) => router.desk(id).tasks.map(({ ticketId }) => [ticketId, id])));
+
+  return ({ entry, file, story }) => {
+    if (entry?.state !== "waiting" || !story || story.removal) return undefined;
+    const { ticket, reference, routed } = story.attempt;
+    if (reference === undefined || routed) return undefined;
+    if (holders.has(ticket)) return { why: `It is offered to ${holders.get(ticket)}, who has not answered yet.` };
+    const submit = (file?.facts as TaskFact[] | undefined)?.findLast((each) => each.fact === "ticket");
+    const queue = queues.get(foldText(submit?.scriptSelector ?? "")) ?? queues.get(DEFAULT_GROUP);
+    if (!queue) return undefined;
+    const { name, waiting, readyAgents } = queue;
+    const place = `It waits in the queue ${name} (${counted(waiting, "task")})`;
+    if (readyAgents > 0) return { why: `${place}; ${counted(readyAgents, "agent")} ready, but none free for it yet.` };
+    return {
+      why: `${place}, and no agent for it is ready.`,
+      remedy: "Have an agent with the queue's skills go ready.",
+    };
+  };
 }

@@ -5,11 +5,12 @@ import { routeTime } from "../../task/task.ts";
 import type { Story } from "../../workflow/story.ts";
 import type { Pause } from "../api-types.ts";
 import type { Reading } from "./event.ts";
-import { destinationsOf } from "./status.ts";
+import { destinationsOf, readPauses } from "./status.ts";
 import type { View } from "./view.ts";
+import { askRouter, type Why } from "./why-at-router.ts";
 import { pauseText, resumeCommand } from "./words.ts";
 
-export type Why = { why: string; remedy?: string };
+export type Explain = (reading: Reading) => Why;
 
 const RESULTS: Record<string, string> = {
   removed: "It was canceled before an agent took it.",
@@ -43,7 +44,7 @@ function whyQueued(view: View, entry: Entry, pauses: Pause[]): Why {
   return { why: `It is queued and waits for its turn.${alone}` };
 }
 
-export function explain(view: View, { entry, record, story }: Reading, pauses: Pause[]): Why {
+export function explain(view: View, { entry, record, story, unreadable }: Reading, pauses: Pause[]): Why {
   if (!entry) {
     const agent = story?.attempt.routed?.agentId;
     return { why: agent ? `It was routed to ${agent}.` : (RESULTS[record.result] ?? `It is done: ${record.result}.`) };
@@ -52,8 +53,10 @@ export function explain(view: View, { entry, record, story }: Reading, pauses: P
   const flush = "Mend the cause, then try at once with: evtspool flush <spool>";
   switch (entry.state) {
     case "evt":
-    case "retry.evt":
-      return whyQueued(view, entry, pauses);
+    case "retry.evt": {
+      const queued = whyQueued(view, entry, pauses);
+      return story?.removal ? { ...queued, why: `It is being canceled. ${queued.why}` } : queued;
+    }
     case "xevt":
     case "retry.xevt":
       if (view.daemon.state !== "stopped") return { why: "It is running now." };
@@ -61,6 +64,7 @@ export function explain(view: View, { entry, record, story }: Reading, pauses: P
     case "waiting":
       return { why: whyWaiting(view, entry, story) };
     case "error":
+      if (unreadable) return { why: "Its file cannot be read.", remedy: `Mend the file, then ${then("requeue")}` };
       return { why: "A step failed, and is tried again until it works.", remedy: flush };
     case "paused":
       return { why: "Its destination was down, and it goes on when that answers.", remedy: flush };
@@ -72,4 +76,11 @@ export function explain(view: View, { entry, record, story }: Reading, pauses: P
       if (entry.kind !== COPY) return { why: "It was put on hold.", remedy: `To let it go on, ${then("release")}` };
       return { why: "It is a second file for one event, and was set aside.", remedy: "Delete the file." };
   }
+}
+
+/** For any number of events of one moment. */
+export async function createExplainer(view: View): Promise<Explain> {
+  const pauses = await readPauses(view);
+  const atRouter = view.live?.builtin && askRouter(view.live.builtin);
+  return (reading) => atRouter?.(reading) ?? explain(view, reading, pauses);
 }

@@ -38,7 +38,7 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
   const folders = (await listIfSpool(realDisk, root)).map(({ group }) => group).filter(Boolean);
   const mode = isSimulated(await readStored(realDisk, root, MODE));
   // A daemon makes a folder for each group, so a used spool with no other folder has no rules.
-  const hasNoRules = mode !== undefined && folders.every((name) => name === DEFAULT_GROUP);
+  const hasNoRules = mode !== undefined && folders.join() === DEFAULT_GROUP;
   if (needs === "rules" && options.config === undefined && !hasNoRules) {
     throw new UserError("No daemon is running to choose a group. Give --config FILE, or --group NAME.");
   }

@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { expect } from "chai";
+import fs from "fs-extra";
+import { parseSettings } from "../../src/base/yaml-settings.ts";
+import { configText } from "../../src/cli/init-template.ts";
+import { configSchema } from "../../src/config.ts";
+import { startCcpSimulator } from "../../src/simulator/ccp.ts";
+import { afterTest } from "../support/cleanup.js";
+import { startMailServer } from "../support/mail-server.js";
+import { sampleTask } from "../support/tasks.js";
+import { createCommandSite, fingerprint } from "./support.js";
+
+const check = (site, code) => site.json(code, "check", "--config", site.configFile);
+const finding = ({ checks }, wanted) => checks.find(({ name }) => name === wanted);
+
+describe("init", function () {
+  this.timeout(180_000);
+
+  it("writes a config that start accepts, and replaces none", async () => {
+    const site = await createCommandSite();
+    const init = () => site.run("init", "--config", site.configFile, "--siebel-url", site.siebel.url);
+    expect(await init())
+      .to.include({ code: 1 })
+      .and.property("stderr")
+      .includes("there already");
+    fs.removeSync(site.configFile);
+    expect(await init()).to.include({ code: 0 });
+    await (await site.start(["--port", "0", "--admin-port", "0"])).post(sampleTask("1-A"));
+    await site.untilStatus("1-A", "01");
+  });
+
+  it("has the defaults as it stands, and is valid with every setting switched on", () => {
+    expect(parseSettings(configText(), "init", configSchema)).to.eql(configSchema.parse({}));
+    const environment = new Proxy({}, { get: () => "secret" });
+    const config = parseSettings(configText().replace(/^( *)# /gm, "$1"), "init", configSchema, environment);
+    expect(config).to.nested.include({ "groups[0].name": "billing", "router.agents[0].password": "secret" });
+  });
+});
+
+describe("check", function () {
+  this.timeout(180_000);
+
+  it("counts what a start would take over, and changes nothing", async () => {
+    const box = await startMailServer();
+    const site = await createCommandSite({ config: { alerts: { to: "ops@example.org", smtp: box.smtp } } });
+    for (const [id, status] of Object.entries({ "1-A": "00", "1-B": "01", "1-C": "02" }))
+      site.siebel.add(sampleTask(id), status);
+    fs.removeSync(site.spool);
+    expect((await check(site, 0)).takeover).to.eql({ found: 2, added: 2, problems: [] });
+    expect(fs.existsSync(site.spool)).to.equal(false);
+
+    fs.ensureDirSync(site.spool);
+    await site.submit(sampleTask("1-A"));
+    const before = fingerprint(site.folder);
+    const report = await check(site, 0);
+    expect(report.checks.map(({ result }) => result)).to.eql(Array(6).fill("ok"));
+    expect(finding(report, "siebel").text).to.include("would take over 1");
+    expect(fingerprint(site.folder)).to.eql(before);
+    expect([site.siebel.calls.UpdateTaskById, box.mails.length]).to.eql([0, 0]);
+  });
+
+  it("names every part that fails, at the cost of one failed login", async () => {
+    const box = await startMailServer();
+    box.refusing = true;
+    const site = await createCommandSite({
+      siebel: { username: "EAIUSER", password: "right" },
+      config: {
+        siebel: { username: "EAIUSER", password: "mistyped" },
+        spool: { reserveMegabytes: 1e12 },
+        alerts: { to: "ops@example.org", smtp: box.smtp },
+        kafka: { brokers: [`127.0.0.1:${box.smtp.port}`] },
+      },
+    });
+    fs.removeSync(join(site.folder, "look-up.js"));
+    const report = await check(site, 3);
+    const failed = report.checks.filter(({ result }) => result === "failed").map(({ name }) => name);
+    expect(failed).to.eql(["groups", "spool", "siebel", "mail", "kafka"]);
+    expect(finding(report, "siebel").text).to.include("10 failed logins").and.not.include("mistyped");
+    expect(site.siebel.failedLogins).to.equal(1);
+
+    fs.writeFileSync(site.configFile, "siebl: {}\n");
+    expect(finding(await check(site, 3), "config").text).to.include("did you mean siebel");
+  });
+
+  it("tries Cisco's login without making a task", async () => {
+    const ccp = await startCcpSimulator();
+    afterTest(() => ccp.close());
+    const { feedUrl, username, password } = ccp;
+    const site = await createCommandSite();
+    site.configure({ router: { type: "cisco", feedUrl, username, password } });
+    expect(finding(await check(site, 0), "router").text).to.include(`accepts the login of ${username}`);
+    site.configure({ router: { type: "cisco", feedUrl, username, password: "mistyped" } });
+    expect(finding(await check(site, 3), "router").text).to.include("refused");
+    expect(ccp.requests.filter(({ path }) => path.includes("/feed/"))).to.eql([]);
+  });
+});
