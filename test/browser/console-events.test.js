@@ -147,7 +147,9 @@ describe("the console's events", () => {
   it("shows HTML as text and long fields within a phone's width, on every page", async () => {
     const site = await startConsoleSite();
     const key = `<b>#?&/..${HTML}`;
-    await site.addFailing([key], HTML, { Subject: HTML, Sender: HTML });
+    // The daemon takes the subject out of an error, so the two differ.
+    const subject = `Re: ${HTML}`;
+    await site.addFailing([key], HTML, { Subject: subject, Sender: HTML });
     await site.addFailing(["W".repeat(1000)], "W".repeat(2000), { Subject: "W".repeat(32_768) });
     await site.untilCount("error", 2);
     const page = await open(site.url(), { viewport: { width: 360, height: 800 } });
@@ -159,7 +161,7 @@ describe("the console's events", () => {
     await isSafeAndFits(HTML);
     await link(page, "Events").click();
     await isSafeAndFits("2 events shown");
-    expect(await page.locator("tbody bdi").first().textContent()).to.equal(HTML);
+    expect(await page.locator("tbody bdi").first().textContent()).to.equal(subject);
     await button(page, "Cancel").click();
     await isSafeAndFits("2 tasks would be canceled");
     await confirm(page, "Go back");
@@ -167,7 +169,7 @@ describe("the console's events", () => {
     await link(page, "Every event with this key").click();
     await page.waitForURL(/id=%3Cb/);
     await isSafeAndFits(`failed: ${HTML}`);
-    expect(await page.getByRole("heading", { level: 2 }).textContent()).to.equal(HTML);
+    expect(await page.getByRole("heading", { level: 2 }).textContent()).to.equal(subject);
     await link(page, "Events").click();
     await link(page, "W".repeat(1000)).click();
     await button(page.getByRole("article"), "Hold").click();

@@ -69,6 +69,8 @@ describe("the console's overview", () => {
     await until(() => site.daemon.log.some(({ message }) => message.startsWith("Siebel has 0 tasks")));
     site.siebel.add(sampleTask("1-S"));
     await button(page, "Sync with Siebel").click();
+    await page.getByText("1 would be added").waitFor();
+    expect(site.files()).to.eql([]);
     await confirm(page, "Sync");
     await reported(page, "Siebel has 1 open task; 1 added to the spool.");
     await site.untilCount("waiting", 1);
@@ -77,8 +79,8 @@ describe("the console's overview", () => {
     await site.add(["1-A"]);
     await region(page, "Destinations").getByText("Down", { exact: true }).waitFor();
     await button(page, "Sync with Siebel").click();
-    await confirm(page, "Sync");
-    await reported(page, "ORA-03113");
+    await page.getByRole("dialog").getByText("ORA-03113").waitFor();
+    await confirm(page, "Close");
     await link(trouble(page, "siebel is down"), "Show events").click();
     await untilListed(page, ["1-A"]);
   });

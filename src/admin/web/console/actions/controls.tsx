@@ -3,7 +3,7 @@ import type { FlushResult, Pause, PauseResult, SyncResult } from "../../../api-t
 import { api } from "../../shared/api.ts";
 import { counted, formatCount } from "../../shared/format.ts";
 import { ActionButton } from "./actions.tsx";
-import type { Plan } from "./plan.ts";
+import type { Plan, Report } from "./plan.ts";
 
 export const flushPlan: Plan = {
   title: "Retry now?",
@@ -27,27 +27,29 @@ export const flushPlan: Plan = {
   },
 };
 
-async function sync() {
-  const { found, added, problems } = await api<SyncResult>("POST", "api/sync", {});
-  const text = `Siebel has ${counted(found, "open task")}; ${formatCount(added)} added to the spool.`;
+async function sync(dryRun: boolean): Promise<Report> {
+  const { found, added, problems } = await api<SyncResult>("POST", "api/sync", { dryRun });
+  const text = `Siebel has ${counted(found, "open task")}; ${formatCount(added)} ${dryRun ? "would be " : ""}added to the spool.`;
   if (problems.length === 0) return { text };
   return {
-    text: `${text} ${formatCount(problems.length)} could not be taken over, such as ${problems[0]}`,
+    text: `${text} ${formatCount(problems.length)} cannot be taken over, such as ${problems[0]}`,
     warning: true,
   };
 }
 
 export const syncPlan: Plan = {
   title: "Sync with Siebel?",
-  preview: async () => ({
-    body: (
-      <p>
-        evtspool asks Siebel for every task at 00 or 01, and adds and routes those that the spool lacks. It does the
-        same at every start.
-      </p>
-    ),
-    confirm: { label: "Sync", run: sync },
-  }),
+  async preview() {
+    const body = (
+      <>
+        <p>
+          <strong>{(await sync(true)).text}</strong>
+        </p>
+        <p>A sync adds and routes every task at 00 or 01 that the spool lacks, as each start does.</p>
+      </>
+    );
+    return { body, confirm: { label: "Sync", run: () => sync(false) } };
+  },
 };
 
 type Aim = Pick<Pause, "scope" | "name">;

@@ -6,9 +6,9 @@ import { StateBadge } from "../states.tsx";
 export const subjectOf = ({ subject, kind }: EventSummary): string =>
   subject?.trim() || (kind === "task" ? "(no subject)" : `(${kind})`);
 
-function Detail({ event: { state, error, agentId, result } }: { event: EventSummary }) {
+function Detail({ event: { state, error, why } }: { event: EventSummary }) {
   const stuck = ["error", "paused", "failed", "crash"].includes(state);
-  const text = stuck ? error : [result, agentId].filter(Boolean).join(" · ");
+  const text = (stuck && error) || why;
   return (
     <p class="line small muted" title={text}>
       {text}
