@@ -45,6 +45,12 @@ export class Statuses {
     const { siebel, spool, log } = this.#parts;
     const { doubt } = entry;
     const status = statusIn(await siebel.queryById(story.task.MediaURL, { signal }));
+    if (status === STATUS.routing && !story.attempt.told && !story.bare) {
+      // A crash may have come between our 01 and its publication, and after a removal it is not set again.
+      const { task, attempt, previous } = story;
+      const [id, reason] = [`${attempt.ticket}.${status}`, previous?.outcome.reason];
+      await this.#parts.onStatus?.({ id, task, group: entry.group, status, reason });
+    }
     const afterOurRemoval = !story.stale && spool.history.latest(entry.line)?.status === STATUS.canceled;
     if (isSettledBy(story, status, afterOurRemoval)) {
       log.info(`Siebel has it at ${status || "no status"}, so there is nothing to do.`, { task: story.task.MediaURL });
