@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { crc32 } from "node:zlib";
-import kafkajs, { type EachBatchPayload, type KafkaConfig, type KafkaMessage, type SASLOptions } from "kafkajs";
+import kafkajs, { type EachBatchPayload, type KafkaConfig, type KafkaMessage } from "kafkajs";
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { messageOf, Unavailable } from "../base/errors.ts";
@@ -25,7 +25,7 @@ for (const [name, decompress] of Object.entries(UNPACK)) {
 }
 
 // As released, each idle connection sets a timer that fires every millisecond, with a warning from Node 22 on.
-type RequestQueue = { pending: unknown[]; scheduleCheckPendingRequests(this: RequestQueue): void };
+type RequestQueue = { pending: unknown[]; scheduleCheckPendingRequests: (this: RequestQueue) => void };
 const queue = createRequire(import.meta.url)("kafkajs/src/network/requestQueue").prototype as RequestQueue;
 const { scheduleCheckPendingRequests } = queue;
 queue.scheduleCheckPendingRequests = function () {
@@ -49,11 +49,33 @@ function rootOf(error: unknown): unknown {
   return cause ? rootOf(cause) : error;
 }
 
-const outage = (error: unknown) => new Unavailable(messageOf(rootOf(error)));
+/** Hanging up is all that a broker says to a client that lacks TLS or a login. */
+const HUNG_UP = "the broker closed the connection; if that lasts, check that kafka.tls and kafka.sasl fit its port";
 
-function saslOf({ sasl, tls }: KafkaSettings): SASLOptions | undefined {
+function outage(error: unknown): Unavailable {
+  const cause = messageOf(rootOf(error));
+  return new Unavailable(cause === "Closed connection" ? HUNG_UP : cause);
+}
+
+/** The client's own OAUTHBEARER takes a refusal, which is any reply that is not empty (RFC 7628), for a success. */
+function bearerLogin(getToken: () => Promise<string>): kafkajs.Mechanism["authenticationProvider"] {
+  return ({ saslAuthenticate }) => ({
+    async authenticate() {
+      const greeting = Buffer.from(`n,,\x01auth=Bearer ${await getToken()}\x01\x01`);
+      const length = Buffer.alloc(4);
+      length.writeInt32BE(greeting.length);
+      const refusal = await saslAuthenticate({
+        request: { encode: () => Buffer.concat([length, greeting]) },
+        response: { decode: (reply) => reply.subarray(length.length), parse: (reply) => reply.toString() },
+      });
+      if (refusal) throw new Error("the broker refused the token: check its audience, issuer and scope");
+    },
+  });
+}
+
+function saslOf({ sasl, tls }: KafkaSettings): KafkaConfig["sasl"] {
   if (sasl?.mechanism !== "OAUTHBEARER") return sasl && ({ ...sasl, mechanism: sasl.mechanism.toLowerCase() } as never);
-  return { mechanism: "oauthbearer", oauthBearerProvider: async () => ({ value: await fetchToken(sasl, tls?.ca) }) };
+  return { mechanism: "oauthbearer", authenticationProvider: bearerLogin(() => fetchToken(sasl, tls?.ca)) };
 }
 
 function configOf(settings: KafkaSettings, { log }: Context): KafkaConfig {

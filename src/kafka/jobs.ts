@@ -46,6 +46,10 @@ export async function addKafkaJobs(
     },
     sendEvent: async (propertySet) => producer.send(toMessage(propertySet, layout)),
   };
+  // As before the restart, a file that cannot be read holds up no later one with its key.
+  for (const entry of spool.catalog.all()) {
+    if (entry.state === "failed" && [MESSAGE, PUBLICATION].includes(entry.kind)) entry.ignored = true;
+  }
   worker.addJob(MESSAGE, new MessageJob({ parts, inbox: workflow.inbox, topics, memory, sending }));
   worker.addJob(PUBLICATION, publicationJob(producer));
   if (statusTopic) parts.onStatus = (change) => enqueue(spool, statusMessage(change, statusTopic, layout, clock.now()));

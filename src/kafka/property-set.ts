@@ -61,5 +61,6 @@ function readObject(given: unknown, depth = 1): CheckedSet {
 export function readPropertySet(given: PropertySet | string): CheckedSet {
   if (typeof given !== "string") return readObject(given);
   checkSize(given.length);
+  if (!given.trim()) throw new BadInput("it is empty");
   return /^\s*\{\s*"/.test(given) ? readObject(parseJson(given)) : readNotation(given);
 }

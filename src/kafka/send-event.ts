@@ -44,7 +44,7 @@ export function toMessage(given: PropertySet | string, layout: Layout): Outgoing
   const { topic: name = "", partitions, BusinessObjName, SingleRecordAsJSONObject, ...others } = properties;
   const topic = name.trim();
   if (!topicName.safeParse(topic).success) {
-    throw new BadInput('the property "topic" must name a topic, in letters, digits, - _ and .');
+    throw new BadInput('the property "topic" must name a topic, in letters, digits, dots, - and _');
   }
   if (Object.keys(others).length > 0) {
     throw new BadInput("the outer set may have only topic, partitions, BusinessObjName and SingleRecordAsJSONObject");

@@ -46,7 +46,11 @@ const template = z
   .string({ error: 'write text in quotes, with field names in braces: "{Id}"' })
   .regex(/^[^{}]*(\{[^{}]+\}[^{}]*)*$/, 'each { needs a field name and a }, as in "{Id}"');
 
-const values = z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(z.coerce.string()).min(1));
+/** YAML reads 03 as the number 3, which would never match. */
+const values = z.preprocess(
+  (value) => (Array.isArray(value) ? value : [value]),
+  z.array(z.string({ error: 'write the value in quotes, as in "03"' })).min(1),
+);
 
 const topic = z
   .strictObject({

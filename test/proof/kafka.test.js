@@ -1,0 +1,122 @@
+import { expect } from "chai";
+import { activity, withTrailingComma } from "../kafka/samples.js";
+import { addKafka, publishedStatuses } from "../kafka/world.js";
+import { endsWith } from "./scenarios.js";
+import { POLICIES, sweep } from "./sweep.js";
+import { ROOT } from "./world.js";
+
+const removal = (id) => activity(id, { Status: "Cancelled" });
+const committed = (world, broker) => world.until(() => broker.lagOf("tasks") === 0);
+
+function open(world, broker, id) {
+  world.siebel.status.set(id, "00");
+  broker.add("tasks", activity(id));
+}
+
+/** Beside what `endsWith` holds: the changes that were published are those that Siebel took, in its order. */
+async function endsPublished(world, broker, statuses, answered) {
+  await committed(world, broker);
+  await endsWith(world, statuses, answered);
+  for (const [id, updates] of world.siebel.written) {
+    const changes = updates.map(({ to }) => to).filter((to, index, all) => to !== all[index - 1]);
+    expect(publishedStatuses(broker, id), `what was published of ${id}`).to.deep.equal(changes);
+  }
+}
+
+const scenarios = {
+  async "two messages are routed"(world) {
+    const broker = addKafka(world);
+    world.router.instant = true;
+    for (const id of ["A", "B"]) open(world, broker, id);
+    await endsPublished(world, broker, { A: "02", B: "02" }, ["A", "B"]);
+  },
+
+  async "a task and its removal come in one batch"(world) {
+    const broker = addKafka(world);
+    open(world, broker, "A");
+    broker.add("tasks", removal("A"));
+    await committed(world, broker);
+    await world.drain();
+    await endsPublished(world, broker, { A: "03" }, []);
+  },
+
+  async "a removal comes again after the task was opened anew"(world) {
+    const broker = addKafka(world);
+    broker.losesCommits = true;
+    world.siebel.status.set("A", "00");
+    broker.add("tasks", removal("A"));
+    await world.until(() => world.siebel.status.get("A") === "03");
+    await world.open("A");
+    broker.losesCommits = false;
+    world.crash();
+    await endsPublished(world, broker, { A: "02" }, ["A"]);
+  },
+
+  async "statuses wait out an outage"(world) {
+    const broker = addKafka(world);
+    broker.down = world.router.instant = true;
+    await world.open("A");
+    await world.until(() => !world.files().some((name) => name.includes("_A.")));
+    world.crash();
+    broker.down = false;
+    await endsPublished(world, broker, { A: "02" }, ["A"]);
+  },
+};
+
+/** Its file stays as it is, so that nothing but the commit stands between it and the power cut. */
+async function unreadableMessage(world) {
+  const broker = addKafka(world);
+  broker.add("tasks", withTrailingComma);
+  await committed(world, broker);
+  world.crash();
+  const values = world.files().map((name) => world.disk.bytesOf(`${ROOT}/${name}`).toString().split("\n")[0]);
+  expect(values.map((line) => JSON.parse(line).value)).to.deep.equal([withTrailingComma]);
+}
+
+const fileSync = (place, part) => (call, path, text) => call === "fsync" && path.includes(place) && text.includes(part);
+const folderSync = (group) => (call, path) => call === "fsync folder" && path === `${ROOT}/${group}`;
+
+/** Each sync that Kafka's code relies on, with a scenario that fails without it. */
+const NEEDED = {
+  "a message's file": [fileSync("/tmp/", '"offset":'), "two messages are routed"],
+  "a topic's folder": [folderSync("tasks"), "two messages are routed"],
+  "a publication's file": [fileSync("/tmp/", '"message":'), "statuses wait out an outage"],
+  "the folder of publications": [folderSync("kafka-out"), "statuses wait out an outage"],
+  "a message's decision": [fileSync("_kafka+", '"decided"'), "a removal comes again after the task was opened anew"],
+  "a message's history": [
+    fileSync("/history/", '"kind":"kafka"'),
+    "a removal comes again after the task was opened anew",
+  ],
+};
+
+describe("Kafka, at every disk call", function () {
+  this.timeout(300_000);
+
+  for (const [name, scenario] of Object.entries(scenarios)) {
+    describe(name, () => {
+      it("survives a power cut", async () => expect(await sweep(scenario, "cut")).to.be.above(100));
+      for (const code of ["ENOSPC", "EIO"]) {
+        it(`survives ${code}`, async () => expect(await sweep(scenario, code, { policies: [3] })).to.be.above(20));
+      }
+    });
+  }
+
+  for (const trouble of ["cut", "kill", "ENOSPC", "EIO"]) {
+    it(`a message that comes again after "${trouble}" has one file, which survives the next power cut`, async () => {
+      expect(await sweep(unreadableMessage, trouble, { policies: POLICIES.slice(0, 2) })).to.be.above(40);
+    });
+  }
+
+  for (const [sync, [skips, name]] of Object.entries(NEEDED)) {
+    it(`fails without the sync of ${sync}`, async () => {
+      const outcome = await sweep(scenarios[name], "cut", {
+        skips,
+        policies: [1, ...POLICIES.slice(0, 3), 2, 3, 4, 5, 6],
+      }).then(
+        () => "it passed",
+        (error) => error.message,
+      );
+      expect(outcome).to.match(/the power cut's policy/);
+    });
+  }
+});
