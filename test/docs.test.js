@@ -1,0 +1,88 @@
+import { dirname, join, resolve } from "node:path";
+import { expect } from "chai";
+import fs from "fs-extra";
+import { z } from "zod";
+import { configSchema } from "../src/config.ts";
+import { STATES } from "../src/spool/states.ts";
+import { createSite, projectRoot } from "./support/daemon.js";
+import { sampleTask } from "./support/tasks.js";
+
+const docs = join(projectRoot, "docs");
+const read = (path) => fs.readFileSync(path, "utf8");
+const pages = [
+  join(projectRoot, "README.md"),
+  ...fs
+    .readdirSync(docs)
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join(docs, name)),
+];
+const manual = pages.map(read).join("\n");
+
+/** Every key of a JSON Schema, as the manual writes it: `groups[].name`, `router.queues.<name>.skills`. */
+function keysOf(schema, path = "") {
+  const { properties = {}, items, additionalProperties, anyOf = [], oneOf = [] } = schema;
+  // `{ file: path }` is a way to write a secret.
+  const alternatives = [...anyOf, ...oneOf].filter((each) => Object.keys(each.properties ?? {}).join() !== "file");
+  return [
+    ...Object.entries(properties).flatMap(([name, inner]) => {
+      const key = path ? `${path}.${name}` : name;
+      return [key, ...keysOf(inner, key)];
+    }),
+    ...alternatives.flatMap((each) => keysOf(each, path)),
+    ...(items ? keysOf(items, `${path}[]`) : []),
+    ...(additionalProperties ? keysOf(additionalProperties, `${path}.<name>`) : []),
+  ];
+}
+
+describe("the manual", () => {
+  const keys = [...new Set(keysOf(z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" })))];
+  const named = [...manual.matchAll(/`([\w.<>[\]]+)`/g)].map(([, text]) => text.replace(/<\w+>/g, "<name>"));
+
+  it("names every key of the config", () => {
+    const leaves = keys.filter(
+      (key) => !keys.some((other) => other.startsWith(`${key}.`) || other.startsWith(`${key}[`)),
+    );
+    expect(leaves.length).to.be.above(80);
+    expect(leaves.filter((key) => !named.includes(key))).to.deep.equal([]);
+  });
+
+  it("names no key that the config lacks", () => {
+    const isKey = (text) =>
+      /[.[]/.test(text) && !/\.(md|ts|js)$/.test(text) && text.split(/[.[]/)[0] in configSchema.shape;
+    expect(named.filter((text) => isKey(text) && !keys.includes(text.replace(/\[\]$|\.<name>$/, "")))).to.deep.equal(
+      [],
+    );
+  });
+
+  it("has a row for every state", () => {
+    for (const state of STATES) expect(read(join(docs, "states.md"))).to.include(`| \`.${state}\``);
+  });
+
+  it("links only to pages and headings that are there", () => {
+    const anchors = (path) =>
+      [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
+    const broken = pages.flatMap((page) =>
+      [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)]
+        .filter(([, file, anchor]) => {
+          const target = file ? resolve(dirname(page), file) : page;
+          return !fs.existsSync(target) || (anchor && !anchors(target).includes(anchor));
+        })
+        .map(([link]) => `${page}: ${link}`),
+    );
+    expect(broken).to.deep.equal([]);
+  });
+
+  it("has a router module that routes", async () => {
+    const [, code] = /```js\n(\/\/ my-router\.mjs.*?)```/s.exec(read(join(docs, "modules.md")));
+    const router = { type: "module", module: "./my-router.mjs" };
+    const site = await createSite({ config: { router }, files: { "my-router.mjs": code } });
+    await (await site.start()).post(sampleTask("1-A"));
+    await site.untilEmpty();
+    expect(site.siebel.statusesOf("1-A")).to.deep.equal(["01", "02"]);
+  });
+});
