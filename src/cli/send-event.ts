@@ -1,22 +1,8 @@
-import { createReadStream } from "node:fs";
 import { Option, type Command } from "commander";
-import { BadInput, messageOf, UserError } from "../base/errors.ts";
+import { BadInput, UserError } from "../base/errors.ts";
+import { readInput } from "./shared/input.ts";
 
 type SendOptions = { config?: string; wait?: true; dryRun?: true; json?: true };
-
-async function readInput(file: string, largest: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
-      chunks.push(chunk as Buffer);
-      if ((size += (chunk as Buffer).length) > largest) throw new Error(`it is larger than ${largest / 2 ** 20} MiB`);
-    }
-  } catch (error) {
-    throw new UserError(`Cannot read ${file}: ${messageOf(error)}`);
-  }
-  return Buffer.concat(chunks);
-}
 
 async function sendEvent(spool: string, file: string, options: SendOptions): Promise<void> {
   const { decodeText, printable } = await import("../base/text.ts");
