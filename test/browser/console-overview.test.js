@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { expect } from "chai";
 import { signIn, useBrowser } from "../support/browser.js";
+import { afterTest } from "../support/cleanup.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 import { button, confirm, link, reported, startConsoleSite, untilListed } from "./console-site.js";
@@ -128,7 +131,17 @@ describe("the console's overview", () => {
     await untilListed(page, ["1-A"]);
   });
 
-  it("shows Kafka's health and lag when the status has them", async () => {
+  it("shows that Kafka's brokers are down", async () => {
+    const broker = createServer((socket) => socket.destroy());
+    await once(broker.listen(0, "127.0.0.1"), "listening");
+    afterTest(() => void broker.close());
+    const kafka = { brokers: `127.0.0.1:${broker.address().port}`, topics: [{ name: "mail", action: "NewTask" }] };
+    const page = await open((await startConsoleSite({ config: { kafka } })).url());
+    await trouble(page, "Kafka's brokers are down").waitFor();
+    await region(page, "Kafka").getByText("Down", { exact: true }).waitFor();
+  });
+
+  it("shows Kafka's lag by topic", async () => {
     const site = await startConsoleSite();
     const page = await open(site.url());
     await region(page, "Destinations").waitFor();
@@ -137,11 +150,11 @@ describe("the console's overview", () => {
     const lag = [200, 1300].map((messages, partition) => ({ topic: "activities", partition, messages }));
     const status = {
       ...(await site.daemon.api("GET", "/api/status")),
-      kafka: { brokers: "down", cause: "refused", lag },
+      kafka: { brokers: "up", lag },
     };
     await page.route("**/api/status/events", (route) => route.fulfill({ body: `data: ${JSON.stringify(status)}\n\n` }));
     await page.reload();
-    await region(page, "Kafka").getByText("Down").waitFor();
+    await region(page, "Kafka").getByText("activities").waitFor();
     const cells = await region(page, "Kafka").getByRole("cell").allTextContents();
     expect(cells).to.eql(["2", "1,500 messages", "partition 1, by 1,300"]);
   });

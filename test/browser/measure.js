@@ -27,7 +27,7 @@ async function createBacklog() {
   for (let index = 1; index <= FILES; index++) {
     const task = sampleTask(`1-${index}`, { Subject: `Order ${index} has not arrived` });
     const name = makeName(nextId(start + index * 100), TASK, task.MediaURL);
-    const line = JSON.stringify({ ...header, event: name.id, task });
+    const line = JSON.stringify({ ...header, event: name.stem, task });
     fs.writeFileSync(join(site.spool, "default", fileName(name, "evt")), `${line}\n`);
   }
   return site;
