@@ -73,6 +73,15 @@ describe("messages from Kafka", () => {
         expect(publishedStatuses(broker, "A")).to.deep.equal(["01", "03", "01", "02"]);
       }));
 
+    it("do not undo a later removal that overtook them on another topic", () =>
+      play({ topics: [{ name: "removals", action: "RemoveTask" }, activityTopic("tasks")] }, async (world, broker) => {
+        world.siebel.status.set("A", "00");
+        broker.add("tasks", activity("A"));
+        broker.add("removals", activity("A"));
+        await world.settled();
+        expect([world.router.contacts, publishedStatuses(broker, "A")]).to.deep.equal([[], ["03"]]);
+      }));
+
     it("are skipped if they are tombstones", () =>
       play({}, async (world, broker) => {
         broker.add("tasks", null, "A");
