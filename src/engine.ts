@@ -11,7 +11,7 @@ import type { Groups } from "./workflow/groups.ts";
 import type { Parts } from "./workflow/parts.ts";
 import { createWorkflow, type Workflow } from "./workflow/workflow.ts";
 
-export type EngineOptions = {
+type EngineOptions = {
   spool: Spool;
   siebel: Siebel;
   groups: Groups;

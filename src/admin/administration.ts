@@ -19,7 +19,7 @@ import { recordSeries } from "./operations/series.ts";
 import { readPauses } from "./operations/status.ts";
 import type { View } from "./operations/view.ts";
 
-export type AdministrationParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth };
+type AdministrationParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth };
 
 export type Administration = {
   routes: Hono<AdminEnv>[];

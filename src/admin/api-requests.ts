@@ -6,7 +6,7 @@ import type * as Api from "./api-types.ts";
 import { LARGEST_PAGE } from "./operations/search.ts";
 
 export const ACTIONS = ["requeue", "hold", "release", "cancel"] as const satisfies Api.Action[];
-export const MOST_IDS = 10_000;
+const MOST_IDS = 10_000;
 
 export const stateOrDone = z.enum([...STATES, "done"]);
 const text = (description: string) => z.string().describe(description).optional();

@@ -11,7 +11,7 @@ export type Tally = {
   /** Events in each band of age; see `Status.ageLimitsMs`. */
   ages: number[];
 };
-export type GroupStatus = Tally & { name: string; paused: boolean };
+type GroupStatus = Tally & { name: string; paused: boolean };
 
 /** A "problem" needs someone; a "notice" is worth knowing. `<spool>` in a remedy stands for the spool's folder. */
 export type Trouble = {
@@ -159,7 +159,7 @@ export type Order = {
   upTo?: string;
 };
 
-export type Effect = "changed" | "unchanged" | "refused" | "missing";
+type Effect = "changed" | "unchanged" | "refused" | "missing";
 export type EventEffect = { key: string; id?: string; from?: State; effect: Effect; note?: string };
 
 export type OrderResult = {

@@ -3,7 +3,7 @@ import { streamSSE } from "hono/streaming";
 import { sleep, type Clock } from "../base/clock.ts";
 import type { AdminEnv } from "./auth.ts";
 
-export type Source = {
+type Source = {
   event: string;
   /** The whole of the current state. Undefined ends the stream. */
   read(): unknown;

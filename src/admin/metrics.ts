@@ -3,7 +3,7 @@ import type { Context } from "../base/context.ts";
 import type { Notice } from "../base/notices.ts";
 import type { MetricSources, Metrics } from "./metrics-registry.ts";
 
-export type MetricsRoutes = { routes: Hono; load(): Promise<unknown> };
+type MetricsRoutes = { routes: Hono; load(): Promise<unknown> };
 
 /** prom-client is slow to import, so `load` is called once intake is open. Notices are kept until then. */
 export function serveMetrics(sources: MetricSources, { notices, clock }: Context): MetricsRoutes {

@@ -3,7 +3,7 @@ import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 
 /** This file is two folders below the package's root, in src/ and in dist/ alike. */
-export const WEB_FOLDER = fileURLToPath(new URL("../../dist/web/", import.meta.url));
+const WEB_FOLDER = fileURLToPath(new URL("../../dist/web/", import.meta.url));
 
 const FILES = {
   "/": "index.html",

@@ -12,7 +12,7 @@ import { administratorOnly, authenticate, type Accounts, type AdminEnv } from ".
 import { pages } from "./pages.ts";
 import type { AdminSettings } from "./settings.ts";
 
-export type AdminParts = {
+type AdminParts = {
   builtin?: BuiltinRouter;
   /** Apps with full paths, for the administrator alone. */
   routes?: (Hono | Hono<AdminEnv>)[];

@@ -26,7 +26,7 @@ export const clientTlsSettings = z
     }
   })
   .prefault({});
-export type ClientTls = z.output<typeof clientTlsSettings>;
+type ClientTls = z.output<typeof clientTlsSettings>;
 
 /** `http://user:password@host:port`. */
 export const proxySetting = httpUrl.optional();

@@ -39,8 +39,8 @@ export function listenerSettings(defaultPort: number) {
   };
 }
 
-export type ListenerSettings = z.output<z.ZodObject<ReturnType<typeof listenerSettings>>>;
-export type FetchHandler = (request: Request, bindings: HttpBindings) => Response | Promise<Response>;
+type ListenerSettings = z.output<z.ZodObject<ReturnType<typeof listenerSettings>>>;
+type FetchHandler = (request: Request, bindings: HttpBindings) => Response | Promise<Response>;
 /** `url` has no slash at its end. */
 export type Listener = { url: string; close(): Promise<void> };
 

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { counted } from "../admin/operations/words.ts";
+import { counted } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { addFilterOptions } from "./shared/filter.ts";
 import { giveOrder, orderCommand, orderLines, reportOrder, selectionOf, type OrderOptions } from "./shared/order.ts";
@@ -40,9 +40,9 @@ async function cancel(spool: string, names: string[], options: OrderOptions & { 
 export function addCancel(program: Command): void {
   const description = "Cancel tasks as RemoveTask does: the router drops them, and Siebel gets 03.";
   const command = orderCommand(program, "cancel", description, [
-    "evtspool cancel /var/spool/evtspool 1-58DME",
-    "evtspool cancel /var/spool/evtspool --sender mailer-daemon --older-than 1d",
-    "evtspool cancel /var/spool/evtspool --yes - < ids.txt",
+    "evtspool cancel spool 1-58DME",
+    "evtspool cancel spool --sender mailer-daemon --older-than 1d",
+    "evtspool cancel spool --yes - < ids.txt",
   ]).option("-y, --yes", "do not ask before canceling by filter, or more than one id");
   addFilterOptions(command).action(cancel);
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { checkMail } from "../admin/alerts/check.ts";
 import type { SyncResult } from "../admin/api-types.ts";
-import { counted } from "../admin/operations/words.ts";
+import { counted } from "../base/counts.ts";
 import { messageOf } from "../base/errors.ts";
 import { loadConfig, type Config } from "../config.ts";
 import { Catalog } from "../spool/catalog.ts";
@@ -85,7 +85,7 @@ export function addCheck(program: Command): void {
     description:
       "Try the config, the disk, Siebel's login, the router, mail and Kafka, and count the tasks that a start would " +
       "take over from Siebel. It changes nothing.",
-    examples: ["evtspool check /var/spool/evtspool --config /etc/evtspool.yaml"],
+    examples: ["evtspool check spool --config evtspool.yaml"],
   })
     .option("--config <file>", "a YAML config")
     .addOption(siebelUrlOption())

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { counted } from "../admin/operations/words.ts";
+import { counted } from "../base/counts.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { reachToChange } from "./shared/reach.ts";
@@ -24,7 +24,7 @@ export function addFlush(program: Command): void {
   spoolCommand(program, {
     name: "flush",
     description: "Try the events in .error and .paused now, and test the destinations that are down.",
-    examples: ["evtspool flush /var/spool/evtspool"],
+    examples: ["evtspool flush spool"],
     changes: true,
   }).action(flush);
 }

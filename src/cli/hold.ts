@@ -3,7 +3,7 @@ import { addMove } from "./shared/order.ts";
 
 export function addHold(program: Command): void {
   addMove(program, "hold", "Put events on hold, and withdraw them from the router, until they are released.", [
-    "evtspool hold /var/spool/evtspool 1-58DME",
-    'evtspool hold /var/spool/evtspool --subject "Out of office"',
+    "evtspool hold spool 1-58DME",
+    'evtspool hold spool --subject "Out of office"',
   ]);
 }

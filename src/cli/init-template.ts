@@ -28,7 +28,7 @@ admin:
   port: 8081
   # password: "\${ADMIN_PASSWORD}"
 
-## Who finds an agent: builtin, cisco (docs/cisco.md) or module (docs/router-contract.md).
+## Who finds an agent: builtin, cisco (docs/cisco.md) or module (docs/modules.md).
 ## Tasks wait until there is an agent. An agent's id is their Siebel login.
 router:
   type: builtin

@@ -34,7 +34,7 @@ export function addInit(program: Command): void {
   spoolCommand(program, {
     name: "init",
     description: "Write a commented config. It never replaces a file.",
-    examples: ["evtspool init /var/spool/evtspool --config /etc/evtspool.yaml"],
+    examples: ["evtspool init spool --config evtspool.yaml"],
     changes: true,
   })
     .option("--config <file>", "the file to write", "evtspool.yaml")

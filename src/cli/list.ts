@@ -1,9 +1,10 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { EventSummary, Filter } from "../admin/api-types.ts";
+import { numberText } from "../base/counts.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
-import { ageText, answer, numberText, remark } from "./shared/output.ts";
+import { ageText, answer, remark } from "./shared/output.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { fit, table } from "./shared/table.ts";
 
@@ -47,10 +48,7 @@ export function addList(program: Command): void {
   const command = spoolCommand(program, {
     name: "list",
     description: "List the events in the spool, oldest first, and then those in the history, newest first.",
-    examples: [
-      "evtspool list /var/spool/evtspool --sender anna@example.org",
-      "evtspool list /var/spool/evtspool --state waiting --older-than 1h",
-    ],
+    examples: ["evtspool list spool --sender anna@example.org", "evtspool list spool --state waiting --older-than 1h"],
   })
     .option("--history", "the history too; usual with --sender, --subject or --text")
     .option("--no-history", "the spool alone")

@@ -3,7 +3,7 @@ import { addMove } from "./shared/order.ts";
 
 export function addRelease(program: Command): void {
   addMove(program, "release", "Let events that are on hold go on.", [
-    "evtspool release /var/spool/evtspool 1-58DME",
-    "evtspool release /var/spool/evtspool --all",
+    "evtspool release spool 1-58DME",
+    "evtspool release spool --all",
   ]);
 }

@@ -3,7 +3,7 @@ import { addMove } from "./shared/order.ts";
 
 export function addRequeue(program: Command): void {
   addMove(program, "requeue", "Run events in .crash, .failed, .error or .paused again, with their strikes cleared.", [
-    "evtspool requeue /var/spool/evtspool 1-58DME",
-    "evtspool requeue /var/spool/evtspool --state crash --dry-run",
+    "evtspool requeue spool 1-58DME",
+    "evtspool requeue spool --state crash --dry-run",
   ]);
 }

@@ -5,7 +5,7 @@ import { addPausing, targetText } from "./shared/pausing.ts";
 
 export function addResume(program: Command): void {
   const description = "End one pause, or all. Resuming siebel also allows logins again after a refused password.";
-  const examples = ["evtspool resume /var/spool/evtspool", "evtspool resume /var/spool/evtspool --destination siebel"];
+  const examples = ["evtspool resume spool", "evtspool resume spool --destination siebel"];
   addPausing(program, { name: "resume", description, examples }, ({ changed, pauses }, options, spool) => {
     const { group, destination, dryRun } = options;
     const is = dryRun ? "would be" : "is";

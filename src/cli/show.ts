@@ -68,7 +68,7 @@ export function addShow(program: Command): void {
   spoolCommand(program, {
     name: "show",
     description: "Show where a task is and why: its agent, its last error, its next try and its timeline.",
-    examples: ["evtspool show /var/spool/evtspool 1-58DME", "evtspool show /var/spool/evtspool anna@example.org"],
+    examples: ["evtspool show spool 1-58DME", "evtspool show spool anna@example.org"],
   })
     .argument("<id>", "a MediaURL, an event id, a file name, or a sender's address")
     .action(show);

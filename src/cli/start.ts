@@ -1,132 +1,10 @@
-import { resolve } from "node:path";
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { systemClock } from "../base/clock.ts";
-import { messageOf, UserError } from "../base/errors.ts";
-import { createLog, type Log, type ProcessLog } from "../base/log.ts";
-import { Notices } from "../base/notices.ts";
-import { httpUrl } from "../base/settings.ts";
-import { loadConfig, type Config } from "../config.ts";
-import { siebelTarget, startDaemon, type Daemon } from "../daemon.ts";
-import { tryLockSpool, waitForSpool } from "../spool/lock.ts";
-import { exitOnFatalError, listenForSignals, type Signals } from "./signals.ts";
-
-type StartOptions = {
-  config?: string;
-  siebelUrl?: string;
-  port?: number;
-  adminPort?: number;
-  simulate?: true;
-  standby?: true;
-};
-
-/** A command that works on a stopped spool holds its lock for a moment. */
-const LOCK_PATIENCE = 2000;
+import { siebelUrlOption } from "./shared/siebel-url.ts";
+import type { StartOptions } from "./starting/run.ts";
 
 function readPort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Write a port from 0 to 65535.");
-}
-
-function readUrl(text: string): string {
-  if (httpUrl.safeParse(text).success) return text;
-  throw new InvalidArgumentError("Write a whole URL, starting with http:// or https://.");
-}
-
-/** Throws UserError. */
-async function configOf(options: StartOptions): Promise<Config> {
-  const config = await loadConfig(options.config);
-  const given = {
-    ...config,
-    intake: { ...config.intake, port: options.port ?? config.intake.port },
-    admin: { ...config.admin, port: options.adminPort ?? config.admin.port },
-    siebel: { ...config.siebel, url: options.siebelUrl ?? config.siebel.url },
-  };
-  if (!options.simulate) siebelTarget(given);
-  return given;
-}
-
-function showHowToTry(log: ProcessLog, spool: string, { intakeUrl, adminUrl }: Daemon): void {
-  const mail = `"Sender":"me@example.org","Destination":"support@example.com","Subject":"Hello"`;
-  const curl = `curl ${intakeUrl}/tasks -d '{"MediaURL":"1-TRY1","ChannelType":"Email - Inbound",${mail}}'`;
-  if (!process.stdout.isTTY) return log.info(`Siebel and the agents are simulated. Post a task: ${curl}`);
-  log.flush();
-  console.log(`
-  Siebel and the agents are simulated, and five sample tasks are on their way. Ctrl-C stops it.
-
-  Open the console:  ${adminUrl}/
-  Watch the files:   ls ${spool}/*
-  Post a task:       ${curl}
-`);
-}
-
-/** Undefined if a signal came first. */
-async function takeSpool(root: string, { standby }: StartOptions, log: Log, stopping: AbortSignal) {
-  const free = tryLockSpool(root);
-  if (free) return free;
-  if (standby) log.info("Standing by: another evtspool holds the spool's lock.", { spool: root });
-  const impatient = new AbortController();
-  if (!standby) systemClock.after(LOCK_PATIENCE, () => impatient.abort());
-  stopping.addEventListener("abort", () => impatient.abort());
-  const lock = await waitForSpool(root, systemClock, impatient.signal);
-  if (lock || stopping.aborted) return lock;
-  throw new UserError(
-    `Another evtspool is already running on ${root} and holds its lock. Stop that one, or add --standby to wait for it.`,
-  );
-}
-
-function keepOldConfig(log: Log, error: unknown): void {
-  log.error(`The config was not reloaded, and the old one stays: ${messageOf(error)}`);
-}
-
-async function run(spool: string, options: StartOptions, log: ProcessLog, signals: Signals, given: Config) {
-  const root = resolve(spool);
-  // Only the lock's owner opens the log file, which a standby may share.
-  log.configure(given.log);
-  const simulation = options.simulate && (await (await import("../simulator/simulation.ts")).startSimulation(given));
-  const adapted = (config: Config) => (simulation ? simulation.adapt(config) : config);
-  const context = { clock: systemClock, log, notices: new Notices() };
-  if (simulation && given.kafka) log.warn("A simulated run leaves Kafka alone: the kafka key is not used.");
-  const daemon = await startDaemon({ root, config: adapted(given), simulated: Boolean(simulation) }, context);
-  log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });
-  if (simulation) {
-    showHowToTry(log, spool, daemon);
-    simulation.play(daemon);
-  }
-
-  while (await signals.nextReload()) {
-    try {
-      if (options.config === undefined) throw new UserError("evtspool was started without --config");
-      const next = await configOf(options);
-      const keys = await daemon.reload(adapted(next), () => log.configure(next.log));
-      if (keys.length > 0) log.warn(`These changes take effect only after a restart: ${keys.join(", ")}.`);
-      log.info("The config is reloaded.");
-    } catch (error) {
-      keepOldConfig(log, error);
-    }
-  }
-  simulation?.stopPlaying();
-  await daemon.stop();
-  await simulation?.close();
-}
-
-async function start(spool: string, options: StartOptions): Promise<void> {
-  let config = await configOf(options);
-  const log = createLog(config.log.level);
-  exitOnFatalError(log);
-  const signals = listenForSignals(log, { hangUpStops: options.config === undefined && process.stdout.isTTY });
-  try {
-    if (await takeSpool(resolve(spool), options, log, signals.stopping)) {
-      // A standby may have waited for months, while passwords changed.
-      if (options.standby) config = await configOf(options).catch((error) => (keepOldConfig(log, error), config));
-      await run(spool, options, log, signals, config);
-    }
-    log.info("evtspool has stopped.");
-  } catch (error) {
-    if (config.log.file) log.error(`evtspool cannot go on: ${messageOf(error)}`);
-    throw error;
-  } finally {
-    log.flush();
-  }
 }
 
 export function addStart(program: Command): void {
@@ -135,11 +13,11 @@ export function addStart(program: Command): void {
     .description("run the daemon on a spool")
     .argument("<spool>", "the spool's folder; it is made if it is not there")
     .option("--config <file>", "a YAML config")
-    .option("--siebel-url <url>", "the URL of Siebel's inbound web services", readUrl)
+    .addOption(siebelUrlOption())
     .option("--port <n>", "the intake port (default: 8080)", readPort)
     .option("--admin-port <n>", "the admin port (default: 8081)", readPort)
     .addOption(new Option("--simulate", "use a simulated Siebel and agents, with sample tasks").conflicts("siebelUrl"))
     .option("--standby", "if another evtspool has the spool, wait and take over when it ends")
-    .addHelpText("after", "\nExample:\n  evtspool start /var/spool/evtspool --config /etc/evtspool.yaml")
-    .action(start);
+    .addHelpText("after", "\nExample:\n  evtspool start spool --config evtspool.yaml")
+    .action(async (spool: string, options: StartOptions) => (await import("./starting/run.ts")).start(spool, options));
 }

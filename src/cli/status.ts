@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import type { DaemonStatus, KafkaStatus, Status, Tally, Trouble } from "../admin/api-types.ts";
+import { numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";
-import { ageText, answer, numberText, timeText, withSpool } from "./shared/output.ts";
+import { ageText, answer, timeText, withSpool } from "./shared/output.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
 
@@ -85,7 +86,7 @@ export function addStatus(program: Command): void {
   spoolCommand(program, {
     name: "status",
     description: "Show what is stuck and what to do, groups by states and ages, and health. Exits with 3 on a problem.",
-    examples: ["evtspool status /var/spool/evtspool"],
+    examples: ["evtspool status spool"],
   })
     .option("--need-daemon", "exit with 3 also when the daemon is stopped")
     .action(async (spool: string, options: Usual & { needDaemon?: true }) => {

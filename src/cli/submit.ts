@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { counted } from "../admin/operations/words.ts";
+import { counted } from "../base/counts.ts";
 import { BadInput, UserError } from "../base/errors.ts";
 import { LARGEST_REQUEST, readRequest, type Request } from "../intake/request.ts";
 import { TASK_FIELDS, type Task } from "../task/task.ts";
@@ -74,8 +74,8 @@ export function addSubmit(program: Command): void {
     name: "submit",
     description: "Hand in tasks as Siebel would. If one is invalid, none is taken.",
     examples: [
-      "evtspool submit /var/spool/evtspool tasks.json",
-      "evtspool submit /var/spool/evtspool -f MediaURL=1-58DME -f Destination=support@example.com",
+      "evtspool submit spool tasks.json",
+      "evtspool submit spool -f MediaURL=1-58DME -f Destination=support@example.com",
     ],
     changes: true,
   })

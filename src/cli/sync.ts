@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { counted } from "../admin/operations/words.ts";
+import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";
-import { answer, numberText, withSpool } from "./shared/output.ts";
+import { answer, withSpool } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 
@@ -25,7 +25,7 @@ export function addSync(program: Command): void {
   spoolCommand(program, {
     name: "sync",
     description: "Take over the tasks that Siebel has at 00 or 01 and the spool lacks, as a start does.",
-    examples: ["evtspool sync /var/spool/evtspool", "evtspool sync /var/spool/evtspool --config /etc/evtspool.yaml"],
+    examples: ["evtspool sync spool", "evtspool sync spool --config evtspool.yaml"],
     changes: true,
   })
     .option("--config <file>", "while no daemon runs: the config with Siebel's URL and login")

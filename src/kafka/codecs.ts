@@ -8,7 +8,7 @@ const require = createRequire(import.meta.url);
 const snappy = require("snappyjs") as { uncompress(block: Buffer, longest: number): Buffer };
 const lz4 = require("lz4js") as { decompressBound(frame: Buffer): number; decompress(frame: Buffer): Uint8Array };
 
-export const LARGEST_BATCH = 256 * 2 ** 20;
+const LARGEST_BATCH = 256 * 2 ** 20;
 
 /** Java's producer writes this, two version numbers, and then blocks that each follow their length. */
 const SNAPPY_JAVA = Buffer.from("\x82SNAPPY\0", "latin1");

@@ -10,7 +10,7 @@ export type SiebelEvent = EventRecord & {
   idOnly: boolean;
 };
 
-export function fieldOf({ fields }: EventRecord, name: string): string | undefined {
+function fieldOf({ fields }: EventRecord, name: string): string | undefined {
   return Object.hasOwn(fields, name) ? fields[name] : undefined;
 }
 

@@ -4,7 +4,7 @@ import { createHttpClient } from "../base/http-client.ts";
 
 const TIMEOUT = 10_000;
 
-export type OAuthClient = { tokenUrl: string; clientId: string; clientSecret: string; scope?: string };
+type OAuthClient = { tokenUrl: string; clientId: string; clientSecret: string; scope?: string };
 
 /** OAuth's client credentials grant. `ca` is trusted beside the usual authorities. Errors quote no secret and no token. */
 export async function fetchToken(

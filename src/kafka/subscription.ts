@@ -53,7 +53,7 @@ export class Subscription {
         this.#failure = `consuming failed: ${messageOf(error)}`;
         log.warn(message);
         if (++this.#failures === ALERT_AFTER) {
-          const remedy = "Messages wait in Kafka until it works. Try: evtspool check";
+          const remedy = "Messages wait in Kafka until it works. Try: evtspool check <spool> --config FILE";
           notices.emit({ type: "trouble", code: "kafka-consumer", message, remedy });
         }
       }

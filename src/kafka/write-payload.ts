@@ -4,7 +4,7 @@ import type { KafkaSettings } from "./settings.ts";
 /** `single` is its own SingleRecordAsJSONObject. */
 export type Component = { name: string; records: ComponentRecord[]; single?: boolean };
 export type ComponentRecord = { fields: Record<string, string>; children: Component[] };
-export type Publication = { object: string; component: string; record: ComponentRecord };
+type Publication = { object: string; component: string; record: ComponentRecord };
 
 export type Layout = { structure: 1 | 2; single: boolean };
 

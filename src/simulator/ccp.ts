@@ -10,7 +10,7 @@ import { startCcpAgents } from "./ccp-agents.ts";
 import { Contacts, type Contact, type ContactRules, type NewContact } from "./ccp-contacts.ts";
 import * as xml from "./ccp-xml.ts";
 
-export type CcpSimulatorOptions = ContactRules & {
+type CcpSimulatorOptions = ContactRules & {
   /** Automatic agents take and finish tasks within seconds. Otherwise, move tasks through `contacts`. */
   agents?: "automatic" | "manual";
   clock?: Clock;
@@ -20,7 +20,7 @@ export type CcpSimulatorOptions = ContactRules & {
   requestsPerHour?: number;
 };
 
-export type CcpRequest = { method: string; path: string; at: number; authorized: boolean };
+type CcpRequest = { method: string; path: string; at: number; authorized: boolean };
 type Reply = { status: number; body?: string; location?: string };
 
 const FEED = /^\/ccp(\/rest)?\/task\/feed\/(\w+)$/;
@@ -31,7 +31,7 @@ const LAPSE = 5 * 60_000;
 const HOUR = 60 * 60_000;
 const LOCK = 30 * 60_000;
 
-export class CcpSimulator {
+class CcpSimulator {
   readonly contacts: Contacts;
   /** Those of the last hour. */
   readonly requests: CcpRequest[] = [];

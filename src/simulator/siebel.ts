@@ -11,7 +11,7 @@ import { Account } from "./siebel-accounts.ts";
 import { Activities, type Activity } from "./siebel-activities.ts";
 import { fault, SimulatedFault, writeSiebelFault } from "./siebel-faults.ts";
 
-export type SiebelSimulatorOptions = {
+type SiebelSimulatorOptions = {
   port?: number;
   /** Without one, anyone may call. Session headers, WS-Security and Basic are all taken. */
   username?: string;
@@ -26,7 +26,7 @@ const PATH = "/siebel/app/eai/enu/swe?SWEExtSource=WebService&SWEExtCmd=Execute&
 const OPERATIONS: Operation[] = ["UpdateTaskById", "QueryTaskById", "QueryTaskByStatus"];
 const BUSY_PAGE = "<!DOCTYPE html><html><body>The server is busy or experiencing difficulties.<br></body></html>";
 
-export class SiebelSimulator {
+class SiebelSimulator {
   /** Requests that arrived, failed ones included. */
   readonly calls: Record<Operation, number> = { UpdateTaskById: 0, QueryTaskById: 0, QueryTaskByStatus: 0 };
   /** Every call faults with ORA-03113. */

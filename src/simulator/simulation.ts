@@ -22,7 +22,7 @@ const SAMPLE_MAIL = [
 ] as const;
 const BETWEEN_SAMPLES = 700;
 
-export type Simulation = {
+type Simulation = {
   /** The config with every real destination replaced by a simulated one. */
   adapt(config: Config): Config;
   /** Plays the agents, sends the sample tasks, and logs each file's moves. */

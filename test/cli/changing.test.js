@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
+import { propertySet } from "../kafka/samples.js";
 import { inState } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
@@ -118,6 +119,7 @@ describe("the commands that change a spool", function () {
         await until(async () =>
           (await site.run("status")).stdout.includes(`resume ${site.spool} --destination siebel`),
         );
+        expect((await site.json(3, "status")).trouble[0]).to.include({ code: "login-refused" });
       } else {
         await site.submit(sampleTask("1-A"));
         for (let tries = 0; tries < 4; tries++) await site.run("sync", "--config", site.configFile);
@@ -172,7 +174,8 @@ describe("the commands that change a spool", function () {
     await site.submit(sampleTask("1-A", BILLING));
     for (const args of [["pause"], ["cancel", "1-B"], ["sync", "--config", site.configFile]])
       await site.json(0, ...args);
-    expect(site.files()).to.have.length(3);
+    await site.json(0, "send-event", { input: propertySet() });
+    expect(site.files()).to.have.length(4);
     for (const name of fs.readdirSync(site.spool, { recursive: true })) {
       expect(fs.statSync(join(site.spool, name)), name).to.include({ uid: owner, gid: owner });
     }

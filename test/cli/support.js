@@ -13,7 +13,7 @@ export default async ({ Subject }) => {
 export const BILLING = { Destination: "billing@example.com" };
 
 /** Adds `run(command, ...args)`, which puts the spool in, and `json`, which also checks the exit code. */
-export function withCommands(site) {
+function withCommands(site) {
   site.run = (command, ...args) => {
     const options = typeof args.at(-1) === "object" ? args.pop() : {};
     return evtspool([command, site.spool, ...args], options);

@@ -48,7 +48,7 @@ describe("installed outside the checkout", function () {
     const [start, next] = [...readme.matchAll(/```sh\n(.*?)\n```/gs)].map(([, lines]) => lines);
     const npm = spawn(`${start} -- --port 0 --admin-port 0`, { cwd: sources, env, shell: true, detached: true });
     const closed = once(npm, "close");
-    afterTest(() => (process.kill(-npm.pid, "SIGKILL"), closed));
+    afterTest(() => (process.kill(-Number(npm.pid), "SIGKILL"), closed));
     let output = "";
     for (const stream of [npm.stdout, npm.stderr]) stream.on("data", (text) => (output += text));
     const intake = await until(

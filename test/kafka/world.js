@@ -3,7 +3,7 @@ import { kafkaSettings } from "../../src/kafka/settings.ts";
 import { FakeBroker } from "./fake-broker.js";
 import { activityTopic, statusFields } from "./samples.js";
 
-export const STATUS_TOPIC = "statuses";
+const STATUS_TOPIC = "statuses";
 
 /** Gives a World of test/proof a broker, and Kafka to each of its engines. Call it before the first await. */
 export function addKafka(world, given = {}) {

@@ -25,6 +25,7 @@ describe("group rules", () => {
     [{ Destination: "", Sender: "a@exampleXnet" }, "default"],
   ];
   for (const [fields, group] of cases) {
-    it(`put ${JSON.stringify(fields)} in ${group}`, () => expect(choose(sampleTask("1-A", fields))).to.equal(group));
+    it(`put ${JSON.stringify(fields)} in ${JSON.stringify(group)}`, () =>
+      expect(choose(sampleTask("1-A", fields))).to.equal(group));
   }
 });

@@ -35,7 +35,7 @@ const TROUBLE_TITLES: Record<string, string> = {
   "kafka-consumer": "The Kafka consumer keeps failing",
 };
 
-export function inWords(ms: number): string {
+function inWords(ms: number): string {
   const rounded = ms < 120_000 ? Math.ceil(ms / 1000) * 1000 : Math.floor(ms / 60_000) * 60_000;
   const parts = Duration.fromMillis(rounded, { locale: "en" }).shiftTo("days", "hours", "minutes", "seconds");
   return parts.toHuman({ showZeros: false }) || "0 seconds";

@@ -28,7 +28,7 @@ export async function mailTransport(smtp: SmtpSettings) {
   });
 }
 
-export type Mail = { from: string | undefined; to: string; subject: string; text: string };
+type Mail = { from: string | undefined; to: string; subject: string; text: string };
 
 export async function sendMail(smtp: SmtpSettings, { from = `evtspool@${hostname()}`, ...mail }: Mail): Promise<void> {
   // An out-of-office reply could come back through Siebel as a task.

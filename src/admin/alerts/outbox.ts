@@ -13,7 +13,7 @@ const RETRY = { first: 2000, longest: 60_000 };
 /** While a kind goes on, its digests grow further apart, up to this many times `digestEvery`. */
 const LONGEST_QUIET = 12;
 
-export type Route = { channel: Channel; digestEvery: number };
+type Route = { channel: Channel; digestEvery: number };
 
 /** What one channel has yet to be told. Its size is bounded, however long the channel is dead. */
 export class Outbox {

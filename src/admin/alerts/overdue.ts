@@ -11,7 +11,7 @@ import { overdueAlert, type Alert } from "./alert.ts";
 const MOST_READ = 1000;
 
 /** Since when a customer has waited for an agent; undefined if one has the task, or none is wanted. */
-export function waitingSince(story: Story, received: number, timeZone: string): number | undefined {
+function waitingSince(story: Story, received: number, timeZone: string): number | undefined {
   if (story.attempt.routed || isClosing(story)) return undefined;
   const transferred = story.outcomes.at(-2)?.type === "routed" ? story.previous?.at : undefined;
   return Math.max(received, routeTime(story.task, timeZone) ?? 0, transferred ?? 0);

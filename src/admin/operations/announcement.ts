@@ -5,7 +5,7 @@ import { createHmac, randomUUID } from "node:crypto";
 import { readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { ownPath } from "../../spool/layout.ts";
 
-export type Announcement = {
+type Announcement = {
   pid: number;
   since: string;
   intakeUrl: string;

@@ -6,7 +6,7 @@ import { keyOf } from "../../spool/names.ts";
 import type { View } from "./view.ts";
 import { idAt } from "./walk.ts";
 
-export type Named = { id: string; kind: string; group: string; state: State | "done" };
+type Named = { id: string; kind: string; group: string; state: State | "done" };
 
 export type Matcher = {
   /** Needs no file. */

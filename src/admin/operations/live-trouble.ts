@@ -1,13 +1,13 @@
 import type { Context } from "../../base/context.ts";
+import { counted } from "../../base/counts.ts";
 import type { Engine } from "../../engine.ts";
 import { BuiltinRouter } from "../../routers/builtin/router.ts";
 import { CiscoRouter } from "../../routers/cisco/router.ts";
 import type { Router } from "../../routers/router.ts";
 import type { Trouble } from "../api-types.ts";
-import { counted } from "./words.ts";
 
 const SHOWN_FOR = 3_600_000;
-/** These show for as long as they last, as low disk and as an outage. */
+/** The status shows these for as long as they last. */
 const SHOWN_OTHERWISE = ["low-disk", "login-refused"];
 
 function ofRouter(router: Router): Trouble[] {

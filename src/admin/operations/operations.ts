@@ -27,7 +27,7 @@ export type Operations = Readings & {
   sync(options: { dryRun?: boolean }): Promise<Api.SyncResult>;
 };
 
-export type OperationParts = OrderParts & {
+type OperationParts = OrderParts & {
   destinations(): string[];
   applyPauses?: PauseParts["apply"];
   allowLogins(): Promise<void>;

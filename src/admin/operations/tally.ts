@@ -8,7 +8,7 @@ import { byId, idAt, walk } from "./walk.ts";
 export const AGE_LIMITS = [1, 5, 15, 60, 4 * 60, 24 * 60, 7 * 24 * 60].map((minutes) => minutes * 60_000);
 const EXAMPLES = 3;
 
-export type Census = {
+type Census = {
   all: Tally;
   groups: Map<string, Tally>;
   /** The few oldest in each state. */

@@ -1,10 +1,12 @@
 // What is stuck, and what to do about it.
+import { counted } from "../../base/counts.ts";
 import type { Entry } from "../../spool/catalog.ts";
 import type { State } from "../../spool/states.ts";
+import { SIEBEL } from "../../workflow/parts.ts";
 import type { Status, Trouble } from "../api-types.ts";
 import { readEvent, summarise } from "./event.ts";
 import type { View } from "./view.ts";
-import { counted, pauseText, resumeCommand } from "./words.ts";
+import { pauseText, resumeCommand } from "./words.ts";
 
 type Facts = Omit<Status, "trouble" | "healthy">;
 
@@ -35,6 +37,13 @@ const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: stri
   },
 ];
 
+const OUTAGE = {
+  code: "outage",
+  remedy: "Work goes on by itself when it answers. To test it now: evtspool flush <spool>",
+};
+/** Its cause says what to do. */
+const REFUSED_LOGIN = { code: "login-refused", remedy: "Until then tasks are accepted, and wait." };
+
 function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, dropped: number): Generator<Trouble> {
   if (daemon.state === "silent") {
     const message = "An evtspool holds the spool's lock and does not answer.";
@@ -42,11 +51,8 @@ function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, 
     yield { level: "problem", code: "daemon-silent", message, remedy };
   }
   for (const { name, cause } of destinations.filter(({ state }) => state === "down")) {
-    // The cause of a refused login says what to do.
-    const remedy = cause?.includes("refused the login")
-      ? "Until then tasks are accepted, and wait."
-      : "Work goes on by itself when it answers. To test it now: evtspool flush <spool>";
-    yield { level: "problem", code: "outage", message: `${name} is down: ${cause}`, remedy };
+    const isLogin = name === SIEBEL && cause?.startsWith("Siebel refused the login");
+    yield { level: "problem", ...(isLogin ? REFUSED_LOGIN : OUTAGE), message: `${name} is down: ${cause}` };
   }
   if (kafka?.brokers === "down") {
     const message = `Kafka's brokers are down: ${kafka.cause ?? "they do not answer"}`;

@@ -1,9 +1,9 @@
+import { counted } from "../../base/counts.ts";
 import type { BuiltinRouter } from "../../routers/builtin/router.ts";
 import { DEFAULT_GROUP } from "../../spool/layout.ts";
 import { foldText } from "../../task/task.ts";
 import type { TaskFact } from "../../workflow/story.ts";
 import type { Reading } from "./event.ts";
-import { counted } from "./words.ts";
 
 export type Why = { why: string; remedy?: string };
 

@@ -1,10 +1,6 @@
 import { quoted } from "../../base/text.ts";
 import type { Pause } from "../api-types.ts";
 
-/** "1 event", "1,200 events". */
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-
 export const resumeCommand = ({ scope, name }: Pause): string =>
   `evtspool resume <spool>${scope === "all" ? "" : ` --${scope} ${quoted(name)}`}`;
 

@@ -1,4 +1,4 @@
-import { counted } from "../../admin/operations/words.ts";
+import { counted } from "../../base/counts.ts";
 import { UserError } from "../../base/errors.ts";
 import { loadFunction } from "../../base/modules.ts";
 import type { Config } from "../../config.ts";

@@ -1,13 +1,12 @@
 import type { SyncResult } from "../../admin/api-types.ts";
 import { previewSync } from "../../admin/operations/preview-sync.ts";
-import { counted } from "../../admin/operations/words.ts";
 import type { Store } from "../../base/context.ts";
+import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createSiebel } from "../../siebel/client.ts";
 import type { SiebelSettings } from "../../siebel/settings.ts";
 import type { Catalog } from "../../spool/catalog.ts";
 import { quietContext } from "../shared/look-only.ts";
-import { numberText } from "../shared/output.ts";
 import type { Finding } from "./finding.ts";
 
 const MOST_PROBLEMS_NAMED = 5;

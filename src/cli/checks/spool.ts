@@ -2,14 +2,13 @@ import { constants, existsSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { listIfSpool } from "../../admin/operations/view.ts";
-import { counted } from "../../admin/operations/words.ts";
+import { counted, numberText } from "../../base/counts.ts";
 import { UserError } from "../../base/errors.ts";
 import { ownPath } from "../../spool/layout.ts";
 import { claimMode } from "../../spool/mode.ts";
 import { realDisk } from "../../spool/real-disk.ts";
 import type { SpoolSettings } from "../../spool/settings.ts";
 import type { Spool } from "../../spool/spool.ts";
-import { numberText } from "../shared/output.ts";
 import { isLocked } from "../shared/reach.ts";
 import type { Finding } from "./finding.ts";
 

@@ -3,20 +3,20 @@ import type { Command } from "commander";
 import type { Action, Filter, OrderResult } from "../../admin/api-types.ts";
 import type { Operations } from "../../admin/operations/operations.ts";
 import { filterFor } from "../../admin/operations/order-filter.ts";
-import { counted } from "../../admin/operations/words.ts";
+import { counted, numberText } from "../../base/counts.ts";
 import { spoolCommand, type Usual } from "./command.ts";
 import { needsAttention } from "./exit.ts";
 import { addFilterOptions, filterOf, searchAll } from "./filter.ts";
 import { readIdList } from "./id-list.ts";
 import { readInput } from "./input.ts";
-import { answer, numberText } from "./output.ts";
+import { answer } from "./output.ts";
 import { inBatches } from "./progress.ts";
 import { reachToChange } from "./reach.ts";
 import { table } from "./table.ts";
 
 export type OrderOptions = Usual & Filter & { all?: true };
 /** With both, the ids are those that the filter found, and it must still hold for them. */
-export type Selection = { ids?: string[]; filter?: Filter };
+type Selection = { ids?: string[]; filter?: Filter };
 
 const LARGEST_ID_LIST = 32 * 2 ** 20;
 const MOST_LINES = 20;

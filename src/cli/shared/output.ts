@@ -49,5 +49,3 @@ export function ageText(ms: number): string {
   const rest = small ? Math.floor((ms % large[1]) / small[1]) : 0;
   return `${Math.floor(ms / large[1])}${large[0]}${rest > 0 ? ` ${rest}${small?.[0]}` : ""}`;
 }
-
-export const numberText = (value: number): string => value.toLocaleString("en-US");

@@ -5,7 +5,7 @@ import { spoolCommand, type Usual } from "./command.ts";
 import { answer } from "./output.ts";
 import { reachToChange } from "./reach.ts";
 
-export type PauseOptions = Usual & PauseTarget & { config?: string };
+type PauseOptions = Usual & PauseTarget & { config?: string };
 
 type About = { name: "pause" | "resume"; description: string; examples: string[] };
 type Tell = (result: PauseResult, options: PauseOptions, spool: string) => string[];

@@ -11,7 +11,7 @@ import type { StoppedOptions } from "./stopped.ts";
 const LOCK_PATIENCE = 10_000;
 const TRY_EVERY = 200;
 
-export type Reached = { operations: Operations; running: boolean };
+type Reached = { operations: Operations; running: boolean };
 
 export function isLocked(root: string): boolean {
   try {

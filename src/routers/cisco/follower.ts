@@ -21,7 +21,7 @@ export type Followed = {
   doubt?: Doubt;
 };
 
-export type Timing = { pollInterval: number; noAnswerTime: number; reservedTooLong: number; pollsPerSecond: number };
+type Timing = { pollInterval: number; noAnswerTime: number; reservedTooLong: number; pollsPerSecond: number };
 
 /** With the 3 minutes that a round can take, this stays below the 5 after which a URL lapses. */
 const LONGEST_INTERVAL = 60_000;

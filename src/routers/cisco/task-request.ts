@@ -12,7 +12,7 @@ const LONGEST_CALL_VARIABLE = 40;
 const LONGEST_ECC = 210;
 const ALL_ECC = 2000;
 
-export type Mapping = { mediaUrlVariables: string[]; variables: Record<string, TaskField> };
+type Mapping = { mediaUrlVariables: string[]; variables: Record<string, TaskField> };
 
 /** "pv3" gives "cv_3" and "ECC.user.x" gives "user_user.x"; any other key gives undefined. */
 export function ciscoName(key: string): string | undefined {

@@ -1,5 +1,6 @@
+import { numberText } from "../../../base/counts.ts";
 import type { QueueView } from "../../../routers/builtin/views.ts";
-import { formatCount, formatDuration } from "../shared/format.ts";
+import { formatDuration } from "../shared/format.ts";
 
 export function QueueTable({ queues }: { queues: QueueView[] }) {
   return (
@@ -18,9 +19,9 @@ export function QueueTable({ queues }: { queues: QueueView[] }) {
         {queues.map(({ name, waiting, oldestMs, offered, accepted, readyAgents }) => (
           <tr key={name}>
             <th scope="row">{name}</th>
-            <td class="number">{formatCount(waiting)}</td>
+            <td class="number">{numberText(waiting)}</td>
             <td class="number">{oldestMs === undefined ? "–" : formatDuration(oldestMs)}</td>
-            <td class="number">{formatCount(offered + accepted)}</td>
+            <td class="number">{numberText(offered + accepted)}</td>
             <td class="number">
               {waiting > 0 && readyAgents === 0 ? <span class="badge warning">None</span> : readyAgents}
             </td>

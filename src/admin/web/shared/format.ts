@@ -14,11 +14,6 @@ export function sentence(error: unknown): string {
   return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
 }
 
-export const formatCount = (count: number): string => count.toLocaleString("en");
-
-export const counted = (count: number, noun: string): string =>
-  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** In the browser's time zone. A file that was edited by hand may hold anything in place of a time. */

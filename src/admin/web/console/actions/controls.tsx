@@ -1,7 +1,7 @@
 // flush, pause, resume and sync.
+import { counted, numberText } from "../../../../base/counts.ts";
 import type { FlushResult, Pause, PauseResult, SyncResult } from "../../../api-types.ts";
 import { api } from "../../shared/api.ts";
-import { counted, formatCount } from "../../shared/format.ts";
 import { ActionButton } from "./actions.tsx";
 import type { Plan, Report } from "./plan.ts";
 
@@ -29,10 +29,10 @@ export const flushPlan: Plan = {
 
 async function sync(dryRun: boolean): Promise<Report> {
   const { found, added, problems } = await api<SyncResult>("POST", "api/sync", { dryRun });
-  const text = `Siebel has ${counted(found, "open task")}; ${formatCount(added)} ${dryRun ? "would be " : ""}added to the spool.`;
+  const text = `Siebel has ${counted(found, "open task")}; ${numberText(added)} ${dryRun ? "would be " : ""}added to the spool.`;
   if (problems.length === 0) return { text };
   return {
-    text: `${text} ${formatCount(problems.length)} cannot be taken over, such as ${problems[0]}`,
+    text: `${text} ${numberText(problems.length)} cannot be taken over, such as ${problems[0]}`,
     warning: true,
   };
 }

@@ -1,7 +1,7 @@
 // requeue, hold, release and cancel.
+import { counted, numberText } from "../../../../base/counts.ts";
 import type { Action, EventEffect, EventSummary, Filter, Order, OrderResult, State } from "../../../api-types.ts";
 import { api } from "../../shared/api.ts";
-import { counted, formatCount } from "../../shared/format.ts";
 import { describeFilter } from "../events/filter.ts";
 import { StateBadge } from "../states.tsx";
 import { ActionButton } from "./actions.tsx";
@@ -56,7 +56,7 @@ function reportOf(action: Action, result: OrderResult): Report {
     const text = `${only.key} was ${counts.changed ? "" : "not "}${done}${only.note ? `: ${only.note}` : ""}.`;
     return { text, warning: counts.changed === 0 };
   }
-  const rest = leftAlone(result) > 0 ? `; ${formatCount(leftAlone(result))} left alone` : "";
+  const rest = leftAlone(result) > 0 ? `; ${numberText(leftAlone(result))} left alone` : "";
   return { text: `${counted(counts.changed, "event")} ${done}${rest}.`, warning: counts.refused > 0 };
 }
 
@@ -80,12 +80,12 @@ function Effects({ action, events, total }: { action: Action; events: EventEffec
           ))}
         </tbody>
       </table>
-      {total > listed.length && <p class="muted">and {formatCount(total - listed.length)} more</p>}
+      {total > listed.length && <p class="muted">and {numberText(total - listed.length)} more</p>}
     </div>
   );
 }
 
-export type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefined; filter: Filter };
+type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefined; filter: Filter };
 
 const orderFor = ({ events, filter }: Target): Order => ({ ids: events?.map(({ id }) => id), filter });
 
@@ -107,7 +107,7 @@ export function orderPlan(action: Action, target: Target): Plan {
           <p>
             <strong>
               {changed > 0 ? counted(changed, noun) : "Nothing"} would be {done}
-              {left > 0 && `, and ${formatCount(left)} left alone`}.
+              {left > 0 && `, and ${numberText(left)} left alone`}.
             </strong>{" "}
             {changed > 0 && means}
           </p>

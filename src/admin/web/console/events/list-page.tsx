@@ -1,7 +1,8 @@
 import "./events.css";
 import { useRef, useState } from "preact/hooks";
+import { counted, numberText } from "../../../../base/counts.ts";
 import type { Status } from "../../../api-types.ts";
-import { counted, formatCount, sentence } from "../../shared/format.ts";
+import { sentence } from "../../shared/format.ts";
 import { useTitle } from "../../shared/hooks.ts";
 import { Banner, Button } from "../../shared/parts.tsx";
 import { useActions } from "../actions/actions.tsx";
@@ -17,7 +18,7 @@ const previousPages = new Map<string, string>();
 
 function summaryOf({ events, searching, next, remaining }: Found, matching: number | undefined): string {
   if (!searching) {
-    const total = matching === undefined ? "" : ` · ${formatCount(matching)} in the spool now`;
+    const total = matching === undefined ? "" : ` · ${numberText(matching)} in the spool now`;
     return `${counted(events.length, "event")} shown${total}`;
   }
   if (!next) return "Searching…";

@@ -1,11 +1,12 @@
 import { useMemo } from "preact/hooks";
-import { formatCount, formatDuration } from "../../shared/format.ts";
+import { numberText } from "../../../../base/counts.ts";
+import { formatDuration } from "../../shared/format.ts";
 import { Chart, type ChartKind } from "./chart.tsx";
 import { Choices, Panel } from "./panel.tsx";
 import { pointsOf, SPANS, useSeries } from "./series.ts";
 
 const COUNTS = {
-  format: (value: number) => formatCount(Number(value.toFixed(value < 10 ? 1 : 0))),
+  format: (value: number) => numberText(Number(value.toFixed(value < 10 ? 1 : 0))),
   steps: [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7].flatMap((power) => [power, 2 * power, 5 * power]),
 };
 const seconds = (unit: number, counts: number[]) => counts.map((count) => count * unit * 1000);

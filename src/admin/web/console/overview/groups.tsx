@@ -1,5 +1,6 @@
+import { numberText } from "../../../../base/counts.ts";
 import type { Filter, Status, Tally } from "../../../api-types.ts";
-import { formatCount, formatDuration } from "../../shared/format.ts";
+import { formatDuration } from "../../shared/format.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { eventsAddress } from "../address.ts";
 import { SPOOL_STATES, STATES } from "../states.tsx";
@@ -59,9 +60,9 @@ function Cells({ columns, all, tally, group }: { columns: Column[]; all: Tally; 
               class={`count ${count > 0 ? tone : "none"}`}
               href={eventsAddress({ group, ...filter })}
               tabIndex={count > 0 ? 0 : -1}
-              aria-label={`${group ?? "All groups"}, ${label}: ${formatCount(count)}`}
+              aria-label={`${group ?? "All groups"}, ${label}: ${numberText(count)}`}
             >
-              {formatCount(count)}
+              {numberText(count)}
             </a>
           </td>
         );

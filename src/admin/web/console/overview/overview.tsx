@@ -1,8 +1,8 @@
 import "./overview.css";
+import { counted } from "../../../../base/counts.ts";
 import type { Status } from "../../../api-types.ts";
 import { useFloor } from "../../agent/floor.ts";
 import { QueueTable } from "../../agent/queue-table.tsx";
-import { counted } from "../../shared/format.ts";
 import { useTitle } from "../../shared/hooks.ts";
 import { ActionButton } from "../actions/actions.tsx";
 import { EVERYTHING, flushPlan, pausePlan, syncPlan } from "../actions/controls.tsx";

@@ -1,5 +1,6 @@
+import { counted, numberText } from "../../../../base/counts.ts";
 import type { DestinationStatus, KafkaStatus, Status } from "../../../api-types.ts";
-import { counted, formatCount, formatDuration } from "../../shared/format.ts";
+import { formatDuration } from "../../shared/format.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { Panel } from "./panel.tsx";
 
@@ -67,7 +68,7 @@ export function Kafka({ kafka: { brokers, cause, lag } }: { kafka: KafkaStatus }
                 <td class="number">{partitions.length}</td>
                 <td class="number">{counted(total, "message")}</td>
                 <td class="number">
-                  {worst?.messages ? `partition ${worst.partition}, by ${formatCount(worst.messages)}` : "–"}
+                  {worst?.messages ? `partition ${worst.partition}, by ${numberText(worst.messages)}` : "–"}
                 </td>
               </tr>
             ))}
@@ -81,9 +82,7 @@ export function Kafka({ kafka: { brokers, cause, lag } }: { kafka: KafkaStatus }
 export function Daemon({ status }: { status: Status }) {
   const { daemon, spool, freeMegabytes } = status;
   const free =
-    freeMegabytes < 10_240
-      ? `${formatCount(freeMegabytes)} MiB`
-      : `${formatCount(Math.floor(freeMegabytes / 1024))} GiB`;
+    freeMegabytes < 10_240 ? `${numberText(freeMegabytes)} MiB` : `${numberText(Math.floor(freeMegabytes / 1024))} GiB`;
   return (
     <p class="daemon muted">
       Process {daemon.pid}

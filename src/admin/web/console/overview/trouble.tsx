@@ -9,12 +9,12 @@ import { Remedy } from "../remedy.tsx";
 function eventsOf({ code, state }: Trouble, pause: Pause | undefined): Filter | undefined {
   if (state) return { state: [state] };
   if (pause?.scope === "group") return { group: pause.name };
-  if (pause || code === "outage") return { state: ["evt", "paused"] };
+  if (pause || code === "outage" || code === "login-refused") return { state: ["evt", "paused"] };
   return ["no-agent", "bouncing"].includes(code) || code.startsWith("cisco-") ? { state: ["waiting"] } : undefined;
 }
 
 /** The remedy as a button, where it is a command. */
-function cureOf({ code, state, message }: Trouble, pause: Pause | undefined): ComponentChildren {
+function cureOf({ code, state }: Trouble, pause: Pause | undefined): ComponentChildren {
   if (pause) return <PauseButton aim={pause} paused />;
   const button = (text: string, plan: typeof flushPlan) => (
     <ActionButton small action={plan}>
@@ -22,7 +22,7 @@ function cureOf({ code, state, message }: Trouble, pause: Pause | undefined): Co
     </ActionButton>
   );
   // After a refused login nothing tests Siebel, lest the account be locked, until it is resumed.
-  if (code === "outage" && message.includes("--destination siebel")) {
+  if (code === "login-refused") {
     return button("Log in again", pausePlan("resume", { scope: "destination", name: "siebel" }));
   }
   if (code === "outage" || state === "error") return button("Retry now", flushPlan);

@@ -1,7 +1,7 @@
 // How the daemon's process ends, and what its signals mean.
-import { systemClock } from "../base/clock.ts";
-import { messageOf } from "../base/errors.ts";
-import type { Log } from "../base/log.ts";
+import { systemClock } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Log } from "../../base/log.ts";
 
 /** npm passes on a Ctrl-C that the terminal has already delivered: within this time, two signals are one. */
 const ECHO = 1000;
