@@ -22,7 +22,7 @@ function cpuSeconds(pid) {
 
 const peakMegabytes = (pid) => Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
-function spoolOf(count, state) {
+export function spoolOf(count, state) {
   const spool = scratchFolder();
   fs.mkdirSync(join(spool, "default"));
   const nextId = idSource();
