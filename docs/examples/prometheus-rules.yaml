@@ -26,7 +26,7 @@ groups:
         for: 4h
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.destination }} is still paused. End that with evtspool resume."
+          summary: "{{ $labels.destination }} is still paused. The command resume ends that."
       - alert: EvtspoolEventsParked
         expr: evtspool_events{state=~"crash|failed"} > 0
         labels: { severity: critical }
