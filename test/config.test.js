@@ -38,6 +38,7 @@ groups: [{ name: 2026, match: { Value1: 1E5 }, steps: [./step.js] }]`,
     const text = "siebel:\n  timeZone: Europe/Zurich\ngroups:\n  - name: Café\n";
     const clean = await load(text);
     expect(await load(Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"))).to.deep.equal(clean);
+    expect(await load(`# A comment\n${text}spool: # nothing yet\n`.replaceAll("\n", "\r"))).to.deep.equal(clean);
     const pasted = await load(text.replace(/^ +|(?<=:) /gm, (spaces) => "\u00a0".repeat(spaces.length))).catch(
       (error) => error,
     );
@@ -52,6 +53,15 @@ groups: [{ name: 2026, match: { Value1: 1E5 }, steps: [./step.js] }]`,
     "groups: [{ name: a }, { name: A }]": /groups\[1\]\.name: two groups have this name/,
     "groups:\n  - name: a\n    match: { Subjekt: x }": /line 3: .*did you mean Subject\?/,
     "groups:\n  - name: a\n    match: { Sender: *@example.com }": /starts with \* in quotes/,
+    "siebel:\n  password: *secret-1": /line 2: .*starts with \* in quotes/,
+    "siebel:\n  password: &secret-1": /line 2: .*starts with & in quotes/,
+    "siebel:\n  password: |secret-1": /line 2: .*in single quotes/,
+    "siebel:\n  password: !secret-1 more": /line 2: .*in single quotes/,
+    "siebel:\n  password: !secret-1!": /line 2: .*in single quotes/,
+    'siebel:\n  password: "\\Usecret-1"': /line 2: .*escape sequence.*in single quotes/,
+    "siebel: { username: a, password: my,secret-1 }": /line 1: .*a comma has cut a value/,
+    "siebel: { username: a, password: '${PASSWORD:-secret-1}' }": /line 1: .*has no default/,
+    "groups:\n  - name: a\n    match:\n      Subject: #urgent*": /line 4: .*starts with # in quotes/,
     "router: { type: genesys }": /router\.type: write builtin, cisco or module/,
     "siebel: { username: a, password: '${NOT_SET_ANYWHERE}' }": /the environment variable NOT_SET_ANYWHERE is not set/,
     "siebel:\n\tpassword: secret-1": /line 2: this is not valid YAML/,

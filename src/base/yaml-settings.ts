@@ -1,6 +1,7 @@
 // From the text of a YAML file to checked settings, with errors that name the line, the key and the fix.
 import { closest, distance } from "fastest-levenshtein";
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document, type Scalar } from "yaml";
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import type { Document, Scalar, YAMLError } from "yaml";
 import type { z } from "zod";
 import { UserError } from "./errors.ts";
 import { printable } from "./text.ts";
@@ -17,6 +18,8 @@ const KINDS: Record<string, string> = {
   object: "keys with values, indented below it",
   record: "keys with values, indented below it",
 };
+
+const USE_QUOTES = "Put a value with special characters in single quotes";
 
 const keyName = (path: PropertyKey[]) =>
   path.reduce<string>(
@@ -35,14 +38,28 @@ function nodeAt(document: Document, path: PropertyKey[]) {
 
 /** Fills in `${NAME}`, where `$${NAME}` stands for itself, and drops keys that have no value. */
 function prepare(document: Document, environment: NodeJS.ProcessEnv, problems: Problem[]): void {
+  const complain = (node: unknown, text: string) =>
+    void problems.push({ offset: isNode(node) ? node.range?.[0] : undefined, text });
   visit(document, {
-    Pair: (_, { value }) => (value === null || (isScalar(value) && value.value === null) ? visit.REMOVE : undefined),
+    Pair(_, { key, value }) {
+      if (value === null) return complain(key, `a key has no colon, or a comma has cut a value. ${USE_QUOTES}`);
+      if (!isScalar(value) || value.value !== null) return undefined;
+      // Dropping `Subject: #urgent` from a group's rules would give the group every task.
+      if (value.anchor) return complain(key, "put a value that starts with & in quotes");
+      if (/^\S/.test(value.comment ?? "")) return complain(key, "put a value that starts with # in quotes");
+      return visit.REMOVE;
+    },
+    Alias: (_, node) =>
+      node.resolve(document) ? undefined : complain(node, "put a value that starts with * in quotes"),
     Scalar(role, node) {
       if (role === "key" || typeof node.value !== "string") return;
+      if (/(?<!\$)\$\{\w+:?[-?]/.test(node.value)) {
+        complain(node, "a variable is written ${NAME}, of letters, digits and _, and has no default");
+      }
       node.value = node.value.replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped: string, name: string) => {
         const value = escaped ? whole.slice(1) : environment[name];
         const text = `the environment variable ${name} is not set: set it, or write the value in its place`;
-        if (value === undefined) problems.push({ offset: node.range?.[0], text });
+        if (value === undefined) complain(node, text);
         return value ?? "";
       });
     },
@@ -82,13 +99,22 @@ function describe(document: Document, issue: Issue): Problem {
   return { offset, text: `${keyName(issue.path)}${issue.path.length > 0 ? ": " : ""}${issue.message}` };
 }
 
+/** The end of the parser's message may quote the value, which may be a password. */
+function describeSyntax({ pos, message }: YAMLError): Problem {
+  const cause = message.replace(/(: |(?<=escape sequence) ).*/s, "").replace(/^The !.*/s, "Unresolved tag");
+  const aboutValue = cause !== message || /cannot start with/.test(cause);
+  return { offset: pos[0], text: `this is not valid YAML: ${cause}${aboutValue ? `. ${USE_QUOTES}` : ""}` };
+}
+
 /** `name` is the file's, for messages, which quote no value. Throws UserError. */
-export function parseSettings<T>(text: string, name: string, schema: z.ZodType<T>, environment = process.env): T {
+export function parseSettings<T>(saved: string, name: string, schema: z.ZodType<T>, environment = process.env): T {
+  // The parser does not end a comment at a lone carriage return.
+  const text = saved.replace(/\r\n?/g, "\n");
   const lines = new LineCounter();
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
-  const problems: Problem[] = document.errors
-    .slice(0, 1)
-    .map(({ pos, message }) => ({ offset: pos[0], text: `this is not valid YAML: ${message}` }));
+  // A value that starts with ! is taken for a tag, and lost with only a warning.
+  const lost = document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED");
+  const problems = [...document.errors, ...lost].slice(0, 1).map(describeSyntax);
   if (problems.length === 0) prepare(document, environment, problems);
   if (problems.length === 0) {
     const check = () => schema.safeParse(toValue(document, name), { error: explain });
@@ -114,6 +140,6 @@ function toValue(document: Document, name: string): unknown {
   try {
     return document.toJS() ?? {};
   } catch (error) {
-    throw new UserError(`${name}: ${(error as Error).message}. Put a value that starts with * in quotes.`);
+    throw new UserError(`${name}: ${(error as Error).message}`);
   }
 }
