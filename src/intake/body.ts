@@ -1,7 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { BadInput } from "../base/errors.ts";
-import { decodeText } from "../base/text.ts";
-import { checkSize } from "./request.ts";
+import { checkSize, decodeRequest } from "./request.ts";
 
 // Node's events, not a web stream: building one costs more than parsing a task does.
 function readBytes(request: IncomingMessage): Promise<Buffer> {
@@ -31,5 +30,5 @@ export async function readBody(request: IncomingMessage): Promise<string> {
   if (compression !== "identity") throw new BadInput("the request has a Content-Encoding: send it uncompressed");
   const bytes = await readBytes(request);
   if (bytes.length === 0) throw new BadInput("the request has no body");
-  return decodeText(bytes, /;\s*charset\s*=\s*["']?([^\s;"']+)/i.exec(type)?.[1]);
+  return decodeRequest(bytes, /;\s*charset\s*=\s*["']?([^\s;"']+)/i.exec(type)?.[1]);
 }

@@ -1,4 +1,4 @@
-import { BadInput } from "../base/errors.ts";
+import { BadInput, DiskFault, Unavailable } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable } from "../spool/event-file.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
@@ -6,6 +6,7 @@ import { keyOf } from "../spool/names.ts";
 import type { Job } from "../worker/job.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
+import { DropOrder } from "./drop-order.ts";
 import { handIn, readRequest, type Request } from "./request.ts";
 
 const MOST_PROBLEMS_NAMED = 10;
@@ -24,6 +25,7 @@ export function isWholeRequest(bytes: Uint8Array): boolean {
 export function dropJob(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inbox: Inbox): Job {
   /** A file with some invalid tasks is tried again and again: what was taken from it is not taken twice. */
   const taken = new WeakMap<Entry, Set<string>>();
+  const order = new DropOrder(parts.spool.catalog);
 
   async function read(entry: Entry): Promise<Request> {
     try {
@@ -48,7 +50,12 @@ export function dropJob(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inb
       removals: removals.filter((id) => !before.has(id)),
       problems,
     };
-    await handIn(fresh, inbox, origin);
+    try {
+      await order.inTurn(entry, fresh, () => handIn(fresh, inbox, origin));
+    } catch (error) {
+      // Waiting in place for room would hold the workers that the spool needs to drain.
+      throw error instanceof DiskFault && (await parts.spool.reserve.isLow()) ? new Unavailable(error.message) : error;
+    }
     if (problems.length === 0) return;
     taken.set(entry, new Set([...before, ...tasks.map(({ MediaURL }) => MediaURL), ...removals]));
     const named = problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");

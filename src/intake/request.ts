@@ -1,6 +1,7 @@
 // What a request asks for, whether it came over HTTP or as a dropped file.
 import { BadInput } from "../base/errors.ts";
 import { decodeText, printable, shorten } from "../base/text.ts";
+import { mendCharacters } from "../siebel/characters.ts";
 import { readEnvelope, type Envelope } from "../soap/envelope.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
 import type { XmlElement } from "../soap/xml.ts";
@@ -25,6 +26,14 @@ export class TooLarge extends BadInput {}
 export function checkSize(bytes: number): void {
   if (bytes <= LARGEST_REQUEST) return;
   throw new TooLarge(`the request is larger than ${LARGEST_REQUEST / 2 ** 20} MiB: send fewer tasks at a time`);
+}
+
+const isXml = (text: string) => /^\s*</.test(text);
+
+/** Throws BadInput. */
+export function decodeRequest(bytes: Uint8Array, charset?: string): string {
+  const text = decodeText(bytes, charset);
+  return isXml(text) ? mendCharacters(text) : text;
 }
 
 function nameOf(record: unknown, index: number): string {
@@ -95,8 +104,8 @@ export function readJsonRequest(text: string, timeZone: string): Request {
 /** A dropped file: a SOAP request or JSON tasks. Throws BadInput if it cannot be read as a whole. */
 export function readRequest(bytes: Uint8Array, timeZone: string): Request {
   checkSize(bytes.length);
-  const text = decodeText(bytes);
-  if (/^\s*</.test(text)) return readSoapRequest(readEnvelope(text), timeZone);
+  const text = decodeRequest(bytes);
+  if (isXml(text)) return readSoapRequest(readEnvelope(text), timeZone);
   if (/^\s*[[{]/.test(text)) return readJsonRequest(text, timeZone);
   if (!text.trim()) throw new BadInput("the file is empty");
   throw new BadInput("the file is neither a SOAP request nor JSON tasks: it must start with <, { or [");

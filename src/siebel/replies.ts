@@ -3,6 +3,7 @@ import { MIMEType } from "node:util";
 import { BadInput } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
 import { child, parseXml, type XmlElement } from "../soap/xml.ts";
+import { mendCharacters } from "./characters.ts";
 import { classify, type Fault, type FaultKind } from "./faults.ts";
 import type { Operation } from "./requests.ts";
 
@@ -13,20 +14,6 @@ export type Reply = ({ kind: "done"; output: XmlElement } | Fault) & { token?: s
 export type Sent = { operation: Operation; content: string };
 
 const FIRST_PAGE_ONLY = /<[\w:]+\s[^<>]*\blastpage\s*=\s*["']false/;
-
-/**
- * Siebel passes on control characters from a mail's subject, and a service bus may write an emoji as two references.
- * XML forbids both, and one such subject would make a whole list unreadable.
- */
-function mendCharacters(xml: string): string {
-  return xml
-    .replace(/&#(x[\da-f]+|\d+);/gi, (reference, digits: string) => {
-      const code = Number(`0${digits}`);
-      const suspect = (code < 0x20 && code !== 0x0d) || (code >= 0xd800 && code <= 0xffff);
-      return suspect ? String.fromCharCode(code) : reference;
-    })
-    .replace(/[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu, "\ufffd");
-}
 
 function charsetOf(contentType: string): string | undefined {
   try {

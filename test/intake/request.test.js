@@ -13,6 +13,12 @@ const FIELD_LINES = /( *<ra:\w+>.*<\/ra:\w+>\n)+/;
 const JSON_TASK = JSON.stringify(TASK, null, 2);
 
 describe("readRequest", () => {
+  it("takes a batch although a subject has characters that XML forbids, and leaves CDATA as it is", () => {
+    const subject = "a\x0b&#27;|&#55357;&#xDE00;|<![CDATA[&#27;]]>";
+    const { tasks } = read(newTaskXml(many(2, { Subject: "plain" })).replace("plain", subject));
+    expect(tasks.map(({ Subject }) => Subject)).to.eql(["a\ufffd\ufffd|😀|&#27;", "plain"]);
+  });
+
   const sameTask = {
     "the clean form": NEW_TASK,
     "a default namespace": NEW_TASK.replace("xmlns:ra", "xmlns").replaceAll("ra:", ""),

@@ -1,0 +1,31 @@
+import type { Catalog, Entry } from "../spool/catalog.ts";
+import { isParked } from "../spool/states.ts";
+import type { Request } from "./request.ts";
+
+type Unfinished = Map<Entry, { ids: Set<string>; done: Promise<unknown> }>;
+
+/** Dropped files are taken in side by side, but a removal and its task must keep the order of their files. */
+export class DropOrder {
+  readonly #catalog: Catalog;
+  readonly #adding: Unfinished = new Map();
+  readonly #removing: Unfinished = new Map();
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
+  }
+
+  /** Calls `handIn` after the earlier files that do the opposite to one of its tasks. While one of them fails, so does this. */
+  async inTurn(entry: Entry, { tasks, removals }: Request, handIn: () => Promise<unknown>): Promise<void> {
+    const [alike, opposite] = removals.length > 0 ? [this.#removing, this.#adding] : [this.#adding, this.#removing];
+    const ids = [...removals, ...tasks.map(({ MediaURL }) => MediaURL)];
+    const earlier = [];
+    for (const [other, its] of opposite) {
+      if (!this.#catalog.has(other) || isParked(other.state) || other.ignored) opposite.delete(other);
+      else if (other.id < entry.id && ids.some((id) => its.ids.has(id))) earlier.push(its.done);
+    }
+    const done = Promise.all(earlier).then(handIn);
+    alike.set(entry, { ids: new Set(ids), done });
+    await done;
+    alike.delete(entry);
+  }
+}
