@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { checkMail } from "../admin/alerts/check.ts";
 import type { SyncResult } from "../admin/api-types.ts";
+import { withSpool } from "../admin/operations/words.ts";
 import { counted } from "../base/counts.ts";
 import { messageOf } from "../base/errors.ts";
 import { loadConfig, type Config } from "../config.ts";
@@ -14,7 +15,7 @@ import { checkSpool } from "./checks/spool.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";
 import { lookOnlyDisk, quietContext } from "./shared/look-only.ts";
-import { answer, withSpool } from "./shared/output.ts";
+import { answer } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { siebelUrlOption } from "./shared/siebel-url.ts";
 import { table } from "./shared/table.ts";

@@ -31,7 +31,7 @@ async function sendEvent(spool: string, file: string, options: SendOptions): Pro
 
   if (options.dryRun) return answer(options, { topic, partitions, key, payload: JSON.parse(value) }, () => [value]);
   if (options.wait && kafka) {
-    const { withBroker } = await import("../kafka/check.ts");
+    const { withBroker } = await import("../kafka/with-broker.ts");
     const { partition, offset } = await withBroker(kafka, (broker) => broker.send(message));
     const text = `Sent to ${topic}, partition ${partition}, offset ${offset}.`;
     return answer(options, { id, topic, partition, offset }, () => [text]);

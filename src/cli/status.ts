@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import type { DaemonStatus, KafkaStatus, Status, Tally, Trouble } from "../admin/api-types.ts";
+import { withSpool } from "../admin/operations/words.ts";
 import { numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";
-import { ageText, answer, timeText, withSpool } from "./shared/output.ts";
+import { ageText, answer, timeText } from "./shared/output.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
 

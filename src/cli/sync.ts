@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { withSpool } from "../admin/operations/words.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";
-import { answer, withSpool } from "./shared/output.ts";
+import { answer } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 

@@ -1,5 +1,6 @@
 // From the alerts that have gathered to one message.
 import { printable, quoted } from "../../base/text.ts";
+import { withSpool } from "../operations/words.ts";
 import type { Alert } from "./alert.ts";
 
 /** The alerts of one kind: how many there were, and the first few. */
@@ -24,7 +25,7 @@ function paragraph({ message, cause, remedy }: Alert): string {
 
 export function writeDigest(topics: Map<string, Topic>, origin: Origin): Digest {
   const { host, spool, simulated } = origin;
-  const filled = (alert: Alert) => ({ ...alert, remedy: alert.remedy.replaceAll("<spool>", () => quoted(spool)) });
+  const filled = (alert: Alert) => ({ ...alert, remedy: withSpool(alert.remedy, spool) });
   const alerts: Alert[] = [];
   const titles: string[] = [];
   const paragraphs = simulated ? ["This comes from a simulated run. No real task is affected."] : [];

@@ -6,3 +6,6 @@ export const resumeCommand = ({ scope, name }: Pause): string =>
 
 export const pauseText = ({ scope, name }: Pause): string =>
   scope === "all" ? "Every group is paused." : `The ${scope} ${name} is paused.`;
+
+/** Makes a remedy fit to paste. */
+export const withSpool = (text: string, spool: string): string => text.replaceAll("<spool>", () => quoted(spool));

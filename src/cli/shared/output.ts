@@ -1,6 +1,6 @@
 // All that the commands print passes through here, so that a customer's text cannot steer the terminal.
 import { codeOf } from "../../base/errors.ts";
-import { printable, quoted } from "../../base/text.ts";
+import { printable } from "../../base/text.ts";
 
 // `| head` has seen enough.
 process.stdout.on("error", (error) => {
@@ -21,9 +21,6 @@ export function remark(line: string): void {
 export function answer(options: { json?: true }, result: object, lines: () => string[]): void {
   print(options.json ? JSON.stringify(result, undefined, 2).split("\n") : lines());
 }
-
-/** Makes a remedy fit to paste. */
-export const withSpool = (text: string, spool: string): string => text.replaceAll("<spool>", () => quoted(spool));
 
 /** In this machine's time zone. */
 export function timeText(iso: string): string {
