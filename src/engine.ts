@@ -1,4 +1,6 @@
+import { within } from "./base/clock.ts";
 import type { Context } from "./base/context.ts";
+import { messageOf } from "./base/errors.ts";
 import { dropJob, isWholeRequest } from "./intake/drop-job.ts";
 import type { Router, RouterHost } from "./routers/router.ts";
 import type { Siebel } from "./siebel/siebel.ts";
@@ -10,6 +12,8 @@ import { Worker } from "./worker/worker.ts";
 import type { Groups } from "./workflow/groups.ts";
 import type { Parts } from "./workflow/parts.ts";
 import { createWorkflow, type Workflow } from "./workflow/workflow.ts";
+
+const ROUTER_CLOSES_WITHIN = 5000;
 
 type EngineOptions = {
   spool: Spool;
@@ -55,8 +59,10 @@ export async function createEngine({ createRouter, ...given }: EngineOptions, co
       reconciler.close();
       workflow.stop();
       await worker.stop();
-      await recovering;
-      await workflow.router.close?.();
+      const closing = Promise.resolve(recovering).then(() => workflow.router.close?.());
+      await within(context.clock, ROUTER_CLOSES_WITHIN, "closing", closing).catch((error) =>
+        context.log.warn(`The router did not stop cleanly: ${messageOf(error)}`),
+      );
     },
   };
 }

@@ -34,6 +34,14 @@ export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
   });
 }
 
+/** Rejects if `work`, which is called `name`, takes longer than `ms`. */
+export function within<T>(clock: Clock, ms: number, name: string, work: T | Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.after(ms, () => reject(new Error(`${name} passed its deadline of ${ms / 1000} s`)));
+    void Promise.resolve(work).then(resolve, reject).then(cancel);
+  });
+}
+
 /** The delay before try number `failures + 1`: it doubles from `first` up to `longest`. */
 export function backoff(failures: number, first: number, longest: number): number {
   return Math.min(longest, first * 2 ** Math.max(0, failures - 1));

@@ -24,5 +24,6 @@ export function messageOf(error: unknown): string {
   if (typeof error === "object" && error !== null && "message" in error && error.message) {
     return typeof error.message === "string" ? error.message : JSON.stringify(error.message);
   }
-  return String(codeOf(error) ?? error);
+  const rest = codeOf(error) ?? error;
+  return Object(rest) === rest && !(rest instanceof Error) ? "an error with no message" : String(rest);
 }

@@ -14,6 +14,13 @@ export type Notice =
   /** Anything else that the administrator must hear of, such as "login-refused", "low-disk" or "bouncing". */
   | { type: "trouble"; code: string; message: string; remedy: string; task?: string; group?: string };
 
+/** Sites alert on this wording. */
+export function parkedMessage(type: "crash" | "failed", { file }: EventRef): string {
+  return type === "crash"
+    ? `Event ${file} may have caused crash, change .crash extension to .evt to requeue on restart.`
+    : `Event ${file} cannot be read. Mend it, then change .failed extension to .evt to requeue.`;
+}
+
 export class Notices {
   readonly #listeners = new Set<(notice: Notice) => void>();
 

@@ -4,6 +4,9 @@ import type { Status, TaskUpdate } from "../task/status.ts";
 /** A task record as Siebel sent it, to be checked with `readTask`. */
 export type SiebelRecord = Record<string, unknown>;
 
+/** An update is for an activity that Siebel does not have. */
+export class NoSuchActivity extends Error {}
+
 /** What the workflow asks of Siebel. A call throws Unavailable for an outage or a refused login. */
 export interface Siebel {
   /** Updates of one MediaURL reach Siebel in the order of the calls. One that is aborted before it is sent never goes. */

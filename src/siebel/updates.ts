@@ -3,6 +3,7 @@ import { backoff, type Clock } from "../base/clock.ts";
 import { isUnavailable } from "../base/errors.ts";
 import type { TaskUpdate } from "../task/status.ts";
 import type { Reply } from "./replies.ts";
+import { NoSuchActivity } from "./siebel.ts";
 
 /** How long a batch that is not full waits for the one in flight. */
 const LINGER_MS = 20;
@@ -108,7 +109,8 @@ export class UpdateQueue {
     } else if (row && reply.kind === "conflict" && ++row.conflicts < MOST_CONFLICTS) {
       this.#retryLater(row);
     } else {
-      this.#fail(rows, new Error(`Siebel refused UpdateTaskById: ${reply.cause}`));
+      const Refusal = reply.kind === "missing" ? NoSuchActivity : Error;
+      this.#fail(rows, new Refusal(`Siebel refused UpdateTaskById: ${reply.cause}`));
     }
   }
 

@@ -23,6 +23,8 @@ export interface Disk {
 }
 
 export const isMissing = (error: unknown): boolean => codeOf(error) === "ENOENT";
+/** The fault of one path, not of the disk. */
+export const isClosed = (error: unknown): boolean => codeOf(error) === "EACCES" || codeOf(error) === "ELOOP";
 
 /** What a virus scanner or an indexer on Windows causes for a moment by holding a file open. */
 const PASSING = new Set<unknown>(["EPERM", "EBUSY"]);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { listIfThere, type Disk } from "./disk.ts";
+import { messageOf } from "../base/errors.ts";
+import { isClosed, listIfThere, type Disk } from "./disk.ts";
 
 export const DEFAULT_GROUP = "default";
 
@@ -12,7 +13,8 @@ export function isGroupName(name: string): boolean {
   return !name.startsWith(".") && name !== "lost+found";
 }
 
-export type Listing = { group: string; names: string[] };
+/** `closed` says why the folder could not be listed. */
+export type Listing = { group: string; names: string[]; closed?: string };
 
 /** Each group's folder with the names in it, and under the group "" the files beside those folders. */
 export async function listSpool(disk: Disk, root: string): Promise<Listing[]> {
@@ -20,8 +22,13 @@ export async function listSpool(disk: Disk, root: string): Promise<Listing[]> {
   const listings = [loose];
   for (const name of (await disk.list(root)).filter(isGroupName)) {
     const folder = join(root, name);
-    if ((await disk.stat(folder))?.isFolder) listings.push({ group: name, names: await listIfThere(disk, folder) });
-    else loose.names.push(name);
+    try {
+      if ((await disk.stat(folder))?.isFolder) listings.push({ group: name, names: await listIfThere(disk, folder) });
+      else loose.names.push(name);
+    } catch (error) {
+      if (!isClosed(error)) throw error;
+      listings.push({ group: name, names: [], closed: messageOf(error) });
+    }
   }
   return listings;
 }

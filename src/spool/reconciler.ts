@@ -13,6 +13,7 @@ import { isParked, type State } from "./states.ts";
 /** An unreadable dropped file keeps its name until it has been still for this long: its writer may not be done. */
 const WRITER_PATIENCE = 8000;
 const LOOK_AGAIN = 500;
+const MOST_WARNINGS_KEPT = 10_000;
 
 /** Brings the catalog into line with what administrators and other programs have done to the folders. */
 export class Reconciler {
@@ -21,6 +22,7 @@ export class Reconciler {
   readonly #context: Context;
   /** Dropped files whose writers may not be done: when each last changed, and how to cancel the next look. */
   readonly #unfinished = new Map<string, { version: string; cancel: () => void }>();
+  readonly #warnedOf = new Set<string>();
   #scans = 0;
   #closed = false;
 
@@ -43,7 +45,8 @@ export class Reconciler {
     const { catalog, disk, root } = this.#spool;
     const scan = ++this.#scans;
     const odd: (Place & { time: number })[] = [];
-    for (const { group, names } of await listSpool(disk, root)) {
+    for (const { group, names, closed } of await listSpool(disk, root)) {
+      if (closed) this.#warnOnce(`A folder is left alone until this user may read it: ${closed}`, group);
       for (const name of names) {
         const entry = catalog.get(name.slice(0, ID_LENGTH));
         if (entry?.group === group && name === fileName(entry, entry.state)) entry.seen = scan;
@@ -51,7 +54,9 @@ export class Reconciler {
       }
     }
     // Dropped files are taken in the order in which they were written, so that a removal follows its task.
-    await forEachGently(odd, async (place) => (place.time = (await disk.stat(this.#pathOf(place)))?.mtimeMs ?? 0));
+    await forEachGently(odd, async (place) => {
+      place.time = (await disk.stat(this.#pathOf(place)).catch(() => undefined))?.mtimeMs ?? 0;
+    });
     odd.sort((a, b) => a.time - b.time || (a.name < b.name ? -1 : 1));
     await forEachGently(odd, (place) => this.look(place));
     const unseen = [];
@@ -70,13 +75,23 @@ export class Reconciler {
     } catch (error) {
       if (!(error instanceof DiskFault)) throw error;
       const file = `${place.group}/${place.name}`;
-      if (!isMissing(error)) this.#context.log.warn(`Cannot take in a file yet: ${messageOf(error)}`, { file });
+      if (!isMissing(error)) this.#warnOnce(`Cannot take in a file yet: ${messageOf(error)}`, file);
     }
   }
 
   close(): void {
     this.#closed = true;
     for (const { cancel } of this.#unfinished.values()) cancel();
+  }
+
+  /** Every rescan would say it again. */
+  #warnOnce(message: string, file: string): void {
+    if (this.#warnedOf.has(file)) return;
+    if (this.#warnedOf.size === MOST_WARNINGS_KEPT) this.#warnedOf.clear();
+    this.#warnedOf.add(file);
+    this.#context.log.warn(message, { file });
+    const remedy = "Give it to the daemon's user under a UTF-8 name, or move it out of the spool.";
+    this.#context.notices.emit({ type: "trouble", code: "out-of-reach", message: `${file}: ${message}`, remedy });
   }
 
   #pathOf({ group, name }: Place): string {
@@ -133,6 +148,9 @@ export class Reconciler {
     waited?.cancel();
     this.#unfinished.delete(path);
     const stats = await this.#spool.disk.stat(path);
+    if (!stats && place.name.includes("\ufffd")) {
+      this.#warnOnce("Cannot take in a file whose name is not UTF-8.", `${place.group}/${place.name}`);
+    }
     if (!stats || stats.isFolder) return;
     const version = `${stats.size}/${stats.mtimeMs}`;
     const young = Math.abs(this.#context.clock.now() - stats.mtimeMs) < WRITER_PATIENCE;

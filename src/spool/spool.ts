@@ -3,7 +3,7 @@ import type { Context, Store } from "../base/context.ts";
 import { DiskFault } from "../base/errors.ts";
 import { KeyedLock } from "../base/keyed-lock.ts";
 import { Catalog, newEntry, refOf, type Doubt, type Entry } from "./catalog.ts";
-import { guardDisk, isMissing, type Disk } from "./disk.ts";
+import { guardDisk, isClosed, isMissing, type Disk } from "./disk.ts";
 import { Durable } from "./durable.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, strikesOf, Unreadable, writeLines } from "./event-file.ts";
 import type { EventFile, Fact, Header } from "./event-file.ts";
@@ -243,10 +243,12 @@ export class Spool {
     if (!this.catalog.has(entry)) return false;
     if (await this.disk.stat(this.pathOf(entry))) return true;
     const groups = (await this.disk.list(this.root)).filter(isGroupName);
+    const stat = (path: string) =>
+      this.disk.stat(path).catch((error) => (isClosed(error) ? undefined : Promise.reject(error)));
     for (const group of groups) {
-      if (!(await this.disk.stat(join(this.root, group)))?.isFolder) continue;
+      if (!(await stat(join(this.root, group)))?.isFolder) continue;
       for (const state of STATES) {
-        if (!(await this.disk.stat(this.pathOf(entry, state, group)))) continue;
+        if (!(await stat(this.pathOf(entry, state, group)))) continue;
         this.foundByHand(entry, group, state);
         return true;
       }

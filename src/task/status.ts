@@ -7,7 +7,7 @@ export function isFinal(status: string | undefined): boolean {
   return status === STATUS.routed || status === STATUS.canceled || status === STATUS.failed;
 }
 
-/** The spec's TaskToUpdate record. An absent field is left as it is in Siebel; an empty one is cleared. */
+/** Siebel's TaskToUpdate record. An absent field is left as it is in Siebel; an empty one is cleared. */
 export type TaskUpdate = {
   MediaURL: string;
   MCA_RoutingStatus: Status;

@@ -26,7 +26,7 @@ export const LONGEST_MEDIA_URL = 1024;
 const FREE_TEXT = new Set(TASK_FIELDS.filter((field) => /^(Subject|TypeSpecific|Value)/.test(field)));
 
 function readField(record: Record<string, unknown>, field: TaskField): string | undefined {
-  // The spec spells the status field in two ways.
+  // Siebel spells the status field in two ways.
   const value = field === "MCA_RouteStatus" ? record.MCA_RouteStatus || record.MCA_RoutingStatus : record[field];
   if (value === undefined) return undefined;
   if (value === null || value === "") return "";

@@ -5,17 +5,18 @@ import { DiskFault, messageOf } from "../base/errors.ts";
 const RETRY_EVERY = 1000;
 const COMPLAIN_EVERY = 60_000;
 
-export type Persist = <T>(action: () => Promise<T>) => Promise<T>;
+export type Persist = <T>(action: () => Promise<T>, onFault?: () => void) => Promise<T>;
 
 /** A disk fault is nobody's error: the action is tried again in place, until it works or `signal` aborts. */
 export function persistence(signal: AbortSignal, { clock, log, notices }: Context): Persist {
   let complainedAt = -Infinity;
-  return async (action) => {
+  return async (action, onFault) => {
     for (;;) {
       try {
         return await action();
       } catch (error) {
         if (!(error instanceof DiskFault) || signal.aborted) throw error;
+        onFault?.();
         if (clock.elapsed() - complainedAt >= COMPLAIN_EVERY) {
           complainedAt = clock.elapsed();
           const message = `The spool's disk fails, and work waits for it: ${messageOf(error)}`;

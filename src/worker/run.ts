@@ -34,6 +34,8 @@ export class Run {
   #calling: string | undefined;
   #giveUp: ((reason: Error) => void) | undefined;
   #interrupted = false;
+  #diskFailed = false;
+  readonly #onDiskFault = () => void (this.#diskFailed = true);
 
   constructor(entry: Entry, job: Job, needs: string | undefined, parts: RunParts) {
     this.#entry = entry;
@@ -47,8 +49,10 @@ export class Run {
       const file = await this.#locked(() => this.#begin());
       if (file) await this.#runSteps(file);
     } catch (error) {
-      // A disk fault gets this far only at shutdown. The file is then found running, which loses nothing.
       if (!(error instanceof Gone || error instanceof DiskFault)) throw error;
+      // A disk fault gets this far only at shutdown. A full disk may still rename, and so spare it a strike.
+      if (error instanceof DiskFault && isRunning(this.#entry.state))
+        await this.#locked(() => this.#putBack()).catch(() => {});
     } finally {
       this.#entry.open = undefined;
       this.#call(undefined);
@@ -62,7 +66,7 @@ export class Run {
   }
 
   #locked<T>(action: () => Promise<T>): Promise<T> {
-    return this.#parts.persist(() => this.#parts.spool.locked(this.#entry.line, action));
+    return this.#parts.persist(() => this.#parts.spool.locked(this.#entry.line, action), this.#onDiskFault);
   }
 
   #call(destination: string | undefined): void {
@@ -140,11 +144,17 @@ export class Run {
     const { name, needs } = step;
     const began = clock.elapsed();
     const record = (fact: Fact, { sync = false } = {}) => this.#record(file, fact, sync);
-    const cancelDeadline = clock.after(stepTimeout, () => {
+    const atDeadline = () => {
+      // Time spent waiting for the disk is not the step's.
+      if (this.#diskFailed) {
+        this.#diskFailed = false;
+        return void (cancelDeadline = clock.after(stepTimeout, atDeadline));
+      }
       // Where a probe can tell whose fault it is, silence counts as an outage.
       const Late = needs !== undefined && destinations.hasProbe(needs) ? Unavailable : Error;
       this.#giveUp?.(new Late(`${name} passed its deadline of ${stepTimeout / 1000} s`));
-    });
+    };
+    let cancelDeadline = clock.after(stepTimeout, atDeadline);
     let failure: Failure | undefined;
     try {
       await new Promise<void>((resolve, reject) => {
@@ -153,7 +163,10 @@ export class Run {
           this.#abort.abort(reason);
         };
         const { signal } = this.#abort;
-        persist(async () => (signal.aborted ? undefined : step.run({ signal, record }))).then(resolve, reject);
+        persist(async () => (signal.aborted ? undefined : step.run({ signal, record })), this.#onDiskFault).then(
+          resolve,
+          reject,
+        );
       });
       if (needs !== undefined) destinations.succeeded(needs);
       setbacks.forget(this.#entry);

@@ -1,6 +1,7 @@
 import { backoff } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { isUnavailable, messageOf } from "../base/errors.ts";
+import { parkedMessage } from "../base/notices.ts";
 import { shorten } from "../base/text.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
 import { NotOurs, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
@@ -159,7 +160,7 @@ export class Setbacks {
   async #giveUp(entry: Entry, cause: string | undefined): Promise<void> {
     if (!(await this.#spool.move(entry, "failed"))) return;
     const event = refOf(entry);
-    const message = `Event ${event.file} cannot be read. Mend it, then change .failed extension to .evt to requeue.`;
+    const message = parkedMessage("failed", event);
     this.#context.log.error(message, { task: event.key, group: event.group, cause });
     this.#context.notices.emit({ type: "failed", event, message, cause });
   }

@@ -1,4 +1,5 @@
 import type { Context } from "../base/context.ts";
+import { parkedMessage } from "../base/notices.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
 import { NotOurs, Unreadable, type RunFact } from "../spool/event-file.ts";
 import { Gone, type Spool } from "../spool/spool.ts";
@@ -18,9 +19,9 @@ export async function strike(spool: Spool, entry: Entry, { log, notices }: Conte
   if (!isRunning(entry.state) || !(await spool.move(entry, second ? "crash" : "retry.evt"))) return;
   const event = refOf(entry);
   const fields = { task: event.key, group: event.group };
-  // Sites alert on the wording of these two messages.
+  // Sites alert on this wording.
   if (!second) return log.warn(`Event ${event.file} may have caused crash, requeuing event for one retry.`, fields);
-  const message = `Event ${event.file} may have caused crash, change .crash extension to .evt to requeue on restart.`;
+  const message = parkedMessage("crash", event);
   log.error(message, fields);
   notices.emit({ type: "crash", event, message });
 }

@@ -12,7 +12,10 @@ export type Step = (task: Task, call: Call) => Promise<Partial<Omit<Task, "Media
 /** A group's name is its folder's, on every system. */
 export const groupName = z
   .string()
-  .regex(/^[\p{L}\p{N}]([\p{L}\p{N} _.-]{0,62}[\p{L}\p{N}])?$/u, "use up to 64 letters, digits, spaces, - _ and .")
+  .regex(
+    /^[\p{L}\p{N}]([\p{L}\p{M}\p{N} _.-]{0,62}[\p{L}\p{M}\p{N}])?$/u,
+    "use up to 64 letters, digits, spaces, - _ and .",
+  )
   .refine((name) => !/^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name), "Windows reserves that name: choose another");
 
 const patterns = z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(z.string()).min(1));
@@ -25,7 +28,10 @@ const stepModule = z
 
 export const groupSettings = z.strictObject({
   name: groupName,
-  match: z.partialRecord(z.enum(TASK_FIELDS), patterns).optional(),
+  match: z
+    .partialRecord(z.enum(TASK_FIELDS), patterns)
+    .refine((rules) => Object.keys(rules).length > 0, 'give a field a pattern; for every task, write MediaURL: "*"')
+    .optional(),
   scriptSelector: z.string().min(1).optional(),
   steps: z.array(stepModule).default([]),
 });

@@ -1,5 +1,6 @@
 // What a router tells us of its tickets.
 import { z } from "zod";
+import { sleep } from "../base/clock.ts";
 import { quoted, shorten } from "../base/text.ts";
 import type { Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
@@ -12,17 +13,21 @@ import type { Story, TaskFact, Told } from "./story.ts";
 const BOUNCES = 5;
 const LONGEST_NOTE = 1000;
 
-const text = z.coerce.string();
+/** A report on a file that cannot be read is tried again this often. */
+const LOOK_AGAIN = 1000;
+
+const text = z.preprocess((value) => value ?? undefined, z.coerce.string().optional());
+const textOrEmpty = text.transform((value) => value ?? "");
 const outcomeShape = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("routed"), agentId: text.default(""), open: z.boolean().optional() }),
+  z.object({ type: z.literal("routed"), agentId: textOrEmpty, open: z.boolean().nullish() }),
   z.object({ type: z.literal("closed") }),
   z.object({
     type: z.literal("returned"),
-    reason: text.default(""),
-    agentId: text.optional(),
-    scriptSelector: text.optional(),
+    reason: textOrEmpty,
+    agentId: text,
+    scriptSelector: text,
   }),
-  z.object({ type: z.literal("failed"), reason: text.default("") }),
+  z.object({ type: z.literal("failed"), reason: textOrEmpty }),
 ]);
 
 function isNews({ attempt, removal }: Story, ticket: string, outcome: Outcome): boolean {
@@ -83,16 +88,23 @@ export class Reports {
     notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group });
   }
 
+  /** While the file cannot be read, this waits: the router forgets what it is told that we have. */
   async #withFile(ticket: string, action: (told: Told) => Promise<void>): Promise<void> {
-    const { spool, worker, log } = this.#parts;
-    const entry = spool.catalog.get(eventIdOf(ticket));
-    if (!entry) return;
-    await worker.persist(() =>
-      spool.locked(entry.line, async () => {
-        const told = await tryStory(spool, entry);
-        if (told) return action(told).catch((error) => (error instanceof Gone ? undefined : Promise.reject(error)));
-        if (spool.catalog.has(entry)) log.error("A report is lost, since its file cannot be read.", { ticket });
-      }),
-    );
+    const { spool, worker, clock } = this.#parts;
+    const tryAction = async (entry: Entry) => {
+      const told = await tryStory(spool, entry);
+      // Its run then fails, and the administrator is told.
+      await (told ? action(told) : worker.decideAnew(entry));
+      return told !== undefined;
+    };
+    for (let entry; (entry = spool.catalog.get(eventIdOf(ticket))); await sleep(clock, LOOK_AGAIN)) {
+      const found = entry;
+      try {
+        if (await worker.persist(() => spool.locked(found.line, () => tryAction(found)))) return;
+      } catch (error) {
+        if (!(error instanceof Gone)) throw error;
+      }
+      if (!spool.catalog.has(found)) return;
+    }
   }
 }

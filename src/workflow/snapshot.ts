@@ -44,8 +44,11 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
     if (!counted.has(line)) result.found++;
     counted.add(line);
     await spool.locked(line, async () => {
-      const [known] = spool.catalog.line(line).filter(({ ignored, state }) => !ignored && state !== "failed");
+      const files = spool.catalog.line(line);
+      const known = files.find(({ ignored, state }) => !ignored && state !== "failed");
       if (known) return parts.onKnown?.(known, status);
+      // The router may hold a ticket that only the unreadable file names.
+      if (files.length > 0 && status === STATUS.routing) return;
       if ((spool.history.latest(line)?.number ?? 0) > finishedBefore) return;
       const task = readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeZone);
       // Too much has finished meanwhile to know that this is not among it.

@@ -1,7 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import type { Doubt, Entry } from "../spool/catalog.ts";
 import { isParked } from "../spool/states.ts";
-import type { SiebelRecord } from "../siebel/siebel.ts";
+import { NoSuchActivity, type SiebelRecord } from "../siebel/siebel.ts";
 import { isFinal, MCA_LENGTH, STATUS, type Status, type TaskUpdate } from "../task/status.ts";
 import type { StepCall } from "../worker/job.ts";
 import { isSettledBy } from "./decide.ts";
@@ -73,7 +73,14 @@ export class Statuses {
       if (scriptSelector.length <= MCA_LENGTH) update.MCA_RerouteScript = scriptSelector;
     }
     if (status === STATUS.failed) update.MCA_RerouteReason = attempt.failed;
-    await this.#parts.siebel.update(update, call);
+    try {
+      await this.#parts.siebel.update(update, call);
+    } catch (error) {
+      // At 01, the transaction that makes the activity may not have been committed yet.
+      if (!(error instanceof NoSuchActivity) || status === STATUS.routing) throw error;
+      this.#parts.log.warn(`Siebel no longer has the activity, so it ends without ${status}.`, { task: task.MediaURL });
+      return call.record<TaskFact>({ fact: "settled", status: "" }, { sync: true });
+    }
     await this.#parts.onStatus?.({
       id: `${attempt.ticket}.${status}`,
       task,

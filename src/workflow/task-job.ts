@@ -7,7 +7,7 @@ import type { Job, Next, Step, StepCall } from "../worker/job.ts";
 import { decide, type Action } from "./decide.ts";
 import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
 import type { Statuses } from "./statuses.ts";
-import { isClosing, readStory, tryStory, type Story, type TaskFact } from "./story.ts";
+import { HOLD_REASON, isClosing, readStory, tryStory, type Story, type TaskFact } from "./story.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** A shorter subject would be found in ordinary words. */
@@ -66,7 +66,11 @@ export class TaskJob implements Job {
         if (!story.removal && !story.attempt.routed && !tickets.room.admits(entry)) return { type: "wait" };
         return step(action.do, ROUTER, (call) => tickets[action.do as "find" | "submit"](entry, story, call));
       case "resume":
-        return step("resume", undefined, () => tickets.resume(entry, story, action.reference));
+        return step("resume", undefined, ({ record }) => {
+          const { ticket } = story.attempt;
+          if (!tickets.wasWithdrawn(ticket)) return tickets.resume(entry, story, action.reference);
+          return record<TaskFact>({ fact: "outcome", ticket, outcome: { type: "returned", reason: HOLD_REASON } });
+        });
       case "cancel":
         return step("cancel", ROUTER, (call) => tickets.cancel(entry, story, action.reference, call));
       case "wait":
@@ -80,7 +84,14 @@ export class TaskJob implements Job {
     const subject: unknown = (header.task as Partial<Task> | undefined)?.Subject;
     const words = typeof subject === "string" ? subject.trim() : "";
     if (words.length < SHORTEST_SCRUBBED) return message;
-    return message.replaceAll(words, "[subject]").replaceAll(JSON.stringify(words).slice(1, -1), "[subject]");
+    const inQuery = new URLSearchParams({ "": words }).toString().slice(1);
+    const spellings = [
+      words,
+      JSON.stringify(words).slice(1, -1),
+      inQuery,
+      encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
+    ];
+    return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
   }
 
   async #runModule(entry: Entry, task: Task, name: string, { signal, record }: StepCall): Promise<void> {

@@ -1,4 +1,4 @@
-import { backoff, sleep } from "../base/clock.ts";
+import { backoff, sleep, within } from "../base/clock.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import type { Router, Ticket } from "../routers/router.ts";
 import type { Doubt, Entry } from "../spool/catalog.ts";
@@ -18,6 +18,8 @@ type Learnt = {
   ticket: string;
   /** A submit began at or before this time and did not come back. */
   submittedAt?: number;
+  /** The elapsed time at which a submit began that is still under way. */
+  submittingSince?: number;
   /** `find` said "absent" while the entry had this doubt, and no submit has begun since. */
   absent?: { doubt: Doubt | undefined };
   /** Both are elapsed times, which a jump of the clock does not move. */
@@ -26,6 +28,10 @@ type Learnt = {
   cancels?: number;
 };
 
+/** A submit that ignores its deadline may still get through. No other is made until this many deadlines have passed. */
+const DEADLINES_WAITED = 5;
+const MOST_WITHDRAWALS_KEPT = 100_000;
+
 /** A task's dealings with the router. */
 export class Tickets {
   readonly room: Room;
@@ -33,6 +39,8 @@ export class Tickets {
   readonly #parts: Parts;
   readonly #holdings = new Map<Entry, Holding>();
   readonly #learnt = new WeakMap<Entry, Learnt>();
+  /** Tickets that were canceled because their files were gone. A file may yet be put back. */
+  readonly #withdrawn = new Set<string>();
 
   constructor(router: Router, parts: Parts) {
     this.#router = router;
@@ -74,6 +82,7 @@ export class Tickets {
     const { clock, log } = this.#parts;
     const ticket = this.#ticketOf(entry, story);
     const learnt = this.#learn(entry, story);
+    this.#refuseWhileSubmitting(learnt);
     const holding = this.hold(entry, story);
     this.room.enter(entry);
     learnt.absent = undefined;
@@ -82,11 +91,14 @@ export class Tickets {
       if (!story.attempt.begun) await record(announcement);
       signal.throwIfAborted();
       learnt.submittedAt = clock.now();
+      learnt.submittingSince = clock.elapsed();
       holding.reference = readReference(await this.#router.submit(ticket, { signal }));
     } catch (error) {
       learnt.submittedAt = clock.now();
       if (this.#holdings.get(entry) === holding) this.drop(entry);
       throw error;
+    } finally {
+      learnt.submittingSince = undefined;
     }
     holding.known = true;
     log.debug("Submitted to the router.", { task: ticket.task.MediaURL, ticket: ticket.id });
@@ -97,13 +109,14 @@ export class Tickets {
 
   async find(entry: Entry, story: Story, { signal, record }: StepCall): Promise<void> {
     const learnt = this.#learn(entry, story);
+    this.#refuseWhileSubmitting(learnt);
     const { doubt } = entry;
     const ticket = this.#ticketOf(entry, story);
     ticket.maybeSubmittedAt = Math.max(learnt.submittedAt ?? 0, doubt?.at ?? ticket.receivedAt);
     this.room.enter(entry);
     try {
       const found = await this.#router.find?.(ticket, { signal });
-      if (found === undefined || found === null) learnt.absent = { doubt };
+      if (found === undefined || found === null || (found as unknown) === false) learnt.absent = { doubt };
       else await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: readReference(found) });
     } catch (error) {
       if (codeOf(error) !== "TOO_EARLY") throw error;
@@ -118,7 +131,13 @@ export class Tickets {
     if (holding.known) return;
     holding.known = true;
     try {
-      await this.#router.resume?.(this.#ticketOf(entry, story), reference);
+      const { clock, settings } = this.#parts;
+      await within(
+        clock,
+        settings.stepTimeout,
+        "resume",
+        this.#router.resume?.(this.#ticketOf(entry, story), reference),
+      );
     } catch (error) {
       holding.known = false;
       throw error;
@@ -178,6 +197,7 @@ export class Tickets {
         log.info(canceled ? "Withdrawn from the router." : "Too late to withdraw it from the router.", {
           task: mediaUrl,
         });
+        if (canceled && gone()) this.#keepWithdrawal(id);
         if (!canceled && gone()) this.#router.release?.(id);
         if (gone()) this.drop(entry);
         return canceled ? id : undefined;
@@ -188,6 +208,22 @@ export class Tickets {
     }
     if (gone()) this.drop(entry);
     return undefined;
+  }
+
+  wasWithdrawn(ticket: string): boolean {
+    return this.#withdrawn.has(ticket);
+  }
+
+  #keepWithdrawal(ticket: string): void {
+    if (this.#withdrawn.add(ticket).size <= MOST_WITHDRAWALS_KEPT) return;
+    const [oldest = ""] = this.#withdrawn;
+    this.#withdrawn.delete(oldest);
+  }
+
+  #refuseWhileSubmitting({ submittingSince = -Infinity }: Learnt): void {
+    const { clock, settings } = this.#parts;
+    if (clock.elapsed() - submittingSince >= DEADLINES_WAITED * settings.stepTimeout) return;
+    throw new Error("an earlier submit has not come back yet");
   }
 
   #learn(entry: Entry, { attempt: { ticket } }: Story): Learnt {

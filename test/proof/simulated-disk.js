@@ -38,6 +38,13 @@ export class SimulatedDisk {
     );
   }
 
+  /** Deletes a file, and gives its text. */
+  takeOut(path) {
+    const text = this.bytesOf(path).toString();
+    this.#name(this.#get(path, "unlink"), path, undefined);
+    return text;
+  }
+
   /** As `cp` does it, with no sync. */
   putUnsynced(path, content) {
     this.#makeFolder(dirname(path));

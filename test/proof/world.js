@@ -18,7 +18,7 @@ const settings = { spool: spoolSettings.parse({}), worker: workerSettings.parse(
 const MOST_TIMERS = 3000;
 
 /** What a power cut does to all that is not synced. A number is a seed. */
-export function powerCut(policy) {
+function powerCut(policy) {
   const random = seeded(Number(policy) || 0);
   const fixed = {
     "drops all": { keepsName: () => false, fateOfWrite: () => "drop" },

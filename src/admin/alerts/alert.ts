@@ -1,6 +1,6 @@
 // What each alert says. None holds a secret or a customer's subject.
 import { Duration } from "luxon";
-import type { EventRef, Notice } from "../../base/notices.ts";
+import { parkedMessage, type EventRef, type Notice } from "../../base/notices.ts";
 import { quoted } from "../../base/text.ts";
 
 export type Alert = {
@@ -20,6 +20,7 @@ const TROUBLE_TITLES: Record<string, string> = {
   "login-refused": "Siebel refuses the login",
   "low-disk": "The spool's disk is nearly full",
   "disk-fault": "The spool's disk fails",
+  "out-of-reach": "Something in the spool cannot be taken in",
   "snapshot-failed": "Siebel's open tasks cannot be fetched",
   "odd-records": "Tasks in Siebel cannot be taken over",
   bouncing: "A task keeps coming back",
@@ -68,11 +69,7 @@ export function eventAlert({ type, event, message, cause }: EventTrouble): Alert
 
 /** For a file that was parked by an earlier run, in the words that were logged then. */
 export function parkedNotice(type: "crash" | "failed", event: EventRef): EventTrouble {
-  const message =
-    type === "crash"
-      ? `Event ${event.file} may have caused crash, change .crash extension to .evt to requeue on restart.`
-      : `Event ${event.file} cannot be read. Mend it, then change .failed extension to .evt to requeue.`;
-  return { type, event, message };
+  return { type, event, message: parkedMessage(type, event) };
 }
 
 export function troubleAlert({ code, message, remedy, task, group }: Extract<Notice, { type: "trouble" }>): Alert {

@@ -46,6 +46,8 @@ const UNUSABLE: Record<string, string> = {
 export async function listIfSpool(disk: Disk, root: string): Promise<Listing[]> {
   try {
     const listings = await listSpool(disk, root);
+    const closed = listings.find((listing) => listing.closed)?.closed;
+    if (closed) throw new UserError(`Cannot read all of the spool: ${closed}. Run the command as root.`);
     const isEmpty = listings.every(({ names }) => names.length === 0);
     const holdsEvents = () =>
       listings.some(({ names }) => names.some((name) => parseFileName(name) ?? isDropName(name)));
