@@ -2,7 +2,20 @@ import { setImmediate } from "node:timers/promises";
 
 const SLICE = 200;
 
-/** Goes through a long list, `width` items at a time, and lets the rest of the process run in between. */
+/** Items that `walk` visits at a go. */
+const STRIDE = 2000;
+
+/** Goes through a long list, or the first `most` of it, and lets the rest of the process run in between. */
+export async function walk<T>(items: Iterable<T>, visit: (item: T) => unknown, most = Infinity): Promise<void> {
+  let visited = 0;
+  for (const item of items) {
+    visit(item);
+    if (++visited >= most) return;
+    if (visited % STRIDE === 0) await setImmediate();
+  }
+}
+
+/** As `walk`, for actions that take time: `width` items at a time. */
 export async function forEachGently<T>(
   items: Iterable<T>,
   action: (item: T) => Promise<unknown>,

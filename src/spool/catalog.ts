@@ -1,3 +1,4 @@
+import { walk } from "../base/each.ts";
 import type { EventRef } from "../base/notices.ts";
 import type { EventFile } from "./event-file.ts";
 import { fileName, keyOf, type Name } from "./names.ts";
@@ -47,6 +48,11 @@ export class Catalog {
 
   all(): IterableIterator<Entry> {
     return this.#byId.values();
+  }
+
+  /** Lets intake in between slices. Entries that arrive meanwhile come last, and cannot keep it going for ever. */
+  walk(visit: (entry: Entry) => unknown): Promise<void> {
+    return walk(this.all(), visit, this.size);
   }
 
   /** Oldest first. */

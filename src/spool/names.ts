@@ -75,6 +75,11 @@ export function isDropName(text: string): boolean {
   return /^[^.].*\.evt$/is.test(text);
 }
 
+/** Sorts after the id of every event that was received before `time`, and before all others. */
+export const idAt = (time: number): string => new Date(Math.max(0, time)).toISOString().replace(/[-:.Z]/g, "");
+
+export const oldestFirst = (a: Name, b: Name): number => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
+
 export function receivedAt(id: string): number {
   const part = (start: number, end: number) => Number(id.slice(start, end));
   return Date.UTC(part(0, 4), part(4, 6) - 1, part(6, 8), part(9, 11), part(11, 13), part(13, 15), part(15, 18));
@@ -89,7 +94,7 @@ export function idSource(): (now: number, after?: string) => string {
   let time = 0;
   let count = 0;
   const format = (at: number) =>
-    `${new Date(at).toISOString().replace(/[-:.Z]/g, "")}-` +
+    `${idAt(at)}-` +
     count.toString(36).padStart(2, "0") +
     randomInt(36 ** 6)
       .toString(36)

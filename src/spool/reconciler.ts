@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Context } from "../base/context.ts";
-import { forEachGently } from "../base/each.ts";
+import { forEachGently, walk } from "../base/each.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import { newEntry, type Entry } from "./catalog.ts";
 import { isMissing } from "./disk.ts";
@@ -47,11 +47,11 @@ export class Reconciler {
     const odd: (Place & { time: number })[] = [];
     for (const { group, names, closed } of await listSpool(disk, root)) {
       if (closed) this.#warnOnce(`A folder is left alone until this user may read it: ${closed}`, group);
-      for (const name of names) {
+      await walk(names, (name) => {
         const entry = catalog.get(name.slice(0, ID_LENGTH));
         if (entry?.group === group && name === fileName(entry, entry.state)) entry.seen = scan;
         else if (isDropName(name) || parseFileName(name)) odd.push({ group, name, time: 0 });
-      }
+      });
     }
     // Dropped files are taken in the order in which they were written, so that a removal follows its task.
     await forEachGently(odd, async (place) => {
@@ -59,8 +59,8 @@ export class Reconciler {
     });
     odd.sort((a, b) => a.time - b.time || (a.name < b.name ? -1 : 1));
     await forEachGently(odd, (place) => this.look(place));
-    const unseen = [];
-    for (const entry of catalog.all()) if (entry.seen !== scan) unseen.push(entry);
+    const unseen: Entry[] = [];
+    await catalog.walk((entry) => entry.seen !== scan && unseen.push(entry));
     await forEachGently(unseen, (entry) => this.look({ group: entry.group, name: fileName(entry, entry.state) }));
   }
 

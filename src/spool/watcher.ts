@@ -1,4 +1,4 @@
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FSWatcher } from "chokidar";
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
@@ -24,7 +24,7 @@ export function watchSpool(spool: Spool, reconciler: Reconciler, rescanEvery: nu
   const hints = new Map<string, Place>();
   let watcher: FSWatcher | undefined;
   let [changes, events] = [0, 0];
-  let [scannedAt, scanCost, scanWanted] = [-Infinity, 0, true];
+  let [scannedAt, scannedStamp, scanCost, scanWanted] = [-Infinity, "", 0, true];
   let looking: Promise<unknown> = Promise.resolve();
   spool.onChange(() => (changes += 1));
 
@@ -64,10 +64,25 @@ export function watchSpool(spool: Spool, reconciler: Reconciler, rescanEvery: nu
     watcher = undefined;
   }
 
+  /** Changes with any name in the spool. Like the watcher's events, it is only a hint. */
+  async function foldersStamp(): Promise<string> {
+    const names = [".", ...(await spool.disk.list(spool.root)).filter(isGroupName)];
+    const times = names.map(async (name) => (await spool.disk.stat(join(spool.root, name)))?.mtimeMs);
+    return JSON.stringify(await Promise.allSettled(times));
+  }
+
+  async function isScanDue(): Promise<boolean> {
+    const waited = clock.elapsed() + TICK - scannedAt;
+    if (scanWanted || waited >= rescanEvery) return true;
+    if (watcher || waited < scanCost * SCAN_SHARE) return false;
+    return (await foldersStamp().catch(() => "")) !== scannedStamp;
+  }
+
   async function scan() {
     scanWanted = false;
     scannedAt = clock.elapsed();
     try {
+      scannedStamp = await foldersStamp();
       await reconciler.scan();
       await spool.reserve.isLow();
     } catch (error) {
@@ -81,8 +96,7 @@ export function watchSpool(spool: Spool, reconciler: Reconciler, rescanEvery: nu
       const busy = changes > BUSY || events > BUSY;
       [changes, events] = [0, 0];
       if (!watcher && !busy && spool.catalog.size <= MOST_WATCHED) await startWatching();
-      const pause = watcher ? rescanEvery : Math.min(rescanEvery, scanCost * SCAN_SHARE);
-      if (scanWanted || clock.elapsed() + TICK - scannedAt >= pause) await scan();
+      if (await isScanDue()) await scan();
       await sleep(clock, Math.min(TICK, rescanEvery), stopping.signal);
     }
   }

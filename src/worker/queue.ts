@@ -1,7 +1,6 @@
 import { Heap } from "heap-js";
 import type { Entry } from "../spool/catalog.ts";
-
-export const oldestFirst = (a: Entry, b: Entry): number => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
+import { oldestFirst } from "../spool/names.ts";
 
 /** The events of one group that call the same destination next. */
 type Lane = { needs: string | undefined; heap: Heap<Entry> };
@@ -21,7 +20,7 @@ export class Queue {
     let lanes = this.#groups.get(entry.group);
     if (!lanes) this.#groups.set(entry.group, (lanes = []));
     let lane = lanes.find((each) => each.needs === needs);
-    if (!lane) lanes.push((lane = { needs, heap: new Heap(oldestFirst) }));
+    if (!lane) lanes.push((lane = { needs, heap: new Heap<Entry>(oldestFirst) }));
     if (this.#laneOf.get(entry) === lane) return;
     this.#laneOf.set(entry, lane);
     lane.heap.push(entry);

@@ -91,10 +91,12 @@ export class Worker {
     await this.persist(() => spool.history.load());
     const interrupted = [...spool.catalog.all()].filter(({ state }) => isRunning(state));
     await forEachGently(interrupted, (entry) => this.tend(entry, () => strike(spool, entry, this.#parts)));
+    spool.onChange((entry) => this.#consider(entry));
+    // Nothing runs until all are in the queue, so that the oldest goes first.
+    await spool.catalog.walk((entry) => entry.state !== "waiting" && this.#consider(entry));
     if (this.#phase !== "new") return;
     this.#phase = "working";
-    spool.onChange((entry) => this.#consider(entry));
-    for (const entry of spool.catalog.all()) if (entry.state !== "waiting") this.#consider(entry);
+    this.#planDispatch();
   }
 
   /** Lets running events go on for the grace time, and then puts the rest back. */

@@ -2,7 +2,7 @@ import { Heap } from "heap-js";
 import type { Clock } from "../base/clock.ts";
 import type { Router } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
-import { oldestFirst } from "../worker/queue.ts";
+import { oldestFirst } from "../spool/names.ts";
 
 /** A little over a second, since the router sees each call slightly later than it is counted here. */
 const SECOND = 1050;
@@ -14,7 +14,7 @@ export type RoomParts = { limits(): Router["limits"]; held(): number; wake(entry
 /** Enforces a router's limits. The excess waits in the spool and is woken oldest first. */
 export class Room {
   readonly #parts: RoomParts;
-  readonly #heap = new Heap(oldestFirst);
+  readonly #heap = new Heap<Entry>(oldestFirst);
   readonly #waiting = new Set<Entry>();
   readonly #called = new Map<Entry, number>();
   /** When the latest calls were made. */

@@ -2,7 +2,10 @@
 import { parseArgs } from "node:util";
 import { cleanUp } from "../support/cleanup.js";
 import { idleWith, startWith } from "./backlog.js";
+import { benchMatching } from "./matching.js";
+import { commandsWith, consoleWith } from "./operating.js";
 import { acknowledged, finished, slowestAcks } from "./rates.js";
+import { takeoverWith } from "./standby.js";
 import { systems } from "./systems.js";
 
 const { values, positionals } = parseArgs({
@@ -37,14 +40,14 @@ const each = (names, run) => async () => {
   return results;
 };
 
-const QUEUES = ["evtspool", "BullMQ", "BullMQ, storing the outcome", "graphile-worker"];
+const QUEUES = ["evtspool", "BullMQ", "BullMQ, storing the outcome", "graphile-worker", "bare files"];
 let peaks;
 const measures = {
   finished: async () => (peaks ??= await measure("Tasks finished a second", each(QUEUES, finished))),
   acknowledged: () =>
     measure(
       "Tasks acknowledged a second, Siebel down",
-      each(["evtspool", "BullMQ", "graphile-worker", "ceiling"], acknowledged),
+      each(["evtspool", "BullMQ", "graphile-worker", "bare files", "ceiling"], acknowledged),
     ),
   async latency() {
     const rate = Math.round((await measures.finished()).evtspool / 2);
@@ -56,6 +59,12 @@ const measures = {
   backlog: () => measure("Start with 100,000 files", () => startWith(100_000)),
   million: () => measure("Start with 1,000,000 files", () => startWith(1_000_000)),
   idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),
+  commands: () => measure("Commands, with 100,000 files", () => commandsWith(100_000)),
+  console: () => measure("The console, with 100,000 files", () => consoleWith(100_000)),
+  async standby() {
+    for (const count of [0, 10_000]) await measure(`A standby's takeover, ${count} waiting`, () => takeoverWith(count));
+  },
+  matching: async () => console.table(await benchMatching()),
 };
 
 const unknown = positionals.find((name) => !(name in measures));

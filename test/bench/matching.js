@@ -1,9 +1,8 @@
-// Does the built-in router's matching slow down with the backlog? Run: node --import=tsx test/bench/matching.js
+// Does the built-in router's matching slow down with the backlog?
 //
 // 1,000 agents work through 20 queues. In each cycle one answers an offer (accept and done, or one time in ten
 // reject) and is matched again, and a task is submitted for each that ends, so that the backlog keeps its size.
 // One task in ten has a preferred agent. There is no disk and no HTTP: this is the router alone.
-import { pathToFileURL } from "node:url";
 import { systemClock } from "../../src/base/clock.ts";
 import { silentLog } from "../../src/base/log.ts";
 import { Notices } from "../../src/base/notices.ts";
@@ -77,12 +76,7 @@ export async function benchMatching() {
   return BACKLOGS.map((backlog) => {
     const mine = runs.filter((run) => run.backlog === backlog);
     const times = mine.map((run) => Math.round(run.microseconds)).toSorted((a, b) => a - b);
-    const spread = { median: times[Math.floor(ROUNDS / 2)], least: times[0], most: times.at(-1) };
+    const spread = { medianMicroseconds: times[Math.floor(ROUNDS / 2)], least: times[0], most: times.at(-1) };
     return { backlog, waitingAtEnd: mine.at(-1).waiting, ...spread };
   });
-}
-
-if (import.meta.url === pathToFileURL(process.argv[1]).href) {
-  console.log(`Microseconds a cycle, with ${AGENTS} agents, over ${ROUNDS} rounds of ${CYCLES} cycles`);
-  console.table(await benchMatching());
 }

@@ -121,5 +121,6 @@ export const systems = {
   BullMQ: peer("bullmq", startRedis),
   "BullMQ, storing the outcome": peer("bullmq-outcome", startRedis),
   "graphile-worker": peer("graphile", startPostgres),
+  "bare files": peer("bare-files", scratchFolder),
   ceiling: peer("nothing"),
 };

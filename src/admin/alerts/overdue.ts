@@ -1,6 +1,6 @@
 import { forEachGently } from "../../base/each.ts";
 import { refOf, type Entry } from "../../spool/catalog.ts";
-import { receivedAt, TASK } from "../../spool/names.ts";
+import { idAt, receivedAt, TASK } from "../../spool/names.ts";
 import { isParked } from "../../spool/states.ts";
 import { routeTime } from "../../task/task.ts";
 import type { Parts } from "../../workflow/parts.ts";
@@ -24,7 +24,7 @@ export function overdueSearch({ spool, clock, timeZone }: Pick<Parts, "spool" | 
 
   function suspects(cutoff: number): Entry[] {
     // Ids sort by time, and comparing them is cheaper than parsing them.
-    const cutoffId = new Date(cutoff).toISOString().replace(/[-:.Z]/g, "");
+    const cutoffId = idAt(cutoff);
     const byGroup = new Map<string, Entry[]>();
     for (const entry of spool.catalog.all()) {
       if (entry.id > cutoffId || entry.kind !== TASK || entry.ignored || isParked(entry.state)) continue;

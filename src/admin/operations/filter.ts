@@ -2,9 +2,8 @@ import { BadInput } from "../../base/errors.ts";
 import { duration } from "../../base/settings.ts";
 import type { Filter, State } from "../api-types.ts";
 import { causeOf, type Reading } from "./event.ts";
-import { keyOf } from "../../spool/names.ts";
+import { idAt, keyOf } from "../../spool/names.ts";
 import type { View } from "./view.ts";
-import { idAt } from "./walk.ts";
 
 type Named = { id: string; kind: string; group: string; state: State | "done" };
 

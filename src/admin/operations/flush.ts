@@ -1,6 +1,5 @@
 import type { FlushResult } from "../api-types.ts";
 import type { View } from "./view.ts";
-import { walk } from "./walk.ts";
 
 /** Tries now whatever waits for a backoff. A daemon that starts does that anyway, so without one nothing changes. */
 export async function flush({ catalog, live }: View, dryRun: boolean): Promise<FlushResult> {
@@ -8,7 +7,7 @@ export async function flush({ catalog, live }: View, dryRun: boolean): Promise<F
   const down = worker?.destinations.health().filter(({ state }) => state === "down") ?? [];
   let events = 0;
   if (!dryRun) worker?.destinations.testNow();
-  await walk(catalog, (entry) => {
+  await catalog.walk((entry) => {
     if (entry.state !== "error" && entry.state !== "paused") return;
     events++;
     if (!dryRun) worker?.setbacks.hurry(entry);

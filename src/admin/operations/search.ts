@@ -2,11 +2,11 @@ import { forEachGently } from "../../base/each.ts";
 import { BadInput } from "../../base/errors.ts";
 import type { Entry } from "../../spool/catalog.ts";
 import { historyFiles, readHistory } from "../../spool/history-reader.ts";
+import { oldestFirst } from "../../spool/names.ts";
 import type { EventSummary, Page, Search } from "../api-types.ts";
 import { readEvent, readFinished, summarise } from "./event.ts";
 import { compileFilter, type Matcher } from "./filter.ts";
 import type { View } from "./view.ts";
-import { byId, walk } from "./walk.ts";
 import { createExplainer, explain } from "./why.ts";
 
 export const LARGEST_PAGE = 10_000;
@@ -20,8 +20,8 @@ const CURSOR = /^(spool|\d{4}-\d\d-\d\d\.jsonl)\/(.*)$/;
 /** The entries whose names match, oldest first. */
 export async function selectByName(view: View, matcher: Matcher, after = ""): Promise<Entry[]> {
   const entries: Entry[] = [];
-  await walk(view.catalog, (entry) => void (entry.id > after && matcher.byName(entry) && entries.push(entry)));
-  return entries.sort(byId);
+  await view.catalog.walk((entry) => void (entry.id > after && matcher.byName(entry) && entries.push(entry)));
+  return entries.sort(oldestFirst);
 }
 
 async function searchSpool(view: View, matcher: Matcher, after: string, limit: number, brief: boolean): Promise<Page> {

@@ -1,9 +1,8 @@
 import type { Entry } from "../../spool/catalog.ts";
-import { receivedAt } from "../../spool/names.ts";
+import { idAt, oldestFirst, receivedAt } from "../../spool/names.ts";
 import { STATES, type State } from "../../spool/states.ts";
 import type { Tally } from "../api-types.ts";
 import type { View } from "./view.ts";
-import { byId, idAt, walk } from "./walk.ts";
 
 export const AGE_LIMITS = [1, 5, 15, 60, 4 * 60, 24 * 60, 7 * 24 * 60].map((minutes) => minutes * 60_000);
 const EXAMPLES = 3;
@@ -36,7 +35,7 @@ export async function takeCensus(view: View): Promise<Census> {
     if (id < (firstIds.get(tally) ?? "~")) firstIds.set(tally, id);
   }
 
-  await walk(view.catalog, (entry) => {
+  await view.catalog.walk((entry) => {
     const band = limits.findLastIndex((limit) => entry.id < limit) + 1;
     let group = census.groups.get(entry.group);
     if (!group) census.groups.set(entry.group, (group = emptyTally()));
@@ -44,7 +43,7 @@ export async function takeCensus(view: View): Promise<Census> {
     count(group, entry, band);
     const oldest = census.oldest[entry.state];
     if (entry.id > (oldest[EXAMPLES - 1]?.id ?? "~")) return;
-    census.oldest[entry.state] = [...oldest, entry].sort(byId).slice(0, EXAMPLES);
+    census.oldest[entry.state] = [...oldest, entry].sort(oldestFirst).slice(0, EXAMPLES);
   });
   for (const [tally, id] of firstIds) tally.oldestMs = Math.max(0, now - receivedAt(id));
   return census;

@@ -1,5 +1,6 @@
 // The daemon's process, from taking the spool's lock to the stop.
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { systemClock } from "../../base/clock.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
@@ -68,6 +69,8 @@ function keepOldConfig(log: Log, error: unknown): void {
 }
 
 async function run(spool: string, options: StartOptions, log: ProcessLog, signals: Signals, given: Config) {
+  // Left alone, V8 lets garbage grow to three times the index of a large spool.
+  setFlagsFromString("--heap-growing-percent=40");
   const root = resolve(spool);
   // Only the lock's owner opens the log file, which a standby may share.
   log.configure(given.log);

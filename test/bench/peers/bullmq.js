@@ -1,9 +1,10 @@
 import { Queue, Worker } from "bullmq";
 
-const concurrency = Number(process.env.BENCH_CONCURRENCY ?? 256);
+/** Faster than 1,024, and enough to fill the batches of Siebel updates. */
+const concurrency = 256;
 
 export default async function open(port, work, { keepsOutcome = false } = {}) {
-  const connection = { host: "127.0.0.1", port: Number(port), enableAutoPipelining: Boolean(process.env.BENCH_PIPE) };
+  const connection = { host: "127.0.0.1", port: Number(port), enableAutoPipelining: true };
   const queue = new Queue("tasks", { connection });
   await queue.waitUntilReady();
   const run = (job) => work(job.data, keepsOutcome ? (outcome) => job.updateData({ ...job.data, outcome }) : undefined);

@@ -1,11 +1,11 @@
 import { Logger, makeWorkerUtils, run } from "graphile-worker";
 
-const concurrency = Number(process.env.BENCH_CONCURRENCY ?? 256);
+const concurrency = 256;
 
 export default async function open(port, work) {
   const shared = {
     connectionString: `postgres://bench@127.0.0.1:${port}/postgres`,
-    maxPoolSize: Number(process.env.BENCH_POOL ?? 16),
+    maxPoolSize: 16,
     logger: new Logger(() => () => {}),
   };
   const utils = await makeWorkerUtils(shared);
