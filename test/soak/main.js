@@ -91,24 +91,28 @@ async function makeTrouble() {
   return outages;
 }
 
+/** The simulated Siebel runs in this process, so a large spool is listed only now and then. */
+async function drained() {
+  const isEmpty = async () => (await setTimeout(500), requeueCrashes(), site.files().length === 0);
+  await until(isEmpty, "an empty spool", 600_000);
+  await site.untilEmpty();
+}
+
 async function calm() {
   daemon = await site.start();
-  const drained = () =>
-    until(() => (requeueCrashes(), site.files().length + site.files().length === 0), "an empty spool", 600_000);
   for (let part = 4; part >= 0; part--) {
     allowed = Math.round(TASKS * (1 - (CALM_SHARE * part) / 5));
     await until(() => acknowledged.length >= allowed, "acks", 600_000);
     await drained();
     await noteMemory("no more kills");
   }
-  return drained;
 }
 
 try {
   const began = performance.now();
   const senders = Promise.all(Array.from({ length: SENDERS }, send));
   const outages = await makeTrouble();
-  const drained = await calm();
+  await calm();
   await senders;
   await drained();
 
