@@ -7,6 +7,7 @@ import { Logins } from "./logins.ts";
 import { readReply, type Reply, type Sent } from "./replies.ts";
 import { soapAction, writeCredentials, writeInput, type Operation } from "./requests.ts";
 import type { SiebelTarget } from "./settings.ts";
+import { LOGIN_REFUSED } from "./siebel.ts";
 import { Gate } from "./waiting.ts";
 
 /** Room for 10,000 activities of 13 kB each. */
@@ -82,7 +83,7 @@ export class Connection {
     if (reply.kind === "login" || reply.kind === "expired-or-login") {
       await this.logins.refused(settings, reply.cause);
       this.logins.check();
-      throw new Unavailable(`Siebel refused the login: ${reply.cause}`);
+      throw new Unavailable(`${LOGIN_REFUSED}: ${reply.cause}`);
     }
     if (reply.kind === "outage" || reply.kind === "expired") {
       this.#lastOutage = new Unavailable(`Siebel is unavailable: ${reply.cause}`);

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Context, Store } from "../base/context.ts";
 import { messageOf, Unavailable } from "../base/errors.ts";
 import type { SiebelTarget } from "./settings.ts";
+import { LOGIN_REFUSED } from "./siebel.ts";
 import { Gate } from "./waiting.ts";
 
 const MOST_FAILURES = 3;
@@ -94,7 +95,7 @@ export class Logins {
 
   #stop(cause: string): void {
     if (this.#refusal) return;
-    const message = `Siebel refused the login: ${cause}. Calls are stopped, so that the account is not locked`;
+    const message = `${LOGIN_REFUSED}: ${cause}. Calls are stopped, so that the account is not locked`;
     this.#refusal = message;
     this.#context.log.error(message, { remedy: REMEDY });
     this.#context.notices.emit({ type: "trouble", code: "login-refused", message, remedy: REMEDY });

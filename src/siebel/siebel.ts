@@ -7,6 +7,9 @@ export type SiebelRecord = Record<string, unknown>;
 /** An update is for an activity that Siebel does not have. */
 export class NoSuchActivity extends Error {}
 
+/** How the message of a refused login begins. A destination's health keeps only the message. */
+export const LOGIN_REFUSED = "Siebel refused the login";
+
 /** What the workflow asks of Siebel. A call throws Unavailable for an outage or a refused login. */
 export interface Siebel {
   /** Updates of one MediaURL reach Siebel in the order of the calls. One that is aborted before it is sent never goes. */

@@ -33,6 +33,8 @@ export function refOf(entry: Entry): EventRef {
 export class Catalog {
   readonly #byId = new Map<string, Entry>();
   readonly #byLine = new Map<string, Entry[]>();
+  /** Undefined when it has to be looked for. */
+  #oldest: Entry | undefined;
 
   get size(): number {
     return this.#byId.size;
@@ -48,6 +50,13 @@ export class Catalog {
 
   all(): IterableIterator<Entry> {
     return this.#byId.values();
+  }
+
+  /** Looks through all entries only after the oldest has left. */
+  oldest(): Entry | undefined {
+    if (this.#oldest) return this.#oldest;
+    for (const entry of this.all()) if (!this.#oldest || entry.id < this.#oldest.id) this.#oldest = entry;
+    return this.#oldest;
   }
 
   /** Lets intake in between slices. Entries that arrive meanwhile come last, and cannot keep it going for ever. */
@@ -67,6 +76,7 @@ export class Catalog {
 
   add(entry: Entry): void {
     this.#byId.set(entry.id, entry);
+    if (this.#oldest && entry.id <= this.#oldest.id) this.#oldest = entry;
     const line = this.#byLine.get(entry.line);
     if (line) line.splice(line.findLastIndex(({ id }) => id < entry.id) + 1, 0, entry);
     else this.#byLine.set(entry.line, [entry]);
@@ -75,6 +85,7 @@ export class Catalog {
   delete(entry: Entry): void {
     if (!this.has(entry)) return;
     this.#byId.delete(entry.id);
+    if (this.#oldest === entry) this.#oldest = undefined;
     const line = this.#byLine.get(entry.line) ?? [];
     if (line.length > 1) line.splice(line.indexOf(entry), 1);
     else this.#byLine.delete(entry.line);

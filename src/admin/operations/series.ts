@@ -1,6 +1,6 @@
 import type { Context } from "../../base/context.ts";
+import { receivedAt } from "../../spool/names.ts";
 import type { Sample, Series } from "../api-types.ts";
-import { takeCensus } from "./tally.ts";
 import type { View } from "./view.ts";
 
 const STEP = 10_000;
@@ -8,7 +8,7 @@ const STEP = 10_000;
 const KEPT = 2160;
 
 /** Samples throughput, depth and the oldest age, in memory alone. */
-export function recordSeries(view: View, { clock, notices }: Context) {
+export function recordSeries({ catalog }: View, { clock, notices }: Context) {
   const samples: Sample[] = [];
   const counts = { stored: 0, finished: 0, errors: 0 };
   const stopListening = notices.listen(({ type }) => {
@@ -16,14 +16,15 @@ export function recordSeries(view: View, { clock, notices }: Context) {
     else if (type === "error") counts.errors++;
   });
 
-  async function sample(): Promise<void> {
-    cancel = clock.after(STEP, () => void sample());
+  function sample(): void {
+    cancel = clock.after(STEP, sample);
     const step = { at: new Date(clock.now()).toISOString(), ...counts };
     counts.stored = counts.finished = counts.errors = 0;
-    const { total, oldestMs = 0 } = (await takeCensus(view)).all;
-    if (samples.push({ ...step, total, oldestMs }) > KEPT) samples.shift();
+    const oldest = catalog.oldest();
+    const oldestMs = oldest ? Math.max(0, clock.now() - receivedAt(oldest.id)) : 0;
+    if (samples.push({ ...step, total: catalog.size, oldestMs }) > KEPT) samples.shift();
   }
-  let cancel = clock.after(STEP, () => void sample());
+  let cancel = clock.after(STEP, sample);
 
   return {
     /** `after` is the `at` of the last sample that the caller has. */

@@ -1,5 +1,6 @@
 // What is stuck, and what to do about it.
 import { counted } from "../../base/counts.ts";
+import { LOGIN_REFUSED } from "../../siebel/siebel.ts";
 import type { Entry } from "../../spool/catalog.ts";
 import type { State } from "../../spool/states.ts";
 import { SIEBEL } from "../../workflow/parts.ts";
@@ -51,7 +52,7 @@ function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, 
     yield { level: "problem", code: "daemon-silent", message, remedy };
   }
   for (const { name, cause } of destinations.filter(({ state }) => state === "down")) {
-    const isLogin = name === SIEBEL && cause?.startsWith("Siebel refused the login");
+    const isLogin = name === SIEBEL && cause?.startsWith(LOGIN_REFUSED);
     yield { level: "problem", ...(isLogin ? REFUSED_LOGIN : OUTAGE), message: `${name} is down: ${cause}` };
   }
   if (kafka?.brokers === "down") {

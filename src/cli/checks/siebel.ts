@@ -5,6 +5,7 @@ import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createSiebel } from "../../siebel/client.ts";
 import type { SiebelSettings } from "../../siebel/settings.ts";
+import { LOGIN_REFUSED } from "../../siebel/siebel.ts";
 import type { Catalog } from "../../spool/catalog.ts";
 import { quietContext } from "../shared/look-only.ts";
 import type { Finding } from "./finding.ts";
@@ -30,7 +31,7 @@ export async function checkSiebel(
     ];
     return { text: findings.filter(Boolean).join("; "), warning: problems.length > 0, takeover };
   } catch (error) {
-    const [, refusal] = /^(Siebel refused the login: .*?)\.? Calls are stopped/s.exec(messageOf(error)) ?? [];
+    const [, refusal] = new RegExp(`^(${LOGIN_REFUSED}: .*?)\\.? Calls are stopped`, "s").exec(messageOf(error)) ?? [];
     if (!refusal) throw error;
     throw new UserError(
       `${refusal}. Correct siebel.username and siebel.password before you check again: 10 failed logins lock the ` +

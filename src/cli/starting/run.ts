@@ -21,6 +21,7 @@ export type StartOptions = {
 
 /** A command that works on a stopped spool holds its lock for a moment. */
 const LOCK_PATIENCE = 2000;
+const LARGE_SPOOL = 20_000;
 
 /** Throws UserError. */
 async function configOf(options: StartOptions): Promise<Config> {
@@ -69,7 +70,7 @@ function keepOldConfig(log: Log, error: unknown): void {
 }
 
 async function run(spool: string, options: StartOptions, log: ProcessLog, signals: Signals, given: Config) {
-  // Left alone, V8 lets garbage grow to three times the index of a large spool.
+  // Left alone, V8 lets garbage grow to three times the index of a large spool. With a small one, that is the faster way.
   setFlagsFromString("--heap-growing-percent=40");
   const root = resolve(spool);
   // Only the lock's owner opens the log file, which a standby may share.
@@ -79,6 +80,7 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
   const context = { clock: systemClock, log, notices: new Notices() };
   if (simulation && given.kafka) log.warn("A simulated run leaves Kafka alone: the kafka key is not used.");
   const daemon = await startDaemon({ root, config: adapted(given), simulated: Boolean(simulation) }, context);
+  if (daemon.engine.parts.spool.catalog.size < LARGE_SPOOL) setFlagsFromString("--heap-growing-percent=0");
   log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });
   if (simulation) {
     showHowToTry(log, spool, daemon);
