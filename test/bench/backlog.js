@@ -13,7 +13,9 @@ import { startEvtspool } from "./systems.js";
 
 const TICKS_A_SECOND = 100;
 const DRAIN_SECONDS = 20;
-const IDLE_SECONDS = 60;
+const IDLE_SECONDS = 120;
+/** V8 compacts its heap once, soon after a process falls quiet. */
+const SETTLING_SECONDS = 40;
 
 function cpuSeconds(pid) {
   const [user, system] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
@@ -99,5 +101,6 @@ export async function idleWith(count) {
     return (cpuSeconds(pid) - before) / seconds;
   };
   await until(async () => (await share(5)) < 0.1, "the end of recovery", 600_000);
+  await setTimeout(SETTLING_SECONDS * 1000);
   return { "% of a core": 100 * (await share(IDLE_SECONDS)), "peak memory, MB": peakMegabytes(pid) };
 }

@@ -52,6 +52,7 @@ export async function startEvtspool(siebel, { spool = join(scratchFolder(), "spo
     router: { type: "module", module: here("router.js"), options: router ?? {} },
     ...config,
   });
+  // Such as --cpu-prof, which writes only at an orderly exit.
   const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
   const signal = flags.length > 0 ? "SIGTERM" : "SIGKILL";
   const daemon = run(
