@@ -15,7 +15,8 @@ export interface Disk {
   remove(path: string): Promise<void>;
   /** Undefined when there is no such file. */
   stat(path: string): Promise<FileFacts | undefined>;
-  list(folder: string): Promise<string[]>;
+  /** With `gently`, the names come in no order, and a huge folder does not hold up the process. */
+  list(folder: string, gently?: boolean): Promise<string[]>;
   /** With its parents; it may be there already. */
   makeFolder(path: string): Promise<void>;
   syncFolder(path: string): Promise<void>;
@@ -63,9 +64,9 @@ export function guardDisk(disk: Disk, clock: Clock): Disk {
 }
 
 /** The names in a folder that may not be there. */
-export async function listIfThere(disk: Disk, folder: string): Promise<string[]> {
+export async function listIfThere(disk: Disk, folder: string, gently = false): Promise<string[]> {
   try {
-    return await disk.list(folder);
+    return await disk.list(folder, gently);
   } catch (error) {
     if (isMissing(error)) return [];
     throw error;

@@ -1,4 +1,6 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { isClosed, listIfThere, type Disk } from "./disk.ts";
 
@@ -17,13 +19,14 @@ export function isGroupName(name: string): boolean {
 export type Listing = { group: string; names: string[]; closed?: string };
 
 /** Each group's folder with the names in it, and under the group "" the files beside those folders. */
-export async function listSpool(disk: Disk, root: string): Promise<Listing[]> {
+export async function listSpool(disk: Disk, root: string, { gently = false } = {}): Promise<Listing[]> {
   const loose: Listing = { group: "", names: [] };
   const listings = [loose];
   for (const name of (await disk.list(root)).filter(isGroupName)) {
     const folder = join(root, name);
     try {
-      if ((await disk.stat(folder))?.isFolder) listings.push({ group: name, names: await listIfThere(disk, folder) });
+      if ((await disk.stat(folder))?.isFolder)
+        listings.push({ group: name, names: await listIfThere(disk, folder, gently) });
       else loose.names.push(name);
     } catch (error) {
       if (!isClosed(error)) throw error;
@@ -31,4 +34,19 @@ export async function listSpool(disk: Disk, root: string): Promise<Listing[]> {
     }
   }
   return listings;
+}
+
+const NAMES_HASHED_AT_ONCE = 10_000;
+
+/** Equal for equal listings. */
+export async function digestOf(listings: Listing[]): Promise<string> {
+  const hash = createHash("sha256");
+  for (const { names, ...folder } of listings) {
+    hash.update(`\0${JSON.stringify(folder)}\0`);
+    for (let at = 0; at < names.length; at += NAMES_HASHED_AT_ONCE) {
+      if (at > 0) await setImmediate();
+      hash.update(`${names.slice(at, at + NAMES_HASHED_AT_ONCE).join("/")}/`);
+    }
+  }
+  return hash.digest("hex");
 }

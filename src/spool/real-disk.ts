@@ -2,7 +2,7 @@
 // they cost less than the hand-over would.
 import { closeSync, constants, fstatSync, fsync, open, openSync, readSync, renameSync } from "node:fs";
 import { statSync, unlink, writeFileSync } from "node:fs";
-import { readdir, statfs } from "node:fs/promises";
+import { opendir, readdir, statfs } from "node:fs/promises";
 import { promisify } from "node:util";
 import fs from "fs-extra";
 import type { Disk } from "./disk.ts";
@@ -10,6 +10,8 @@ import type { Disk } from "./disk.ts";
 /** Files hold customers' mail: the owner's group may read them, the world may not. */
 export const FILE_MODE = 0o640;
 export const FOLDER_MODE = 0o750;
+
+const BATCH = 2048;
 
 const openInPool = promisify(open);
 const syncInPool = promisify(fsync);
@@ -20,6 +22,21 @@ async function writeAndClose(descriptor: number, text: string, sync: boolean): P
     if (sync) await syncInPool(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+async function listInBatches(folder: string): Promise<string[]> {
+  const names: string[] = [];
+  const entries = await opendir(folder, { bufferSize: BATCH });
+  try {
+    for (;;) {
+      // The first read of a batch fetches all of it in the pool.
+      const entry = names.length % BATCH === 0 ? await entries.read() : entries.readSync();
+      if (!entry) return names;
+      names.push(entry.name);
+    }
+  } finally {
+    await entries.close();
   }
 }
 
@@ -43,7 +60,8 @@ export const realDisk: Disk = {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats && { size: stats.size, mtimeMs: stats.mtimeMs, isFolder: stats.isDirectory() };
   },
-  list: (folder) => readdir(folder),
+  // Where a folder does not tell its entries' types, opendir looks each up, and fails on one that has just been renamed.
+  list: (folder, gently) => (gently ? listInBatches(folder).catch(() => readdir(folder)) : readdir(folder)),
   makeFolder: (path) => fs.ensureDir(path, FOLDER_MODE),
   async syncFolder(path) {
     // Windows cannot sync a folder.

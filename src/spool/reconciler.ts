@@ -5,7 +5,7 @@ import { DiskFault, messageOf } from "../base/errors.ts";
 import { newEntry, type Entry } from "./catalog.ts";
 import { isMissing } from "./disk.ts";
 import { NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
-import { DEFAULT_GROUP, listSpool } from "./layout.ts";
+import { DEFAULT_GROUP, digestOf, listSpool } from "./layout.ts";
 import { COPY, DROP, fileName, ID_LENGTH, isDropName, makeName, parseFileName, type Name } from "./names.ts";
 import type { Place, Spool } from "./spool.ts";
 import { isParked, type State } from "./states.ts";
@@ -24,12 +24,16 @@ export class Reconciler {
   readonly #unfinished = new Map<string, { version: string; cancel: () => void }>();
   readonly #warnedOf = new Set<string>();
   #scans = 0;
+  #changes = 0;
+  /** The catalog's changes and the folders' digest when a scan last found nothing to do. */
+  #agreed = "";
   #closed = false;
 
   constructor(spool: Spool, isWhole: (dropped: Uint8Array) => boolean, context: Context) {
     this.#spool = spool;
     this.#isWhole = isWhole;
     this.#context = context;
+    spool.onChange(() => this.#changes++);
     spool.onChange((entry) => this.#takeBackIfReleased(entry));
   }
 
@@ -43,9 +47,13 @@ export class Reconciler {
   /** Compares every folder with the catalog. */
   async scan(): Promise<void> {
     const { catalog, disk, root } = this.#spool;
+    const changes = this.#changes;
+    const listings = await listSpool(disk, root, { gently: true });
+    const version = `${changes}/${await digestOf(listings)}`;
+    if (version === this.#agreed) return;
     const scan = ++this.#scans;
     const odd: (Place & { time: number })[] = [];
-    for (const { group, names, closed } of await listSpool(disk, root)) {
+    for (const { group, names, closed } of listings) {
       if (closed) this.#warnOnce(`A folder is left alone until this user may read it: ${closed}`, group);
       await walk(names, (name) => {
         const entry = catalog.get(name.slice(0, ID_LENGTH));
@@ -62,6 +70,7 @@ export class Reconciler {
     const unseen: Entry[] = [];
     await catalog.walk((entry) => entry.seen !== scan && unseen.push(entry));
     await forEachGently(unseen, (entry) => this.look({ group: entry.group, name: fileName(entry, entry.state) }));
+    if (odd.length + unseen.length === 0) this.#agreed = version;
   }
 
   /** Deals with one name that may have appeared or vanished. A disk fault is left to the next scan. */
