@@ -15,6 +15,7 @@ const [TASKS, KILLS] = [Number(values.tasks), Number(values.kills)];
 const SENDERS = 16;
 /** The last part of the tasks meets no kill, so that a leak has time to show. */
 const CALM_SHARE = 0.25;
+const MOST_LEFT_OVER = 500;
 const REMOVED_SHARE = 0.02;
 const random = seeded(Number(values.seed));
 
@@ -73,6 +74,8 @@ async function makeTrouble() {
       continue;
     }
     daemon = await site.start();
+    // Otherwise a backlog grows, and most tasks are routed only after the last kill.
+    await until(() => site.files().length <= MOST_LEFT_OVER, "the backlog to shrink", 600_000);
     const before = acknowledged.length;
     allowed = Math.round((kill / KILLS) * TASKS * (1 - CALM_SHARE));
     const reach = (share) => until(() => acknowledged.length >= before + (allowed - before) * share, "acks");
