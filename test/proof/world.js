@@ -170,7 +170,7 @@ export class World {
         waiter.resolve(result);
         this.#activity++;
       }
-      idle = this.#activity === before ? idle + 1 : 0;
+      idle = this.#activity === before && !this.process.equipping ? idle + 1 : 0;
       if (idle < 3) continue;
       if (++timers > MOST_TIMERS) throw new Error(`stuck with ${this.files().join(" ") || "an empty spool"}`);
       this.#requeueCrashes();
@@ -216,7 +216,10 @@ export class World {
       const siebel = this.siebel.connect(reach);
       const options = { spool, siebel, groups, timeZone: "UTC", settings: settings.worker, createRouter };
       const engine = await createEngine(options, context);
+      // This may load a module, which takes real time. Simulated time must not run away meanwhile.
+      process.equipping = true;
       await this.equip(engine, reach);
+      process.equipping = false;
       process.engine = engine;
       await engine.start();
       for (;;) {
