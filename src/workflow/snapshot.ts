@@ -6,7 +6,7 @@ import type { Entry } from "../spool/catalog.ts";
 import { REMEMBERED } from "../spool/history.ts";
 import { lineOf, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
-import { readMediaUrl, readTask } from "../task/task.ts";
+import { readMediaUrl, readTask, type Task } from "../task/task.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskInbox } from "./task-inbox.ts";
 
@@ -32,6 +32,16 @@ export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log" 
 /** Siebel may leave out what is empty. */
 const EMPTY_MAIL = { Sender: "", Destination: "", Subject: "" };
 
+/** Throws BadInput. */
+export const readRecord = (record: SiebelRecord, status: Status, timeZone: string): Task =>
+  readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeZone);
+
+const isReadable = ({ ignored, state }: Entry) => !ignored && state !== "failed";
+
+/** `files` are the task's. At 01, the router may hold a ticket that only an unreadable one names. */
+export const needsFile = (files: readonly Entry[], status: Status): boolean =>
+  status === STATUS.routing ? files.length === 0 : !files.some(isReadable);
+
 /** Brings in the tasks that Siebel has at 00 or 01 and the spool lacks. Throws unless both lists were read. */
 export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<SnapshotResult> {
   const { spool, siebel, inbox, log, timeZone } = parts;
@@ -45,12 +55,11 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
     counted.add(line);
     await spool.locked(line, async () => {
       const files = spool.catalog.line(line);
-      const known = files.find(({ ignored, state }) => !ignored && state !== "failed");
+      const known = files.find(isReadable);
       if (known) return parts.onKnown?.(known, status);
-      // The router may hold a ticket that only the unreadable file names.
-      if (files.length > 0 && status === STATUS.routing) return;
+      if (!needsFile(files, status)) return;
       if ((spool.history.latest(line)?.number ?? 0) > finishedBefore) return;
-      const task = readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeZone);
+      const task = readRecord(record, status, timeZone);
       // Too much has finished meanwhile to know that this is not among it.
       const stale = spool.history.count - finishedBefore >= REMEMBERED;
       await inbox.store(task, { source: "snapshot", stale });

@@ -65,6 +65,20 @@ describe("the commands that change a spool", function () {
     expect(fingerprint(site.spool)).to.eql(before);
   });
 
+  it("count in a dry run of sync just what a sync then adds", async () => {
+    const site = await createCommandSite();
+    await site.submit([sampleTask("1-A"), sampleTask("1-B")]);
+    for (const [id, status] of Object.entries({ "1-A": "00", "1-B": "01" })) {
+      const file = await site.fileIn(id, "evt");
+      fs.renameSync(file, inState(file, "failed"));
+      site.siebel.add(sampleTask(id), status);
+    }
+    site.siebel.add({ MediaURL: "1-NOCHANNEL" });
+    const preview = await site.json(3, "sync", "--config", site.configFile, "--dry-run");
+    expect(preview).to.include({ found: 3, added: 1 });
+    expect(await site.json(3, "sync", "--config", site.configFile)).to.eql(preview);
+  });
+
   it("ask before a bulk cancel", async () => {
     const site = await createCommandSite();
     await site.submit([sampleTask("1-A"), sampleTask("1-B"), sampleTask("1-C", BILLING)]);

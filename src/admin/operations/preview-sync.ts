@@ -4,7 +4,8 @@ import type { Siebel } from "../../siebel/siebel.ts";
 import type { Catalog } from "../../spool/catalog.ts";
 import { lineOf, TASK } from "../../spool/names.ts";
 import { STATUS } from "../../task/status.ts";
-import { bareTask, readMediaUrl, readTask } from "../../task/task.ts";
+import { readMediaUrl } from "../../task/task.ts";
+import { needsFile, readRecord } from "../../workflow/snapshot.ts";
 import type { SyncResult } from "../api-types.ts";
 
 /** What a snapshot would find and add. It changes nothing. Throws unless Siebel gave both lists. */
@@ -19,8 +20,8 @@ export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: st
         id = readMediaUrl(record);
         if (seen.has(id)) return;
         result.found = seen.add(id).size;
-        if (catalog.line(lineOf(TASK, id)).some(({ ignored, state }) => !ignored && state !== "failed")) return;
-        readTask({ ...bareTask(id), ...record }, timeZone);
+        if (!needsFile(catalog.line(lineOf(TASK, id)), status)) return;
+        readRecord(record, status, timeZone);
         result.added++;
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
