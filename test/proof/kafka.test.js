@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { activity, withTrailingComma } from "../kafka/samples.js";
 import { addKafka, publishedStatuses } from "../kafka/world.js";
 import { endsWith } from "./scenarios.js";
-import { POLICIES, sweep } from "./sweep.js";
+import { describeSweeps, POLICIES, sweep } from "./sweep.js";
 import { ROOT } from "./world.js";
 
 const removal = (id) => activity(id, { Status: "Cancelled" });
@@ -92,14 +92,7 @@ const NEEDED = {
 describe("Kafka, at every disk call", function () {
   this.timeout(300_000);
 
-  for (const [name, scenario] of Object.entries(scenarios)) {
-    describe(name, () => {
-      it("survives a power cut", async () => expect(await sweep(scenario, "cut")).to.be.above(100));
-      for (const code of ["ENOSPC", "EIO"]) {
-        it(`survives ${code}`, async () => expect(await sweep(scenario, code, { policies: [3] })).to.be.above(20));
-      }
-    });
-  }
+  describeSweeps(scenarios);
 
   for (const trouble of ["cut", "kill", "ENOSPC", "EIO"]) {
     it(`a message that comes again after "${trouble}" has one file, which survives the next power cut`, async () => {

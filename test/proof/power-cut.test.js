@@ -1,18 +1,11 @@
 import { expect } from "chai";
 import { afterAKill, scenarios } from "./scenarios.js";
-import { sweep } from "./sweep.js";
+import { describeSweeps, sweep } from "./sweep.js";
 
 describe("at every disk call", function () {
   this.timeout(300_000);
 
-  for (const [name, scenario] of Object.entries(scenarios)) {
-    describe(name, () => {
-      it("survives a power cut", async () => expect(await sweep(scenario, "cut")).to.be.above(100));
-      for (const code of ["ENOSPC", "EIO"]) {
-        it(`survives ${code}`, async () => expect(await sweep(scenario, code, { policies: [3] })).to.be.above(20));
-      }
-    });
-  }
+  describeSweeps(scenarios);
 
   for (const [name, scenario] of Object.entries(afterAKill)) {
     for (const trouble of ["kill", "EIO"]) {

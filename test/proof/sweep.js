@@ -1,3 +1,4 @@
+import { expect } from "chai";
 import { World } from "./world.js";
 
 export const POLICIES = ["drops all", "keeps names only", "keeps bytes only", 1, 2];
@@ -31,4 +32,16 @@ export async function sweep(scenario, trouble, { policies = POLICIES, skips = ()
     for (let at = 1; trouble && at <= calls; at++, runs++) await play(at, policy);
   }
   return runs;
+}
+
+/** Declares the tests that every scenario gets. */
+export function describeSweeps(scenarios) {
+  for (const [name, scenario] of Object.entries(scenarios)) {
+    describe(name, () => {
+      it("survives a power cut", async () => expect(await sweep(scenario, "cut")).to.be.above(100));
+      for (const code of ["ENOSPC", "EIO"]) {
+        it(`survives ${code}`, async () => expect(await sweep(scenario, code, { policies: [3] })).to.be.above(20));
+      }
+    });
+  }
 }

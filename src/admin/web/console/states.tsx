@@ -19,6 +19,8 @@ export const STATES: Record<State | "done", Look> = {
 
 export const SPOOL_STATES = Object.keys(STATES).filter((state) => state !== "done") as State[];
 
+export const isStuck = (state: State | "done"): boolean => ["error", "paused", "crash", "failed"].includes(state);
+
 export function StateBadge({ state }: { state: State | "done" }) {
   const { label, tone, meaning } = STATES[state];
   return (

@@ -1,9 +1,9 @@
 // requeue, hold, release and cancel.
 import { counted, numberText } from "../../../../base/counts.ts";
-import type { Action, EventEffect, EventSummary, Filter, Order, OrderResult, State } from "../../../api-types.ts";
+import type { Action, EventEffect, EventSummary, Filter, Order, OrderResult } from "../../../api-types.ts";
 import { api } from "../../shared/api.ts";
 import { describeFilter } from "../events/filter.ts";
-import { StateBadge } from "../states.tsx";
+import { isStuck, StateBadge } from "../states.tsx";
 import { ActionButton } from "./actions.tsx";
 import type { Plan, Report } from "./plan.ts";
 
@@ -37,12 +37,10 @@ const WORDS: Record<Action, { verb: string; done: string; means: string; usual: 
   },
 };
 
-const STUCK: State[] = ["error", "paused", "crash", "failed"];
-
 function suits(action: Action, { state, kind }: Pick<EventSummary, "state" | "kind">): boolean {
   if (state === "done") return false;
   if (action === "cancel") return kind === "task";
-  return action === "requeue" ? STUCK.includes(state) : (state === "hold") === (action === "release");
+  return action === "requeue" ? isStuck(state) : (state === "hold") === (action === "release");
 }
 
 const send = (action: Action, order: Order) => api<OrderResult>("POST", `api/${action}`, order);

@@ -1,14 +1,13 @@
 import type { EventSummary } from "../../../api-types.ts";
 import { formatDuration, formatTime } from "../../shared/format.ts";
 import { eventAddress } from "../address.ts";
-import { StateBadge } from "../states.tsx";
+import { isStuck, StateBadge } from "../states.tsx";
 
 export const subjectOf = ({ subject, kind }: EventSummary): string =>
   subject?.trim() || (kind === "task" ? "(no subject)" : `(${kind})`);
 
 function Detail({ event: { state, error, why } }: { event: EventSummary }) {
-  const stuck = ["error", "paused", "failed", "crash"].includes(state);
-  const text = (stuck && error) || why;
+  const text = (isStuck(state) && error) || why;
   return (
     <p class="line small muted" title={text}>
       {text}
