@@ -13,10 +13,10 @@ function licences() {
 /** Builds the admin port's web application into dist/web/. */
 export async function bundleWeb() {
   await build({
-    absWorkingDir: fileURLToPath(new URL("../src/admin/web/", import.meta.url)),
+    absWorkingDir: fileURLToPath(new URL("../src/web/", import.meta.url)),
     entryPoints: ["app.tsx", "index.html", "icon.svg"],
     loader: { ".html": "copy", ".svg": "copy" },
-    outdir: "../../../dist/web",
+    outdir: "../../dist/web",
     bundle: true,
     minify: true,
     format: "esm",

@@ -1,12 +1,12 @@
-import { createAdministration } from "./admin/administration.ts";
-import { Alerts } from "./admin/alerts/alerts.ts";
-import { ciscoRoutes } from "./admin/cisco-routes.ts";
-import { serveMetrics } from "./admin/metrics.ts";
-import { watchReadiness } from "./admin/readiness.ts";
-import { startAdmin } from "./admin/server.ts";
+import { createAdministration } from "./api/administration.ts";
+import { Alerts } from "./monitoring/alerts/alerts.ts";
+import { ciscoRoutes } from "./api/cisco-routes.ts";
+import { serveMetrics } from "./monitoring/metrics.ts";
+import { watchReadiness } from "./monitoring/readiness.ts";
+import { startAdmin } from "./api/server.ts";
 import type { Context } from "./base/context.ts";
 import { UserError } from "./base/errors.ts";
-import { keysNeedingRestart, type Config } from "./config.ts";
+import { keysNeedingRestart, type Config } from "./settings.ts";
 import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
 import type { KafkaHealth } from "./kafka/health.ts";
@@ -20,7 +20,7 @@ import { claimMode } from "./spool/mode.ts";
 import { realDisk } from "./spool/real-disk.ts";
 import { Spool } from "./spool/spool.ts";
 import { watchSpool } from "./spool/watcher.ts";
-import type { Health } from "./worker/destinations.ts";
+import type { Health } from "./scheduler/destinations.ts";
 import { loadGroups } from "./workflow/groups.ts";
 
 export type DaemonOptions = { root: string; config: Config; simulated: boolean };

@@ -1,14 +1,14 @@
 import { within } from "./base/clock.ts";
 import type { Context } from "./base/context.ts";
 import { messageOf } from "./base/errors.ts";
-import { dropJob, isWholeRequest } from "./intake/drop-job.ts";
+import { dropJob, isWholeRequest } from "./intake/drop-events.ts";
 import type { Router, RouterHost } from "./routers/router.ts";
 import type { Siebel } from "./siebel/siebel.ts";
 import { DROP } from "./spool/names.ts";
 import { Reconciler } from "./spool/reconciler.ts";
 import type { Spool } from "./spool/spool.ts";
-import type { WorkerSettings } from "./worker/settings.ts";
-import { Worker } from "./worker/worker.ts";
+import type { WorkerSettings } from "./scheduler/settings.ts";
+import { Worker } from "./scheduler/scheduler.ts";
 import type { Groups } from "./workflow/groups.ts";
 import type { Parts } from "./workflow/parts.ts";
 import { createWorkflow, type Workflow } from "./workflow/workflow.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { UserError } from "../src/base/errors.ts";
-import { loadConfig } from "../src/config.ts";
+import { loadConfig } from "../src/settings.ts";
 import { afterTest, scratchFolder } from "./support/cleanup.js";
 
 function load(content, folder = scratchFolder()) {

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { z } from "zod";
-import { configSchema } from "../src/config.ts";
+import { configSchema } from "../src/settings.ts";
 import { STATES } from "../src/spool/states.ts";
 import { createSite, projectRoot } from "./support/daemon.js";
 import { sampleTask } from "./support/tasks.js";

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
 import { LogFile } from "./log-file.ts";
 import { Outlets } from "./log-outlets.ts";
-import { filePath } from "./settings.ts";
+import { filePath } from "../config/values.ts";
 import { printable } from "./text.ts";
 
 /** Name the task in `task` (its MediaURL). Never log a secret or a customer's subject. */

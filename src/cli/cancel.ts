@@ -3,7 +3,14 @@ import type { Command } from "commander";
 import { counted } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { addFilterOptions } from "./shared/filter.ts";
-import { giveOrder, orderCommand, orderLines, reportOrder, selectionOf, type OrderOptions } from "./shared/order.ts";
+import {
+  giveOrder,
+  orderCommand,
+  orderLines,
+  reportOrder,
+  selectionOf,
+  type OrderOptions,
+} from "./shared/bulk-action.ts";
 import { remark } from "./shared/output.ts";
 import { reachToChange } from "./shared/reach.ts";
 

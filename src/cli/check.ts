@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { checkMail } from "../admin/alerts/check.ts";
-import type { SyncResult } from "../admin/api-types.ts";
-import { withSpool } from "../admin/operations/words.ts";
+import { checkMail } from "../monitoring/alerts/check.ts";
+import type { SyncResult } from "../operations/api-types.ts";
+import { withSpool } from "../operations/words.ts";
 import { counted } from "../base/counts.ts";
 import { messageOf } from "../base/errors.ts";
-import { loadConfig, type Config } from "../config.ts";
+import { loadConfig, type Config } from "../settings.ts";
 import { Catalog } from "../spool/catalog.ts";
 import { Spool } from "../spool/spool.ts";
 import { loadGroups } from "../workflow/groups.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addMove } from "./shared/order.ts";
+import { addMove } from "./shared/bulk-action.ts";
 
 export function addHold(program: Command): void {
   addMove(program, "hold", "Put events on hold, and withdraw them from the router, until they are released.", [

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import type { EventSummary, Filter } from "../admin/api-types.ts";
+import type { EventSummary, Filter } from "../operations/api-types.ts";
 import { numberText } from "../base/counts.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";

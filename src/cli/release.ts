@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addMove } from "./shared/order.ts";
+import { addMove } from "./shared/bulk-action.ts";
 
 export function addRelease(program: Command): void {
   addMove(program, "release", "Let events that are on hold go on.", [

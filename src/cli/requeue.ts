@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addMove } from "./shared/order.ts";
+import { addMove } from "./shared/bulk-action.ts";
 
 export function addRequeue(program: Command): void {
   addMove(program, "requeue", "Run events in .crash, .failed, .error or .paused again, with their strikes cleared.", [

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { pauseText, resumeCommand, withSpool } from "../admin/operations/words.ts";
+import { pauseText, resumeCommand, withSpool } from "../operations/words.ts";
 import { addPausing, targetText } from "./shared/pausing.ts";
 
 export function addResume(program: Command): void {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { Option, type Command } from "commander";
 import { BadInput, UserError } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
-import { loadConfig } from "../config.ts";
+import { loadConfig } from "../settings.ts";
 import { LARGEST_PAYLOAD } from "../kafka/json.ts";
 import { placeInSpool } from "../kafka/outbox-file.ts";
 import { toMessage } from "../kafka/send-event.ts";

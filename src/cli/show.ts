@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { EventDetail } from "../admin/api-types.ts";
-import type { Readings } from "../admin/operations/operations.ts";
-import { statusText } from "../admin/operations/timeline.ts";
-import { withSpool } from "../admin/operations/words.ts";
+import type { EventDetail } from "../operations/api-types.ts";
+import type { Readings } from "../operations/operations.ts";
+import { statusText } from "../operations/timeline.ts";
+import { withSpool } from "../operations/words.ts";
 import { quoted } from "../base/text.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { needsAttention } from "./shared/exit.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { DaemonStatus, KafkaStatus, Status, Tally, Trouble } from "../admin/api-types.ts";
-import { withSpool } from "../admin/operations/words.ts";
+import type { DaemonStatus, KafkaStatus, Status, Tally, Trouble } from "../operations/api-types.ts";
+import { withSpool } from "../operations/words.ts";
 import { numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { withSpool } from "../admin/operations/words.ts";
+import { withSpool } from "../operations/words.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";

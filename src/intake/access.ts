@@ -1,7 +1,7 @@
 // Who may post: the allow-list and the credentials.
 import { BlockList, isIPv6 } from "node:net";
 import { auth } from "hono/utils/basic-auth";
-import { sameSecret } from "../base/listener.ts";
+import { sameSecret } from "../http/listener.ts";
 import { child, type XmlElement } from "../soap/xml.ts";
 import type { IntakeSettings } from "./settings.ts";
 

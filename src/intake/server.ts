@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { Hono, type Context as HonoContext } from "hono";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
-import { isLoopback, listen, type Listener } from "../base/listener.ts";
+import { isLoopback, listen, type Listener } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
 import { readEnvelope, type Envelope } from "../soap/envelope.ts";
 import { readMediaUrl } from "../task/task.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isLoopback, listenerSettings } from "../base/listener.ts";
-import { secret } from "../base/settings.ts";
+import { isLoopback, listenerSettings } from "../http/listener.ts";
+import { secret } from "../config/values.ts";
 
 const PATH_HELP = "write a path such as /RoutingAdapter, of letters, digits and . _ - ~";
 

@@ -1,4 +1,4 @@
-import { loadTopics } from "./jobs.ts";
+import { loadTopics } from "./event-types.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { withBroker } from "./with-broker.ts";
 

@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Broker } from "./broker.ts";
 import { connect } from "./client.ts";
 import type { KafkaHealth } from "./health.ts";
-import { addKafkaJobs, type Engine } from "./jobs.ts";
+import { addKafkaJobs, type Engine } from "./event-types.ts";
 import { KAFKA } from "./outbox.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { Subscription } from "./subscription.ts";

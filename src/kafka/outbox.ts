@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Unreadable } from "../spool/event-file.ts";
 import { hasLabel, lineOf } from "../spool/names.ts";
 import type { NewEvent, Spool } from "../spool/spool.ts";
-import type { Job } from "../worker/job.ts";
+import type { Job } from "../scheduler/event-type.ts";
 import type { StatusChange } from "../workflow/parts.ts";
 import type { Outgoing, Producer } from "./broker.ts";
 import { OUTBOX_GROUP, topicName } from "./settings.ts";

@@ -1,7 +1,7 @@
 // This file loads no Kafka client: the config imports it whether or not Kafka is used.
 import { z } from "zod";
-import { clientTlsSettings } from "../base/http-client.ts";
-import { filePath, httpUrl, positiveDuration, secret } from "../base/settings.ts";
+import { clientTlsSettings } from "../http/client.ts";
+import { filePath, httpUrl, positiveDuration, secret } from "../config/values.ts";
 import { TASK_FIELDS } from "../task/task.ts";
 import { groupName } from "../workflow/groups.ts";
 

@@ -2,7 +2,7 @@ import { backoff, sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import type { Broker, Incoming } from "./broker.ts";
-import type { StoreMessages } from "./jobs.ts";
+import type { StoreMessages } from "./event-types.ts";
 
 const FIRST_RETRY = 1000;
 const LONGEST_RETRY = 15_000;

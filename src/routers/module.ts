@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf, UserError } from "../base/errors.ts";
 import { loadFunction } from "../base/modules.ts";
-import { filePath } from "../base/settings.ts";
+import { filePath } from "../config/values.ts";
 import type { Router, RouterHost, RouterModule } from "./router.ts";
 
 export const moduleSettings = z.strictObject({

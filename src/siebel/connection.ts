@@ -1,7 +1,7 @@
 // Sends calls: the cap on those in flight, and session tokens with their renewal.
 import type { Context, Store } from "../base/context.ts";
 import { Unavailable } from "../base/errors.ts";
-import { createHttpClient, HttpFailure, type HttpClient } from "../base/http-client.ts";
+import { createHttpClient, HttpFailure, type HttpClient } from "../http/client.ts";
 import { SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
 import { Logins } from "./logins.ts";
 import { readReply, type Reply, type Sent } from "./replies.ts";

@@ -1,7 +1,7 @@
 import { IANAZone } from "luxon";
 import { z } from "zod";
-import { clientTlsSettings, proxySetting } from "../base/http-client.ts";
-import { httpUrl, positiveDuration, secret } from "../base/settings.ts";
+import { clientTlsSettings, proxySetting } from "../http/client.ts";
+import { httpUrl, positiveDuration, secret } from "../config/values.ts";
 import { FAULT_KINDS } from "./faults.ts";
 
 const faultCode = z.string().regex(/^[A-Z0-9]+(-[A-Z0-9]+)*(-?\*)?$/);

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { sleep } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
-import type { Config } from "../config.ts";
+import type { Config } from "../settings.ts";
 import type { Daemon } from "../daemon.ts";
 import { BuiltinRouter } from "../routers/builtin/router.ts";
 import { builtinSettings } from "../routers/builtin/settings.ts";

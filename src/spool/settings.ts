@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { positiveDuration } from "../base/settings.ts";
+import { positiveDuration } from "../config/values.ts";
 
 export const spoolSettings = z.strictObject({
   reserveMegabytes: z.number().min(0).default(200),

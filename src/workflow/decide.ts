@@ -1,6 +1,6 @@
 // A task's next step, as a pure function of its story and of the little that only this run can know.
 import { isFinal, STATUS, type Status } from "../task/status.ts";
-import { hasEnded, type Story } from "./story.ts";
+import { hasEnded, type Story } from "./task-state.ts";
 
 export type Situation = {
   now: number;

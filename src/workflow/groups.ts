@@ -2,7 +2,7 @@ import addressparser from "nodemailer/lib/addressparser";
 import { z } from "zod";
 import type { Call } from "../base/context.ts";
 import { loadFunction } from "../base/modules.ts";
-import { filePath } from "../base/settings.ts";
+import { filePath } from "../config/values.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { foldText, TASK_FIELDS, type Task, type TaskField } from "../task/task.ts";
 

@@ -3,8 +3,8 @@ import type { Siebel } from "../siebel/siebel.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { Status } from "../task/status.ts";
 import type { Task } from "../task/task.ts";
-import type { WorkerSettings } from "../worker/settings.ts";
-import type { Worker } from "../worker/worker.ts";
+import type { WorkerSettings } from "../scheduler/settings.ts";
+import type { Worker } from "../scheduler/scheduler.ts";
 import type { Groups } from "./groups.ts";
 
 /** The names of the two destinations that every task calls. */

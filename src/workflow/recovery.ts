@@ -8,8 +8,8 @@ import type { EventFile, RunFact } from "../spool/event-file.ts";
 import { TASK } from "../spool/names.ts";
 import { isParked } from "../spool/states.ts";
 import { SIEBEL, type Parts } from "./parts.ts";
-import { hasEnded, tryStory, type TaskFact, type Told } from "./story.ts";
-import type { TaskJob } from "./task-job.ts";
+import { hasEnded, tryStory, type TaskFact, type Told } from "./task-state.ts";
+import type { TaskJob } from "./task-events.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** The router starts offering after this, even if the snapshot has not vouched for its queue yet. */

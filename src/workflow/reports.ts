@@ -6,8 +6,8 @@ import type { Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Gone } from "../spool/spool.ts";
 import type { Parts } from "./parts.ts";
-import { eventIdOf, hasEnded, HOLD_REASON, readStory, tryStory } from "./story.ts";
-import type { Story, TaskFact, Told } from "./story.ts";
+import { eventIdOf, hasEnded, HOLD_REASON, readStory, tryStory } from "./task-state.ts";
+import type { Story, TaskFact, Told } from "./task-state.ts";
 
 /** The administrator hears of a task at this many returns, and at every multiple. */
 const BOUNCES = 5;

@@ -3,10 +3,10 @@ import type { Doubt, Entry } from "../spool/catalog.ts";
 import { isParked } from "../spool/states.ts";
 import { NoSuchActivity, type SiebelRecord } from "../siebel/siebel.ts";
 import { isFinal, MCA_LENGTH, STATUS, type Status, type TaskUpdate } from "../task/status.ts";
-import type { StepCall } from "../worker/job.ts";
+import type { StepCall } from "../scheduler/event-type.ts";
 import { isSettledBy } from "./decide.ts";
 import { SIEBEL, type Parts } from "./parts.ts";
-import { isClosing, tryStory, type Story, type TaskFact } from "./story.ts";
+import { isClosing, tryStory, type Story, type TaskFact } from "./task-state.ts";
 
 function statusIn(record: SiebelRecord | undefined): string {
   const status = record?.MCA_RouteStatus || record?.MCA_RoutingStatus;

@@ -7,7 +7,7 @@ import { Gone, type Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import { bareTask, type Task } from "../task/task.ts";
 import type { Inbox, Origin } from "./inbox.ts";
-import { isClosing, tryStory, type TaskBody, type TaskFact, type Told } from "./story.ts";
+import { isClosing, tryStory, type TaskBody, type TaskFact, type Told } from "./task-state.ts";
 
 export type InboxParts = {
   spool: Spool;

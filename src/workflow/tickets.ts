@@ -4,11 +4,11 @@ import type { Router, Ticket } from "../routers/router.ts";
 import type { Doubt, Entry } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
 import { bareTask } from "../task/task.ts";
-import type { StepCall } from "../worker/job.ts";
+import type { StepCall } from "../scheduler/event-type.ts";
 import type { Situation } from "./decide.ts";
 import type { Parts } from "./parts.ts";
 import { Room } from "./room.ts";
-import type { Story, TaskFact } from "./story.ts";
+import type { Story, TaskFact } from "./task-state.ts";
 
 /** A ticket that the router holds, or is being given. It is enough to withdraw the ticket when the file is gone. */
 type Holding = { ticket: string; mediaUrl: string; scriptSelector: string; reference?: string; known: boolean };

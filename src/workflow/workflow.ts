@@ -8,9 +8,9 @@ import { recover } from "./recovery.ts";
 import { Reports } from "./reports.ts";
 import { takeSnapshot, type SnapshotResult } from "./snapshot.ts";
 import { Statuses } from "./statuses.ts";
-import { HOLD_REASON } from "./story.ts";
+import { HOLD_REASON } from "./task-state.ts";
 import { TaskInbox } from "./task-inbox.ts";
-import { TaskJob } from "./task-job.ts";
+import { TaskJob } from "./task-events.ts";
 import { Tickets } from "./tickets.ts";
 
 export type Workflow<R extends Router = Router> = {

@@ -1,6 +1,6 @@
 // How long an administrator waits for the commands and the console, with a backlog behind a Siebel outage.
 import { setTimeout } from "node:timers/promises";
-import { readAnnouncement } from "../../src/admin/operations/announcement.ts";
+import { readAnnouncement } from "../../src/api/announcement.ts";
 import { numberText } from "../../src/base/counts.ts";
 import { button, link } from "../browser/console-site.js";
 import { launchChromium } from "../support/browser.js";

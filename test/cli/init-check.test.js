@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
-import { parseSettings } from "../../src/base/yaml-settings.ts";
+import { parseSettings } from "../../src/config/yaml.ts";
 import { configText } from "../../src/cli/init-template.ts";
-import { configSchema } from "../../src/config.ts";
+import { configSchema } from "../../src/settings.ts";
 import { startCcpSimulator } from "../../src/simulator/ccp.ts";
 import { afterTest } from "../support/cleanup.js";
 import { startMailServer } from "../support/mail-server.js";

@@ -2,7 +2,7 @@ import { DiskFault } from "../../src/base/errors.ts";
 import { createEngine } from "../../src/engine.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
-import { workerSettings } from "../../src/worker/settings.ts";
+import { workerSettings } from "../../src/scheduler/settings.ts";
 import { testContext } from "../support/context.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { seeded } from "../support/random.js";

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { routerContract } from "../../src/routers/contract.ts";
+import { routerContract } from "../../src/routers/contract/contract.ts";
 
 /** The least that a router can be: no resume, find or ready, and its queue outlives it. */
 function plainDriver(change = () => ({})) {

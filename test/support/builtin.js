@@ -1,5 +1,5 @@
-import { startAdmin } from "../../src/admin/server.ts";
-import { adminSettings } from "../../src/admin/settings.ts";
+import { startAdmin } from "../../src/api/server.ts";
+import { adminSettings } from "../../src/api/settings.ts";
 import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
 import { builtinSettings } from "../../src/routers/builtin/settings.ts";
 import { afterTest } from "./cleanup.js";

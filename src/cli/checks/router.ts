@@ -1,7 +1,7 @@
 import { counted } from "../../base/counts.ts";
 import { UserError } from "../../base/errors.ts";
 import { loadFunction } from "../../base/modules.ts";
-import type { Config } from "../../config.ts";
+import type { Config } from "../../settings.ts";
 import type { BuiltinSettings } from "../../routers/builtin/settings.ts";
 import { Budget } from "../../routers/cisco/budget.ts";
 import { CcpClient } from "../../routers/cisco/client.ts";

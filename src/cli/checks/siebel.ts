@@ -1,5 +1,5 @@
-import type { SyncResult } from "../../admin/api-types.ts";
-import { previewSync } from "../../admin/operations/preview-sync.ts";
+import type { SyncResult } from "../../operations/api-types.ts";
+import { previewSync } from "../../operations/preview-sync.ts";
 import type { Store } from "../../base/context.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";

@@ -1,7 +1,7 @@
 import { constants, existsSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { listIfSpool } from "../../admin/operations/view.ts";
+import { listIfSpool } from "../../operations/view.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { UserError } from "../../base/errors.ts";
 import { ownPath } from "../../spool/layout.ts";

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
-import type { EventSummary, Filter, Search } from "../../admin/api-types.ts";
-import type { Readings } from "../../admin/operations/operations.ts";
+import type { EventSummary, Filter, Search } from "../../operations/api-types.ts";
+import type { Readings } from "../../operations/operations.ts";
 import { STATES } from "../../spool/states.ts";
 import { withProgress } from "./progress.ts";
 

@@ -1,4 +1,4 @@
-import { eventIdIn } from "../../admin/operations/find.ts";
+import { eventIdIn } from "../../operations/find.ts";
 import { BadInput } from "../../base/errors.ts";
 import { decodeText, shorten } from "../../base/text.ts";
 

@@ -1,6 +1,6 @@
 // What pause and resume share.
 import { Option, type Command } from "commander";
-import type { PauseResult, PauseTarget } from "../../admin/api-types.ts";
+import type { PauseResult, PauseTarget } from "../../operations/api-types.ts";
 import { spoolCommand, type Usual } from "./command.ts";
 import { answer } from "./output.ts";
 import { reachToChange } from "./reach.ts";

@@ -1,6 +1,6 @@
 // Gets a spool's operations: from its daemon if one runs, and otherwise from the files.
 import { resolve } from "node:path";
-import type { Operations, Readings } from "../../admin/operations/operations.ts";
+import type { Operations, Readings } from "../../operations/operations.ts";
 import { sleep, systemClock } from "../../base/clock.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { isSpoolLocked } from "../../spool/lock.ts";
@@ -29,8 +29,8 @@ export async function reachToRead(spool: string): Promise<Readings> {
   const root = resolve(spool);
   const daemon = isLocked(root) ? await callDaemon(root) : "stopped";
   if (typeof daemon !== "string") return daemon;
-  const { openView } = await import("../../admin/operations/view.ts");
-  const { createReadings } = await import("../../admin/operations/operations.ts");
+  const { openView } = await import("../../operations/view.ts");
+  const { createReadings } = await import("../../operations/operations.ts");
   return createReadings(await openView(root, { state: daemon }, systemClock));
 }
 

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { connect, type TLSSocket } from "node:tls";
-import type { Details } from "../../admin/api-types.ts";
-import { COMMAND_HOST, COMMAND_TLS, commandKey, readAnnouncement } from "../../admin/operations/announcement.ts";
-import type { Operations } from "../../admin/operations/operations.ts";
+import type { Details } from "../../operations/api-types.ts";
+import { COMMAND_HOST, COMMAND_TLS, commandKey, readAnnouncement } from "../../api/announcement.ts";
+import type { Operations } from "../../operations/operations.ts";
 import { codeOf, messageOf, UserError } from "../../base/errors.ts";
 
 const HANDSHAKE_PATIENCE = 5000;

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { httpUrl } from "../../base/settings.ts";
+import { httpUrl } from "../../config/values.ts";
 
 export const siebelUrlOption = (): Option =>
   new Option("--siebel-url <url>", "the URL of Siebel's inbound web services").argParser((text) => {

@@ -1,9 +1,9 @@
 // The operations on a spool whose daemon is stopped.
-import { createOperations, type Operations } from "../../admin/operations/operations.ts";
-import { previewSync } from "../../admin/operations/preview-sync.ts";
-import { listIfSpool, type View } from "../../admin/operations/view.ts";
+import { createOperations, type Operations } from "../../operations/operations.ts";
+import { previewSync } from "../../operations/preview-sync.ts";
+import { listIfSpool, type View } from "../../operations/view.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
-import { loadConfig, type Config } from "../../config.ts";
+import { loadConfig, type Config } from "../../settings.ts";
 import { createSiebel } from "../../siebel/client.ts";
 import { forgetFailedLogins } from "../../siebel/logins.ts";
 import { DEFAULT_GROUP } from "../../spool/layout.ts";

@@ -5,7 +5,7 @@ import { systemClock } from "../../base/clock.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
 import { Notices } from "../../base/notices.ts";
-import { loadConfig, type Config } from "../../config.ts";
+import { loadConfig, type Config } from "../../settings.ts";
 import { siebelTarget, startDaemon, type Daemon } from "../../daemon.ts";
 import { tryLockSpool, waitForSpool } from "../../spool/lock.ts";
 import { exitOnFatalError, listenForSignals, type Signals } from "./signals.ts";

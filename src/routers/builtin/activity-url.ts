@@ -1,4 +1,4 @@
-import { httpUrl } from "../../base/settings.ts";
+import { httpUrl } from "../../config/values.ts";
 import { TASK_FIELDS, type Task, type TaskField } from "../../task/task.ts";
 
 const PLACEHOLDER = /\{([^{}]*)\}/g;

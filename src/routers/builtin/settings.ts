@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, positiveDuration, secret } from "../../base/settings.ts";
+import { duration, positiveDuration, secret } from "../../config/values.ts";
 import { foldText } from "../../task/task.ts";
 import { activityUrl } from "./activity-url.ts";
 

@@ -2,7 +2,7 @@
 import { sleep } from "../../base/clock.ts";
 import type { Context } from "../../base/context.ts";
 import { codeOf, messageOf, Unavailable } from "../../base/errors.ts";
-import { createHttpClient, type HttpClient, type HttpClientOptions } from "../../base/http-client.ts";
+import { createHttpClient, type HttpClient, type HttpClientOptions } from "../../http/client.ts";
 import { decodeText } from "../../base/text.ts";
 import type { Budget, Lane } from "./budget.ts";
 import { Login, type Credentials } from "./login.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { clientTlsSettings, proxySetting } from "../../base/http-client.ts";
-import { duration, httpUrl, positiveDuration, secret } from "../../base/settings.ts";
+import { clientTlsSettings, proxySetting } from "../../http/client.ts";
+import { duration, httpUrl, positiveDuration, secret } from "../../config/values.ts";
 import { TASK_FIELDS } from "../../task/task.ts";
 import { mostInFlight } from "./budget.ts";
 import { FEED_URL } from "./client.ts";

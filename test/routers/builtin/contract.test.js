@@ -1,5 +1,5 @@
 import { createBuiltinRouter } from "../../../src/routers/builtin/router.ts";
-import { routerContract } from "../../../src/routers/contract.ts";
+import { routerContract } from "../../../src/routers/contract/contract.ts";
 import { parseBuiltin } from "../../support/builtin.js";
 
 function createDriver() {

@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { ciscoRoutes } from "../../../src/admin/cisco-routes.ts";
-import { startAdmin } from "../../../src/admin/server.ts";
-import { adminSettings } from "../../../src/admin/settings.ts";
+import { ciscoRoutes } from "../../../src/api/cisco-routes.ts";
+import { startAdmin } from "../../../src/api/server.ts";
+import { adminSettings } from "../../../src/api/settings.ts";
 import { afterTest } from "../../support/cleanup.js";
 import { testContext } from "../../support/context.js";
 import { ciscoSite, MINUTE } from "./site.js";

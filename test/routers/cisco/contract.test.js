@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { createCiscoRouter } from "../../../src/routers/cisco/router.ts";
 import { ciscoSettings } from "../../../src/routers/cisco/settings.ts";
-import { routerContract } from "../../../src/routers/contract.ts";
+import { routerContract } from "../../../src/routers/contract/contract.ts";
 import { startCcpSimulator } from "../../../src/simulator/ccp.ts";
 
 const QUICK = {

@@ -1,0 +1,58 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import type { Clock } from "../base/clock.ts";
+import { UnknownAgent, type BuiltinRouter } from "../routers/builtin/router.ts";
+import { administratorOnly, thatAgentOnly, type AdminEnv } from "./auth.ts";
+import { streamState } from "./event-stream.ts";
+import { jsonBody } from "../http/json-body.ts";
+
+const readyBody = z.strictObject({ ready: z.boolean() });
+const transferBody = z.strictObject({ queue: z.string().optional() });
+
+/** The built-in router's API. */
+export function agentRoutes(router: BuiltinRouter, clock: Clock): Hono<AdminEnv> {
+  const app = new Hono<AdminEnv>();
+
+  /** An agent who was removed from the config vanishes with their last task. */
+  function deskIfAny(agent: string) {
+    try {
+      return router.desk(agent);
+    } catch (error) {
+      if (error instanceof UnknownAgent) return undefined;
+      throw error;
+    }
+  }
+
+  app.get("/api/agents", administratorOnly, (c) => c.json(router.agents()));
+  app.get("/api/queues", administratorOnly, (c) => c.json(router.queues()));
+  app.get("/api/agents/:agent", thatAgentOnly, (c) => c.json(router.desk(c.req.param("agent"))));
+
+  app.get("/api/agents/:agent/events", thatAgentOnly, (c) => {
+    const { id } = router.desk(c.req.param("agent")).agent;
+    const watch = (changed: () => void) => router.watch(changed, id);
+    return streamState(c, { event: "desk", read: () => deskIfAny(id), watch }, clock);
+  });
+
+  app.put("/api/agents/:agent/ready", thatAgentOnly, async (c) => {
+    const { ready } = await jsonBody(c.req, readyBody, '{"ready": true}');
+    await router.setReady(c.req.param("agent"), ready);
+    return c.json(deskIfAny(c.req.param("agent")) ?? {});
+  });
+
+  for (const action of ["accept", "reject", "done"] as const) {
+    app.post(`/api/agents/:agent/tasks/:ticket/${action}`, thatAgentOnly, async (c) => {
+      const { agent, ticket } = c.req.param();
+      await router[action](agent, ticket);
+      return c.json(deskIfAny(agent) ?? {});
+    });
+  }
+
+  app.post("/api/agents/:agent/tasks/:ticket/transfer", thatAgentOnly, async (c) => {
+    const { agent, ticket } = c.req.param();
+    const { queue } = await jsonBody(c.req, transferBody, '{"queue": "Billing"}');
+    await router.transfer(agent, ticket, queue);
+    return c.json(deskIfAny(agent) ?? {});
+  });
+
+  return app;
+}

@@ -1,0 +1,41 @@
+// How the evtspool command finds a spool's daemon. They talk over a loopback port of their own, so that the admin
+// port's password, certificates and client certificates do not matter. It speaks TLS with a pre-shared key: neither
+// side sends the key, and a process that merely has the port of a dead daemon fails the handshake before any request.
+import { createHmac, randomUUID } from "node:crypto";
+import { readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { ownPath } from "../spool/layout.ts";
+
+type Announcement = {
+  pid: number;
+  since: string;
+  intakeUrl: string;
+  adminUrl: string;
+  commandPort: number;
+  token: string;
+};
+
+export const COMMAND_HOST = "127.0.0.1";
+/** Under TLS 1.3 a peer could offer a certificate in place of the key. */
+export const COMMAND_TLS = { ciphers: "ECDHE-PSK-CHACHA20-POLY1305", maxVersion: "TLSv1.2" } as const;
+
+const pathOf = (root: string) => ownPath(root, "daemon.json");
+
+/** Bound to the folder itself, so that a command on a copy of the spool cannot reach the original's daemon. */
+export async function commandKey(root: string, token: string): Promise<Buffer> {
+  const { dev, ino } = await stat(ownPath(root), { bigint: true });
+  return createHmac("sha256", token).update(`${dev}:${ino}`).digest();
+}
+
+/** For the owner alone, since the token administers. It means nothing after a power cut, so it is not synced. */
+export async function writeAnnouncement(root: string, announcement: Announcement): Promise<void> {
+  const temporary = ownPath(root, "tmp", randomUUID());
+  await writeFile(temporary, `${JSON.stringify(announcement)}\n`, { mode: 0o600, flag: "wx" });
+  await rename(temporary, pathOf(root));
+}
+
+export const removeAnnouncement = (root: string): Promise<void> => rm(pathOf(root), { force: true });
+
+/** Throws what reading and parsing throw. */
+export async function readAnnouncement(root: string): Promise<Announcement> {
+  return JSON.parse(await readFile(pathOf(root), "utf8")) as Announcement;
+}

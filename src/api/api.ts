@@ -1,0 +1,89 @@
+import { Hono, type HonoRequest } from "hono";
+import { HTTPException } from "hono/http-exception";
+import type { z } from "zod";
+import type { Clock } from "../base/clock.ts";
+import { BadInput, messageOf, UserError } from "../base/errors.ts";
+import * as requests from "./api-requests.ts";
+import type { Series, Status } from "../operations/api-types.ts";
+import type { AdminEnv } from "./auth.ts";
+import { streamState } from "./event-stream.ts";
+import type { Operations } from "../operations/operations.ts";
+
+const STREAM_EVERY = 1000;
+
+function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const causes = error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "the request"}: ${message}`);
+  throw new BadInput(causes.join("; "));
+}
+
+/** An empty body counts as `{}`. */
+async function bodyOf<T>(request: HonoRequest, schema: z.ZodType<T>): Promise<T> {
+  const text = await request.text();
+  let value: unknown;
+  try {
+    value = JSON.parse(text || "{}");
+  } catch {
+    throw new BadInput("the body must be JSON");
+  }
+  return checked(schema, value);
+}
+
+function searchOf(request: HonoRequest) {
+  const { history, brief, limit, ...rest } = request.query();
+  const flag = (text: string | undefined) => (text === "true" || text === "false" ? text === "true" : text);
+  const state = request.queries("state")?.flatMap((each) => each.split(","));
+  const typed = { state, history: flag(history), brief: flag(brief), limit: limit && Number(limit) };
+  return checked(requests.search, { ...rest, ...typed });
+}
+
+/** However many consoles are open, the spool is counted once a second. */
+function shared(read: () => Promise<Status>, clock: Clock): () => Promise<Status> {
+  let latest: { at: number; status: Promise<Status> } | undefined;
+  return () => {
+    const at = clock.elapsed();
+    if (!latest || at - latest.at >= STREAM_EVERY) latest = { at, status: read() };
+    return latest.status;
+  };
+}
+
+/** The administrator's API, behind the console and the evtspool command. */
+export function apiRoutes(operations: Operations, series: (after?: string) => Series, clock: Clock): Hono<AdminEnv> {
+  const app = new Hono<AdminEnv>();
+  const stream = { event: "status", read: shared(() => operations.status(), clock), everyMs: STREAM_EVERY };
+
+  app.get("/api/status", async (c) => c.json(await operations.status()));
+  app.get("/api/status/events", (c) => streamState(c, stream, clock));
+  app.get("/api/series", (c) => c.json(series(c.req.query("after"))));
+  app.get("/api/events", async (c) => c.json(await operations.search(searchOf(c.req))));
+  // In the query, since a MediaURL may be "..", which no path can carry.
+  app.get("/api/event", async (c) => {
+    const id = c.req.query("id");
+    if (!id) throw new BadInput("give a MediaURL or an event's id, as in ?id=1-58DME");
+    const details = await operations.show(id);
+    if (details.events.length > 0) return c.json(details);
+    throw new HTTPException(404, { message: "it is in neither the spool nor the history" });
+  });
+
+  for (const action of requests.ACTIONS) {
+    app.post(`/api/${action}`, async (c) =>
+      c.json(await operations.order(action, await bodyOf(c.req, requests.order))),
+    );
+  }
+  for (const action of ["pause", "resume"] as const) {
+    app.post(`/api/${action}`, async (c) =>
+      c.json(await operations[action](await bodyOf(c.req, requests.pauseTarget))),
+    );
+  }
+  app.post("/api/flush", async (c) => c.json(await operations.flush(await bodyOf(c.req, requests.onlyDryRun))));
+  app.post("/api/submit", async (c) => c.json(await operations.submit(await bodyOf(c.req, requests.submission))));
+  app.post("/api/sync", async (c) => {
+    const result = await operations.sync(await bodyOf(c.req, requests.onlyDryRun)).catch((error: unknown) => {
+      throw error instanceof UserError ? error : new HTTPException(503, { message: messageOf(error) });
+    });
+    return c.json(result);
+  });
+  app.get("/api/openapi.json", async (c) => c.json((await import("./openapi.ts")).openApi));
+  return app;
+}

@@ -1,0 +1,32 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import type { CiscoRouter } from "../routers/cisco/router.ts";
+import { jsonBody } from "../http/json-body.ts";
+
+const acceptedBody = z.strictObject({ agentId: z.string().regex(/^\P{Cc}{1,100}$/u) });
+
+const UNKNOWN = { error: "no task with this MediaURL is at Cisco: it has ended, or has not been submitted yet" };
+const NOT_IN_DOUBT = { error: "Cisco is still routing this task: only a task that raised an alert can be settled" };
+
+/** The Cisco router's API, for the administrator. */
+export function ciscoRoutes(router: CiscoRouter): Hono {
+  const app = new Hono();
+
+  app.get("/api/cisco/tasks", (c) => c.json(router.tasks()));
+
+  app.post("/api/cisco/tasks/:mediaUrl/accepted", async (c) => {
+    const { agentId } = await jsonBody(c.req, acceptedBody, '{"agentId": "1001"}');
+    const result = await router.accepted(c.req.param("mediaUrl"), agentId);
+    return result === "unknown" ? c.json(UNKNOWN, 404) : c.json({});
+  });
+
+  for (const fate of ["handled", "dropped"] as const) {
+    app.post(`/api/cisco/tasks/:mediaUrl/${fate}`, async (c) => {
+      const result = await router.settle(c.req.param("mediaUrl"), fate);
+      if (result === "unknown") return c.json(UNKNOWN, 404);
+      return result === "not-in-doubt" ? c.json(NOT_IN_DOUBT, 409) : c.json({});
+    });
+  }
+
+  return app;
+}

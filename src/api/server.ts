@@ -1,0 +1,99 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { Context } from "../base/context.ts";
+import { BadInput, DiskFault, isUnavailable, messageOf, UserError } from "../base/errors.ts";
+import { isLoopback, listen, type Listener } from "../http/listener.ts";
+import { UnknownAgent, type BuiltinRouter } from "../routers/builtin/router.ts";
+import { agentRoutes } from "./agent-routes.ts";
+import { administratorOnly, authenticate, type Accounts, type AdminEnv } from "./auth.ts";
+import { pages } from "./pages.ts";
+import type { AdminSettings } from "./settings.ts";
+
+type AdminParts = {
+  builtin?: BuiltinRouter;
+  /** Apps with full paths, for the administrator alone. */
+  routes?: (Hono | Hono<AdminEnv>)[];
+  /** A bearer token that also counts as the administrator. */
+  token?: string;
+};
+
+export type Admin = Listener & {
+  /** Takes the new credentials. The address, port and certificates stay until a restart. */
+  reconfigure(settings: AdminSettings): void;
+};
+
+const LARGEST_BODY = 1024 * 1024;
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+
+const headers = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+  },
+  xFrameOptions: "DENY",
+  // It would bind every other port of this host name, such as a plain HTTP intake, to TLS.
+  strictTransportSecurity: false,
+});
+
+function statusOf(error: Error): ContentfulStatusCode | undefined {
+  if (error instanceof HTTPException) return error.status;
+  if (error instanceof BadInput) return 400;
+  if (error instanceof UnknownAgent) return 404;
+  if (error instanceof UserError) return 409;
+  return error instanceof DiskFault || isUnavailable(error) ? 503 : undefined;
+}
+
+function createApp(accounts: Accounts, { builtin, routes = [] }: AdminParts, context: Context): Hono<AdminEnv> {
+  const app = new Hono<AdminEnv>();
+  app.use(headers, async (c, next) => {
+    await next();
+    c.res.headers.set("cache-control", "no-store");
+  });
+  app.route("/", pages());
+
+  app.use(authenticate(accounts, context));
+  const tooLarge = { error: `the body is larger than ${LARGEST_BODY} bytes` };
+  app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.json(tooLarge, 413, { connection: "close" }) }));
+  app.get("/api/me", (c) => c.json(c.var.identity));
+  if (builtin) app.route("/", agentRoutes(builtin, context.clock));
+
+  app.use(administratorOnly);
+  for (const route of routes) app.route("/", route as Hono<AdminEnv>);
+
+  app.notFound((c) => c.json({ error: `there is no ${c.req.method} ${c.req.path} on the admin port` }, 404));
+  app.onError((error, c) => {
+    const status = statusOf(error);
+    if (status) return c.json({ error: error.message }, status);
+    context.log.error(`${c.req.method} ${c.req.path} failed: ${messageOf(error)}`, { stack: error.stack });
+    return c.json({ error: "evtspool could not do this: its log has the cause" }, 500);
+  });
+  return app;
+}
+
+export async function startAdmin(settings: AdminSettings, parts: AdminParts, context: Context): Promise<Admin> {
+  const accounts: Accounts = { settings, builtin: parts.builtin, token: parts.token };
+  const listener = await listen(createApp(accounts, parts, context).fetch, settings, context);
+  if (!isLoopback(settings.host) && !settings.tls) {
+    context.log.warn("Passwords and tasks cross the network unencrypted on the admin port: set admin.tls.");
+  }
+  return {
+    ...listener,
+    reconfigure(next) {
+      // The new config may be valid only for an address that this listener does not have.
+      if (!next.password && !isLoopback(settings.host)) {
+        return context.log.warn(`The admin port stays on ${settings.host} until a restart, so it keeps its password.`);
+      }
+      accounts.settings = next;
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import { BadInput, DiskFault, Unavailable } from "../base/errors.ts";
+import type { Entry } from "../spool/catalog.ts";
+import { Unreadable } from "../spool/event-file.ts";
+import { DEFAULT_GROUP } from "../spool/layout.ts";
+import { keyOf } from "../spool/names.ts";
+import type { Job } from "../scheduler/event-type.ts";
+import type { Inbox, Origin } from "../workflow/inbox.ts";
+import type { Parts } from "../workflow/parts.ts";
+import { DropOrder } from "./drop-order.ts";
+import { handIn, readRequest, type Request } from "./request.ts";
+
+const MOST_PROBLEMS_NAMED = 10;
+
+/** Whether a dropped file can be read as a whole, so that its writer must be done. */
+export function isWholeRequest(bytes: Uint8Array): boolean {
+  try {
+    readRequest(bytes, "UTC");
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Turns a dropped file into one synced file per task. The worker deletes it after that. */
+export function dropJob(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inbox: Inbox): Job {
+  /** A file with some invalid tasks is tried again and again: what was taken from it is not taken twice. */
+  const taken = new WeakMap<Entry, Set<string>>();
+  const order = new DropOrder(parts.spool.catalog);
+
+  async function read(entry: Entry): Promise<Request> {
+    try {
+      return readRequest(await parts.spool.locked(entry.line, () => parts.spool.readBytes(entry)), parts.timeZone);
+    } catch (error) {
+      throw error instanceof BadInput ? new Unreadable(error.message) : error;
+    }
+  }
+
+  async function take(entry: Entry): Promise<void> {
+    const { tasks, removals, problems } = await read(entry);
+    const before = taken.get(entry) ?? new Set();
+    const chosen = entry.group !== DEFAULT_GROUP && parts.groups.names.includes(entry.group);
+    const origin = {
+      source: `file ${keyOf(entry)}`,
+      group: chosen ? entry.group : undefined,
+      // An earlier run may have handed in some of it.
+      stale: entry.id < parts.spool.firstId,
+    } satisfies Origin;
+    const fresh = {
+      tasks: tasks.filter(({ MediaURL }) => !before.has(MediaURL)),
+      removals: removals.filter((id) => !before.has(id)),
+      problems,
+    };
+    try {
+      await order.inTurn(entry, fresh, () => handIn(fresh, inbox, origin));
+    } catch (error) {
+      // Waiting in place for room would hold the workers that the spool needs to drain.
+      throw error instanceof DiskFault && (await parts.spool.reserve.isLow()) ? new Unavailable(error.message) : error;
+    }
+    if (problems.length === 0) return;
+    taken.set(entry, new Set([...before, ...tasks.map(({ MediaURL }) => MediaURL), ...removals]));
+    const named = problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");
+    throw new Unreadable(`its valid tasks are stored, but ${problems.length} are not: ${named}`);
+  }
+
+  return {
+    next(entry, { facts }) {
+      if (facts.some(({ fact }) => fact === "imported")) return { type: "done", result: "imported" };
+      return {
+        type: "step",
+        name: "import",
+        async run({ record }) {
+          await take(entry);
+          await record({ fact: "imported" });
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { loadFunction } from "../base/modules.ts";
+import type { Parts } from "../workflow/parts.ts";
+import type { Workflow } from "../workflow/workflow.ts";
+import type { Incoming, Producer } from "./broker.ts";
+import type { Handler } from "./handler.ts";
+import { Memory } from "./memory.ts";
+import { MessageJob, type MessageParts, type Topic } from "./message-events.ts";
+import { MessageStore } from "./message-store.ts";
+import { MESSAGE } from "./message.ts";
+import { enqueue, PUBLICATION, publicationJob, statusMessage } from "./outbox.ts";
+import { toMessage } from "./send-event.ts";
+import type { KafkaSettings } from "./settings.ts";
+import { layoutOf } from "./write-payload.ts";
+
+export type Engine = { parts: Parts; workflow: Workflow };
+
+/** Resolves once the messages are on disk. After a DiskFault, call it again with the same ones. */
+export type StoreMessages = (messages: Incoming[]) => Promise<void>;
+
+/** Imports the handler modules. Throws UserError. */
+export async function loadTopics({ topics }: KafkaSettings): Promise<Topic[]> {
+  const loaded: Topic[] = [];
+  for (const topic of topics) {
+    const { name, handler } = topic;
+    loaded.push(handler ? { ...topic, handle: await loadFunction<Handler>(handler, `handler of ${name}`) } : topic);
+  }
+  return loaded;
+}
+
+/** All of Kafka that needs no client. Call it before the engine starts. */
+export async function addKafkaJobs(
+  settings: KafkaSettings,
+  engine: Engine,
+  producer: Producer,
+): Promise<StoreMessages> {
+  const { parts, workflow } = engine;
+  const { spool, worker, clock } = parts;
+  const { statusTopic } = settings;
+  const layout = layoutOf(settings);
+  const topics = await loadTopics(settings);
+  const memory = topics.length > 0 ? await Memory.load(spool) : new Memory();
+  const sending: MessageParts["sending"] = {
+    queueEvent: async (propertySet) => {
+      const message = toMessage(propertySet, layout);
+      await worker.persist(() => enqueue(spool, message));
+    },
+    sendEvent: async (propertySet) => producer.send(toMessage(propertySet, layout)),
+  };
+  // As before the restart, a file that cannot be read holds up no later one with its key.
+  for (const entry of spool.catalog.all()) {
+    if (entry.state === "failed" && [MESSAGE, PUBLICATION].includes(entry.kind)) entry.ignored = true;
+  }
+  worker.addJob(MESSAGE, new MessageJob({ parts, inbox: workflow.inbox, topics, memory, sending }));
+  worker.addJob(PUBLICATION, publicationJob(producer));
+  if (statusTopic) parts.onStatus = (change) => enqueue(spool, statusMessage(change, statusTopic, layout, clock.now()));
+  const messages = new MessageStore(parts, topics, memory);
+  return (incoming) => messages.store(incoming);
+}

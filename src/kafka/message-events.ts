@@ -1,0 +1,143 @@
+// What a message does: decide, by mapping or handler, and then hand a NewTask or a RemoveTask to the inbox.
+import { BadInput } from "../base/errors.ts";
+import type { Entry } from "../spool/catalog.ts";
+import { Unreadable, type EventFile } from "../spool/event-file.ts";
+import { lineOf, TASK } from "../spool/names.ts";
+import { isFinal } from "../task/status.ts";
+import { readMediaUrl, readTask, type Task } from "../task/task.ts";
+import type { Job, Next, StepCall } from "../scheduler/event-type.ts";
+import type { Inbox } from "../workflow/inbox.ts";
+import { SIEBEL, type Parts } from "../workflow/parts.ts";
+import type { SiebelEvent } from "./event.ts";
+import { scrubbed, type Handler, type HandlerCall } from "./handler.ts";
+import { actionOf, mediaUrlOf, recordOf } from "./mapping.ts";
+import type { Memory } from "./memory.ts";
+import { bytesOf, labelOf, readMessage, type Message, type MessageFact } from "./message.ts";
+import { readPayload } from "./read-payload.ts";
+import type { TopicSettings } from "./settings.ts";
+
+export type Topic = TopicSettings & { handle?: Handler };
+
+export type MessageParts = {
+  parts: Parts;
+  inbox: Inbox;
+  topics: Topic[];
+  memory: Memory;
+  sending: Pick<HandlerCall, "queueEvent" | "sendEvent">;
+};
+
+type Decided = Extract<MessageFact, { fact: "decided" }>;
+type Decision = Omit<Decided, "fact" | "after">;
+
+/** A task's error quotes a field's value, if at all, in double quotes. */
+const unquoted = (error: BadInput) => error.message.replace(/^(\w+) ".*" /s, "$1 ");
+
+function orUnreadable<T>(what: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof BadInput ? new Unreadable(`${what}: ${unquoted(error)}`) : error;
+  }
+}
+
+const newTask = (task: Task): Decision => ({ action: "NewTask", mediaUrl: task.MediaURL, task });
+
+export class MessageJob implements Job {
+  readonly #given: MessageParts;
+
+  constructor(given: MessageParts) {
+    this.#given = given;
+  }
+
+  next(entry: Entry, { header, facts }: EventFile): Next {
+    const message = readMessage(header);
+    const decided = (facts as MessageFact[]).findLast((each) => each.fact === "decided");
+    const handed = (facts as MessageFact[]).findLast((each) => each.fact === "handed");
+    if (!decided) return this.#decide(message);
+    if (decided.action && !handed) {
+      const run = async ({ record }: StepCall) => {
+        const taken = await this.#handIn(entry, message, decided);
+        await record<MessageFact>({ fact: "handed", ...(!taken && { superseded: true }) });
+      };
+      return { type: "step", name: decided.action, run };
+    }
+    this.#given.memory.add(header, facts);
+    return { type: "done", result: handed?.superseded ? "superseded" : (decided.action ?? "handled") };
+  }
+
+  #decide(message: Message): Next {
+    const { spool, timeZone } = this.#given.parts;
+    const topic = this.#given.topics.find(({ name }) => name === message.topic);
+    if (!topic) throw new Unreadable(`the topic ${message.topic} is no longer among kafka.topics`);
+    const event = orUnreadable("the message cannot be read", () => readPayload(bytesOf(message)));
+    const step = (name: string, needs: string | undefined, decide: (call: StepCall) => Promise<Decision>): Next => ({
+      type: "step",
+      name,
+      needs,
+      async run(call) {
+        const decision = await decide(call);
+        // After a power cut, this line is what shows that the inbox may have been called.
+        const sync = decision.action !== undefined;
+        await call.record<MessageFact>({ fact: "decided", ...decision, after: spool.newId() }, { sync });
+      },
+    });
+
+    const { handle } = topic;
+    const name = `handler of ${topic.name}`;
+    if (handle) return step(name, name, (call) => this.#runHandler(handle, event, message, call));
+    const mediaUrl = orUnreadable("the message names no task", () => mediaUrlOf(event, topic));
+    if (actionOf(event, topic) === "RemoveTask") {
+      return step("map", undefined, async () => ({ action: "RemoveTask", mediaUrl }));
+    }
+    if (event.idOnly) return step("QueryTaskById", SIEBEL, (call) => this.#complete(mediaUrl, call));
+    const task = orUnreadable("the topic's fields give no task", () => readTask(recordOf(event, topic), timeZone));
+    return step("map", undefined, async () => newTask(task));
+  }
+
+  async #runHandler(handle: Handler, event: SiebelEvent, message: Message, { signal }: StepCall): Promise<Decision> {
+    let returned;
+    try {
+      returned = await handle(structuredClone(event), { signal, message, ...this.#given.sending });
+    } catch (error) {
+      throw scrubbed(error, event);
+    }
+    try {
+      return returned ? newTask(readTask(returned, this.#given.parts.timeZone)) : {};
+    } catch (error) {
+      throw error instanceof BadInput ? new Error(`it returned a bad task: ${unquoted(error)}`) : error;
+    }
+  }
+
+  async #complete(mediaUrl: string, { signal }: StepCall): Promise<Decision> {
+    const { siebel, timeZone } = this.#given.parts;
+    const record = await siebel.queryById(mediaUrl, { signal });
+    // Siebel may publish before it commits. This is tried again for a while, and holds up no later message.
+    if (!record) throw new Unreadable("the message holds only an id, and Siebel has no task with that id");
+    const task = orUnreadable("Siebel's record is no task", () => readTask(record, timeZone));
+    return { ...newTask(task), ...(!isFinal(task.MCA_RouteStatus) && { checked: true }) };
+  }
+
+  /** False if it would undo a later request. */
+  async #handIn(entry: Entry, message: Message, decided: Decided): Promise<boolean> {
+    const { parts, inbox, memory } = this.#given;
+    const { catalog, history, firstId } = parts.spool;
+    const mediaUrl = orUnreadable("its decision is damaged", () => readMediaUrl({ MediaURL: decided.mediaUrl }));
+    const line = lineOf(TASK, mediaUrl);
+    const taskIds = [history.latest(line), ...catalog.line(line)].flatMap((each) => each?.id ?? []);
+    const source = `kafka ${labelOf(message)}`;
+    const later = memory.laterThan(message, mediaUrl);
+    if (later && later.action !== decided.action) return false;
+    // A task file that an earlier run made after this decision is its own result, or that of a later request.
+    if (taskIds.some((id) => id > decided.after && id < firstId)) return true;
+    if (decided.action === "RemoveTask") await inbox.remove(mediaUrl, { source });
+    else {
+      // A topic can hold days of messages, and another host may have served them, so Siebel is asked first. Not so
+      // for a task that the spool knows: the 03 of a removal just before this must not end it.
+      const followsRemoval = memory.lastRequest(mediaUrl)?.action === "RemoveTask";
+      const known = taskIds.length > 0 && (followsRemoval || !entry.doubt);
+      const task = orUnreadable("its decision is damaged", () => readTask(decided.task, parts.timeZone));
+      await inbox.accept(task, { source, stale: !known && !(decided.checked && !entry.doubt) });
+    }
+    return true;
+  }
+}

@@ -1,0 +1,171 @@
+import { hostname } from "node:os";
+import { sleep } from "../../base/clock.ts";
+import type { Context } from "../../base/context.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Notice } from "../../base/notices.ts";
+import { refOf, type Entry } from "../../spool/catalog.ts";
+import { lineOf, TASK } from "../../spool/names.ts";
+import type { Spool } from "../../spool/spool.ts";
+import type { Health } from "../../scheduler/destinations.ts";
+import { eventAlert, parkedNotice, troubleAlert, type Alert, type EventTrouble } from "./alert.ts";
+import { channelsOf } from "./channels.ts";
+import { outageWatch } from "./outages.ts";
+import { Outbox } from "./outbox.ts";
+import { overdueSearch } from "./overdue.ts";
+import type { AlertConfig, AlertSettings } from "./settings.ts";
+import { Told } from "./told.ts";
+
+/** An event that stays in `.error` is told of again after this long. */
+const REMIND_AFTER = 24 * 3_600_000;
+const LOOK_AT_DESTINATIONS = 1000;
+const LOOK_AT_DISK = 10_000;
+const LOOK_FOR_OVERDUE = 60_000;
+/** How long a stop waits for the last alerts. */
+const LAST_TRY = 1500;
+
+/** Tells the administrators of trouble. Nothing waits for it: it only listens, and sends in the background. */
+export class Alerts {
+  readonly #spool: Spool;
+  readonly #context: Context;
+  readonly #told: Told;
+  readonly #outboxes = new Map<string, Outbox>();
+  readonly #errorToldAt = new WeakMap<Entry, number>();
+  readonly #stopping = new AbortController();
+  #settings: AlertSettings;
+  #saving: Promise<void> | undefined;
+
+  private constructor(settings: AlertSettings, spool: Spool, context: Context) {
+    this.#settings = settings;
+    this.#spool = spool;
+    this.#context = context;
+    this.#told = new Told(spool.store, context.log);
+  }
+
+  /** Call it before the worker starts, and before anything else that may emit a notice. */
+  static async open(config: AlertConfig, spool: Spool, context: Context): Promise<Alerts> {
+    const alerts = new Alerts(config.alerts, spool, context);
+    const told = alerts.#told;
+    await told.load();
+    // A requeued event that is about to become .crash again must count as untold, on disk, before it does.
+    await told.forget(told.all().filter((id) => !alerts.#isParked(id)));
+    alerts.reconfigure(config);
+    const stopListening = context.notices.listen((notice) => alerts.#hear(notice));
+    alerts.#stopping.signal.addEventListener("abort", stopListening);
+    if (!config.alerts.smtp && !spool.simulated) {
+      const where = config.alerts.webhook ? "the webhook and the log" : "the log";
+      context.log.warn(`No mail is configured, so trouble shows only in ${where}: set alerts.to and alerts.smtp.host.`);
+    }
+    return alerts;
+  }
+
+  /** A channel that stays keeps what it has yet to be told. */
+  reconfigure(config: AlertConfig): void {
+    this.#settings = config.alerts;
+    const channels = channelsOf(config, this.#context.clock);
+    for (const [name, outbox] of this.#outboxes) {
+      if (channels.some((channel) => channel.name === name)) continue;
+      this.#outboxes.delete(name);
+      void outbox.close();
+    }
+    const origin = { host: hostname(), spool: this.#spool.root, simulated: this.#spool.simulated };
+    for (const channel of channels) {
+      const { name } = channel;
+      const route = { channel, digestEvery: config.alerts.digestEvery };
+      const known = this.#outboxes.get(name);
+      known?.reroute(route);
+      if (known) continue;
+      const onTold = (ids: Set<string>) => {
+        this.#saving = this.#told.add(
+          name,
+          [...ids].filter((id) => this.#isParked(id)),
+        );
+      };
+      const outbox = new Outbox(route, origin, onTold, this.#context);
+      this.#outboxes.set(name, outbox);
+      this.#tellOfParked(name, outbox);
+    }
+  }
+
+  /** Starts to look for the trouble that only time brings: lasting outages, long waits and a disk that fills. */
+  watch(destinations: () => Health[], timeZone: string): void {
+    const { clock } = this.#context;
+    const tell = (alert: Alert) => this.#tell(alert);
+    const outages = outageWatch(clock);
+    const findOverdue = overdueSearch({ spool: this.#spool, clock, timeZone });
+    void this.#repeat(
+      () => LOOK_AT_DESTINATIONS,
+      () => outages(destinations(), this.#settings.outageAfter).forEach(tell),
+    );
+    // The reserve gives its own notice, but measures only when it is asked.
+    void this.#repeat(
+      () => LOOK_AT_DISK,
+      () => this.#spool.reserve.isLow(),
+    );
+    void this.#repeat(
+      () => Math.min(LOOK_FOR_OVERDUE, this.#settings.waitedTooLong),
+      () => findOverdue(this.#settings.waitedTooLong, tell, this.#stopping.signal),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#stopping.abort();
+    const sent = new AbortController();
+    void Promise.all([...this.#outboxes.values()].map((outbox) => outbox.close())).then(() => sent.abort());
+    await sleep(this.#context.clock, LAST_TRY, sent.signal);
+    await this.#saving;
+  }
+
+  async #repeat(pause: () => number, look: () => unknown): Promise<void> {
+    const { clock, log } = this.#context;
+    const { signal } = this.#stopping;
+    for (;;) {
+      await sleep(clock, pause(), signal);
+      if (signal.aborted) return;
+      try {
+        if (this.#outboxes.size > 0) await look();
+      } catch (error) {
+        log.warn(`Cannot look for trouble to alert on: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  #isParked(id: string): boolean {
+    const state = this.#spool.catalog.get(id)?.state;
+    return state === "crash" || state === "failed";
+  }
+
+  /** A router names a task but does not know its group, whose address must hear of it too. */
+  #groupOf(task: string | undefined): string | undefined {
+    return task === undefined ? undefined : this.#spool.catalog.line(lineOf(TASK, task))[0]?.group;
+  }
+
+  #tellOfParked(name: string, outbox: Outbox): void {
+    for (const entry of this.#spool.catalog.all()) {
+      const { id, state, group } = entry;
+      if ((state !== "crash" && state !== "failed") || !outbox.hears(group) || this.#told.has(name, id)) continue;
+      outbox.add(eventAlert(parkedNotice(state, refOf(entry))), id);
+    }
+  }
+
+  #hear(notice: Notice): void {
+    if (notice.type === "trouble")
+      this.#tell(troubleAlert({ ...notice, group: notice.group ?? this.#groupOf(notice.task) }));
+    else if (notice.type === "error") this.#hearOfError(notice);
+    else if (notice.type === "crash" || notice.type === "failed") {
+      void this.#told.forget([notice.event.id]);
+      this.#tell(eventAlert(notice), notice.event.id);
+    }
+  }
+
+  #hearOfError(notice: EventTrouble): void {
+    const entry = this.#spool.catalog.get(notice.event.id);
+    const now = this.#context.clock.elapsed();
+    if (!entry || this.#outboxes.size === 0 || now - (this.#errorToldAt.get(entry) ?? -Infinity) < REMIND_AFTER) return;
+    this.#errorToldAt.set(entry, now);
+    this.#tell(eventAlert(notice));
+  }
+
+  #tell(alert: Alert, receipt?: string): void {
+    for (const outbox of this.#outboxes.values()) if (outbox.hears(alert.group)) outbox.add(alert, receipt);
+  }
+}

@@ -1,0 +1,47 @@
+// From the alerts that have gathered to one message.
+import { printable, quoted } from "../../base/text.ts";
+import { withSpool } from "../../operations/words.ts";
+import type { Alert } from "./alert.ts";
+
+/** The alerts of one kind: how many there were, and the first few. */
+export type Topic = { count: number; samples: Alert[] };
+
+export type Origin = { host: string; spool: string; simulated: boolean };
+
+/** A webhook gets it as JSON, and a mail has its subject and text. */
+export type Digest = Origin & {
+  subject: string;
+  text: string;
+  counts: Record<string, number>;
+  alerts: Alert[];
+};
+
+const LINES = /\r?\n/;
+
+function paragraph({ message, cause, remedy }: Alert): string {
+  const below = [...(cause ? [`Cause: ${cause}`] : []), ...remedy.split(LINES)];
+  return [message, ...below].map(printable).join("\n  ");
+}
+
+export function writeDigest(topics: Map<string, Topic>, origin: Origin): Digest {
+  const { host, spool, simulated } = origin;
+  const filled = (alert: Alert) => ({ ...alert, remedy: withSpool(alert.remedy, spool) });
+  const alerts: Alert[] = [];
+  const titles: string[] = [];
+  const paragraphs = simulated ? ["This comes from a simulated run. No real task is affected."] : [];
+  for (const { count, samples } of topics.values()) {
+    const shown = samples.map(filled);
+    alerts.push(...shown);
+    titles.push([...new Set(shown.map(({ title }) => title))].join(", ") + (count > 1 ? ` (${count} alerts)` : ""));
+    paragraphs.push(...shown.map(paragraph));
+    if (count > shown.length) paragraphs.push(`And ${count - shown.length} more like these.`);
+  }
+  paragraphs.push(`For the whole picture, run on ${host}: evtspool status ${printable(quoted(spool))}`);
+  return {
+    ...origin,
+    subject: printable(`[evtspool${simulated ? ", simulated," : ""} on ${host}] ${titles.join("; ")}`),
+    text: `${paragraphs.join("\n\n")}\n`,
+    counts: Object.fromEntries([...topics].map(([kind, { count }]) => [kind, count])),
+    alerts,
+  };
+}

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { clientTlsSettings, proxySetting } from "../../http/client.ts";
+import { duration, httpUrl, positiveDuration, secret } from "../../config/values.ts";
+
+const ADDRESS_HELP = "write one plain address, such as ops@example.org, and several as a list";
+const address = z.email({ pattern: z.regexes.html5Email, error: ADDRESS_HELP });
+
+/** One address or a list in the config; a list in the result. */
+export const addresses = z
+  .preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(address))
+  .default([]);
+
+const smtp = z
+  .strictObject({
+    host: z.string().trim().min(1, "name the mail server"),
+    port: z.int().min(1).max(65_535).optional(),
+    security: z.enum(["auto", "starttls", "tls", "none"]).default("auto"),
+    username: z.string().min(1).optional(),
+    password: secret.optional(),
+    tls: clientTlsSettings,
+  })
+  .refine(({ username, password }) => !username === !password, "set both username and password, or neither");
+
+const webhook = z.strictObject({ url: secret.pipe(httpUrl), tls: clientTlsSettings, proxy: proxySetting });
+
+export const alertSettings = z
+  .strictObject({
+    to: addresses,
+    from: address.optional(),
+    smtp: smtp.optional(),
+    webhook: webhook.optional(),
+    digestEvery: positiveDuration.prefault("5m"),
+    outageAfter: duration.prefault("2m"),
+    waitedTooLong: positiveDuration.prefault("1h"),
+  })
+  .prefault({});
+
+export type AlertSettings = z.output<typeof alertSettings>;
+export type SmtpSettings = z.output<typeof smtp>;
+export type WebhookSettings = z.output<typeof webhook>;
+
+/** The part of the config that says who is told of what. */
+export type AlertConfig = { alerts: AlertSettings; groups: { name: string; alertTo: string[] }[] };
+
+/** Half a mail setup would look complete and tell nobody. */
+export function wholeMailSetup({ alerts, groups }: AlertConfig, context: z.RefinementCtx): void {
+  const addressed = alerts.to.length > 0 || groups.some(({ alertTo }) => alertTo.length > 0);
+  const complain = (key: string, message: string) =>
+    context.addIssue({ code: "custom", path: ["alerts", key], message });
+  if (addressed && !alerts.smtp) complain("smtp", "an address needs a mail server: set alerts.smtp.host");
+  if (!addressed && alerts.smtp) complain("to", "a mail server needs an address to send to, such as ops@example.org");
+}

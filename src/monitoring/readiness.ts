@@ -1,0 +1,77 @@
+import { Hono } from "hono";
+import type { Context } from "../base/context.ts";
+import type { Entry } from "../spool/catalog.ts";
+import type { Health } from "../scheduler/destinations.ts";
+import type { Parts } from "../workflow/parts.ts";
+
+const STALLED_AFTER = 60_000;
+const SAMPLE_EVERY = 1000;
+/** This many events in `.error`, with none getting through since, are no longer those events' own fault. */
+const MANY_FAILING = 10;
+
+export type Readiness = {
+  routes: Hono;
+  /** Why tasks are not moving; empty if they are, or if there is nothing to move. */
+  problems: () => Promise<string[]>;
+  /** From now on it is not ready. */
+  close(): void;
+};
+
+/** A pause is the administrator's own doing, and no problem. */
+export function watchReadiness(
+  { spool, worker }: Pick<Parts, "spool" | "worker">,
+  destinations: () => Health[],
+  { clock, notices }: Context,
+): Readiness {
+  const failing = new Set<Entry>();
+  let movedAt = clock.elapsed();
+  let stopping = false;
+  let cancelSample: () => void;
+
+  function sample(): void {
+    if (worker.running === 0 && !worker.hasWork) movedAt = clock.elapsed();
+    cancelSample = clock.after(SAMPLE_EVERY, sample);
+  }
+  sample();
+
+  spool.onChange((entry) => {
+    if (entry.state === "error" && failing.size < MANY_FAILING) failing.add(entry);
+    if (entry.state === "hold" || entry.state === "failed" || !spool.catalog.has(entry)) failing.delete(entry);
+    if (entry.state === "waiting") failing.clear();
+  });
+  const stopListening = notices.listen((notice) => {
+    if (notice.type === "finished") failing.clear();
+    if (notice.type === "finished" || (notice.type === "step" && notice.ok)) movedAt = clock.elapsed();
+  });
+
+  async function problems(): Promise<string[]> {
+    const found = stopping ? ["evtspool is stopping"] : [];
+    try {
+      if (await spool.reserve.isLow()) found.push("the spool's disk is nearly full, so new tasks are refused");
+    } catch {
+      found.push("the spool's disk fails");
+    }
+    for (const { name, state } of destinations()) if (state === "down") found.push(`${name} is down`);
+    const stillMs = clock.elapsed() - movedAt;
+    if (stillMs >= STALLED_AFTER)
+      found.push(`there is work, but no step has succeeded for ${Math.floor(stillMs / 1000)} s`);
+    if (failing.size === MANY_FAILING)
+      found.push(`${MANY_FAILING} or more events have failed since one last got through`);
+    return found;
+  }
+
+  const routes = new Hono().get("/readyz", async (c) => {
+    const found = await problems();
+    return c.json({ ready: found.length === 0, problems: found }, found.length === 0 ? 200 : 503);
+  });
+
+  return {
+    routes,
+    problems,
+    close() {
+      stopping = true;
+      cancelSample();
+      stopListening();
+    },
+  };
+}

@@ -1,0 +1,81 @@
+// One event as it is shown, from its file or from the history. Reading takes no lock and mends nothing.
+import { join } from "node:path";
+import { BadInput, DiskFault, messageOf } from "../base/errors.ts";
+import { shorten } from "../base/text.ts";
+import { readRequest } from "../intake/request.ts";
+import { refOf, type Entry } from "../spool/catalog.ts";
+import { NotOurs, parseEventFile, readBytes, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
+import type { Finished } from "../spool/history-reader.ts";
+import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
+import { readStory, type Story } from "../workflow/task-state.ts";
+import type { EventSummary } from "./api-types.ts";
+import type { View } from "./view.ts";
+
+const LONGEST_SHOWN = 300;
+/** A larger dropped file is not parsed just to say what is wrong with it. */
+const LARGEST_DIAGNOSED = 2 ** 18;
+
+export type Content = { file?: Pick<EventFile, "header" | "facts">; story?: Story; unreadable?: string };
+export type Reading = Content & ({ entry: Entry; record?: undefined } | { entry?: undefined; record: Finished });
+
+function tell(kind: string, file: NonNullable<Content["file"]>): Content {
+  try {
+    return { file, story: kind === TASK || (kind === COPY && file.header.task) ? readStory(file) : undefined };
+  } catch (error) {
+    return { file, unreadable: messageOf(error) };
+  }
+}
+
+/** A dropped file's errors are not written into it. */
+async function diagnoseDrop({ disk }: View, path: string): Promise<Content> {
+  const bytes = await disk.read(path, 0, LARGEST_DIAGNOSED + 1);
+  return { unreadable: bytes.length > LARGEST_DIAGNOSED ? undefined : readRequest(bytes, "UTC").problems[0] };
+}
+
+export async function readEvent(view: View, entry: Entry): Promise<Reading> {
+  const path = join(view.root, refOf(entry).file);
+  try {
+    if (entry.kind !== DROP) return { entry, ...tell(entry.kind, parseEventFile(await readBytes(view.disk, path))) };
+    return { entry, ...((entry.state === "error" || entry.state === "failed") && (await diagnoseDrop(view, path))) };
+  } catch (error) {
+    if (![Unreadable, NotOurs, BadInput, DiskFault].some((kind) => error instanceof kind)) throw error;
+    return { entry, unreadable: messageOf(error) };
+  }
+}
+
+export function readFinished(record: Finished): Reading {
+  return { record, ...tell(record.kind, { header: record.header, facts: record.facts ?? [] }) };
+}
+
+export function lastError({ file }: Content): Extract<RunFact, { fact: "error" }> | undefined {
+  return (file?.facts as RunFact[] | undefined)?.findLast((each) => each.fact === "error");
+}
+
+export function causeOf({ live }: View, reading: Reading): string | undefined {
+  const setback = reading.entry && live?.engine.parts.worker.setbacks.about(reading.entry);
+  return setback?.cause ?? reading.unreadable ?? lastError(reading)?.cause;
+}
+
+export function summarise(view: View, reading: Reading): EventSummary {
+  const { entry, record, story } = reading;
+  const { id, kind, key, group } = entry ? refOf(entry) : record;
+  const received = receivedAt(id);
+  const task = story?.bare ? undefined : story?.task;
+  return {
+    id,
+    kind,
+    key: story?.task.MediaURL ?? key,
+    group,
+    state: entry?.state ?? "done",
+    received: new Date(received).toISOString(),
+    ageMs: Math.max(0, view.clock.now() - received),
+    file: entry && refOf(entry).file,
+    sender: task && shorten(task.Sender, LONGEST_SHOWN),
+    recipient: task && shorten(task.Destination, LONGEST_SHOWN),
+    subject: task && shorten(task.Subject, LONGEST_SHOWN),
+    agentId: story?.attempt.routed?.agentId,
+    error: causeOf(view, reading),
+    finished: record?.finished,
+    result: record?.result,
+  };
+}

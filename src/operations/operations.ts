@@ -1,0 +1,76 @@
+// One set of operations for the API and for the evtspool command, whether a daemon runs or not.
+import { UserError } from "../base/errors.ts";
+import { listSpool } from "../spool/layout.ts";
+import { SIEBEL } from "../workflow/parts.ts";
+import type * as Api from "./api-types.ts";
+import { flush } from "./flush.ts";
+import { carryOut, type OrderParts } from "./bulk-actions.ts";
+import { namesPaused, setPause, type PauseParts } from "./pauses.ts";
+import { search } from "./search.ts";
+import { show } from "./show.ts";
+import { readPauses, readStatus } from "./status.ts";
+import { submit } from "./submit.ts";
+import type { View } from "./view.ts";
+
+export type Readings = {
+  status(): Promise<Api.Status>;
+  search(query: Api.Search): Promise<Api.Page>;
+  show(name: string): Promise<Api.Details>;
+  flush(options: { dryRun?: boolean }): Promise<Api.FlushResult>;
+};
+
+export type Operations = Readings & {
+  order(action: Api.Action, order: Api.Order): Promise<Api.OrderResult>;
+  pause(target: Api.PauseTarget): Promise<Api.PauseResult>;
+  resume(target: Api.PauseTarget): Promise<Api.PauseResult>;
+  submit(submission: Api.Submission): Promise<Api.Receipt>;
+  sync(options: { dryRun?: boolean }): Promise<Api.SyncResult>;
+};
+
+type OperationParts = OrderParts & {
+  destinations(): string[];
+  applyPauses?: PauseParts["apply"];
+  allowLogins(): Promise<void>;
+  takeSnapshot(dryRun: boolean): Promise<Api.SyncResult>;
+};
+
+export function createReadings(view: View): Readings {
+  return {
+    status: () => readStatus(view),
+    search: (query) => search(view, query),
+    show: (name) => show(view, name),
+    flush: ({ dryRun = false }) => flush(view, dryRun),
+  };
+}
+
+/** For the process that holds the spool's lock. */
+export function createOperations(parts: OperationParts): Operations {
+  const { view, spool } = parts;
+  const folders = async () => (await listSpool(view.disk, view.root)).map(({ group }) => group).filter(Boolean);
+  const pausing: PauseParts = {
+    spool,
+    clock: view.clock,
+    apply: parts.applyPauses,
+    names: async (scope) => [
+      ...new Set(scope === "group" ? [...view.groups(), ...(await folders())] : parts.destinations()),
+    ],
+  };
+
+  return {
+    ...createReadings(view),
+    order: (action, order) => carryOut(parts, action, order),
+    pause: (target) => setPause(pausing, target, true),
+    async resume(target) {
+      const result = await setPause(pausing, target, false);
+      if (target.dryRun) return result;
+      if (target.destination === SIEBEL) await parts.allowLogins();
+      view.live?.engine.parts.worker.destinations.testNow();
+      return result;
+    },
+    submit: (submission) => submit(parts, submission),
+    async sync({ dryRun = false }) {
+      if (!namesPaused(await readPauses(view), "destination").includes(SIEBEL)) return parts.takeSnapshot(dryRun);
+      throw new UserError("Siebel is paused. First run: evtspool resume <spool> --destination siebel");
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import type { Clock } from "../base/clock.ts";
+import { BadInput, UserError } from "../base/errors.ts";
+import type { Spool } from "../spool/spool.ts";
+import type { Pause, PauseResult, PauseTarget } from "./api-types.ts";
+
+export const PAUSES = "pauses";
+
+const saved = z.array(
+  z.object({ scope: z.enum(["all", "group", "destination"]), name: z.string(), since: z.string() }),
+);
+
+export const parsePauses = (stored: unknown): Pause[] => saved.safeParse(stored).data ?? [];
+
+export const namesPaused = (pauses: Pause[], scope: Pause["scope"]): string[] =>
+  pauses.filter((pause) => pause.scope === scope).map(({ name }) => name);
+
+export const isGroupPaused = (pauses: Pause[], group: string): boolean =>
+  pauses.some(({ scope, name }) => scope === "all" || (scope === "group" && name === group));
+
+export type PauseParts = {
+  spool: Spool;
+  clock: Clock;
+  /** What may be paused. */
+  names(scope: "group" | "destination"): Promise<string[]>;
+  apply?(pauses: Pause[]): void;
+};
+
+function aimOf({ group, destination }: PauseTarget): Omit<Pause, "since"> {
+  if (group !== undefined && destination !== undefined) throw new BadInput("Name a group or a destination, not both.");
+  if (group !== undefined) return { scope: "group", name: group };
+  return destination === undefined ? { scope: "all", name: "" } : { scope: "destination", name: destination };
+}
+
+/** A pause is on disk before it counts, so it outlasts a restart. */
+export function setPause(parts: PauseParts, target: PauseTarget, paused: boolean): Promise<PauseResult> {
+  const { spool, clock } = parts;
+  // No event's line holds a space.
+  return spool.locked("the pauses", async () => {
+    const { scope, name } = aimOf(target);
+    const before = parsePauses(await spool.store.read(PAUSES));
+    const others = before.filter((pause) => pause.scope !== scope || pause.name !== name);
+    const wasPaused = others.length < before.length;
+    // A misspelt name would leave the work running through the maintenance window.
+    if (scope !== "all" && !wasPaused) {
+      const names = await parts.names(scope);
+      if (!names.includes(name))
+        throw new BadInput(`There is no ${scope} "${name}". Name one of: ${names.join(", ")}.`);
+    }
+    if (!paused && scope === "group" && isGroupPaused(others, name)) {
+      throw new UserError("Every group is paused as a whole. Resume without naming one.");
+    }
+    let pauses = scope === "all" ? [] : others;
+    if (paused) pauses = wasPaused ? before : [...before, { scope, name, since: new Date(clock.now()).toISOString() }];
+    const changed = pauses.length !== before.length;
+    if (!target.dryRun) {
+      if (changed) await spool.store.write(PAUSES, pauses);
+      parts.apply?.(pauses);
+    }
+    return { changed, pauses };
+  });
+}

@@ -1,0 +1,33 @@
+import { forEachGently } from "../base/each.ts";
+import { BadInput } from "../base/errors.ts";
+import type { Siebel } from "../siebel/siebel.ts";
+import type { Catalog } from "../spool/catalog.ts";
+import { lineOf, TASK } from "../spool/names.ts";
+import { STATUS } from "../task/status.ts";
+import { readMediaUrl } from "../task/task.ts";
+import { needsFile, readRecord } from "../workflow/snapshot.ts";
+import type { SyncResult } from "./api-types.ts";
+
+/** What a snapshot would find and add. It changes nothing. Throws unless Siebel gave both lists. */
+export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: string): Promise<SyncResult> {
+  const result: SyncResult = { found: 0, added: 0, problems: [] };
+  const seen = new Set<string>();
+  for (const status of [STATUS.routing, STATUS.new]) {
+    const records = await siebel.queryByStatus(status, { signal: new AbortController().signal });
+    await forEachGently(records, async (record) => {
+      let id = "a record";
+      try {
+        id = readMediaUrl(record);
+        if (seen.has(id)) return;
+        result.found = seen.add(id).size;
+        if (!needsFile(catalog.line(lineOf(TASK, id)), status)) return;
+        readRecord(record, status, timeZone);
+        result.added++;
+      } catch (error) {
+        if (!(error instanceof BadInput)) throw error;
+        result.problems.push(`${id}: ${error.message}`);
+      }
+    });
+  }
+  return result;
+}

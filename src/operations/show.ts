@@ -1,0 +1,52 @@
+import { readHistory } from "../spool/history-reader.ts";
+import type { Details, EventDetail } from "./api-types.ts";
+import { lastError, readEvent, readFinished, summarise, type Reading } from "./event.ts";
+import { createFinder, eventIdIn } from "./find.ts";
+import { timelineOf } from "./timeline.ts";
+import type { View } from "./view.ts";
+import { createExplainer, type Explain } from "./why.ts";
+
+/** A Kafka key can have any number of events. */
+const MOST_SHOWN = 50;
+
+function nextTryOf({ live }: View, reading: Reading): string | undefined {
+  const { entry } = reading;
+  if (entry?.state !== "error" && entry?.state !== "paused") return undefined;
+  const time = live?.engine.parts.worker.setbacks.about(entry)?.nextTry;
+  return time === undefined ? lastError(reading)?.nextTry : new Date(time).toISOString();
+}
+
+function detail(view: View, reading: Reading, explain: Explain): EventDetail {
+  const summary = summarise(view, reading);
+  const { file, story, record } = reading;
+  const { format: _format, event: _event, ...body } = file?.header ?? {};
+  return {
+    ...summary,
+    ...explain(reading),
+    nextTry: nextTryOf(view, reading),
+    siebelStatus: record?.status ?? story?.settled ?? story?.attempt.told ?? story?.asked,
+    fields: story?.task ?? body,
+    timeline: timelineOf(summary, reading),
+  };
+}
+
+/** Every event that goes by this MediaURL, key, event id or file name, in the spool and in the history. */
+export async function show(view: View, name: string): Promise<Details> {
+  const explain = await createExplainer(view);
+  const events: EventDetail[] = [];
+  for (const entry of (await createFinder(view.catalog))(name).slice(0, MOST_SHOWN).reverse()) {
+    events.push(detail(view, await readEvent(view, entry), explain));
+  }
+  // Tasks before the copies that were set aside.
+  events.sort((a, b) => Number(a.kind === "copy") - Number(b.kind === "copy"));
+  const id = eventIdIn(name);
+  if (id && events.length > 0) return { events };
+  const mark = JSON.stringify(id ?? name);
+  for await (const record of readHistory(view.disk, view.root, (line) => line.includes(mark))) {
+    if (record.id !== id && record.key !== name && (record.header.task as { MediaURL?: string })?.MediaURL !== name) {
+      continue;
+    }
+    if (events.push(detail(view, readFinished(record), explain)) >= MOST_SHOWN || id) break;
+  }
+  return { events };
+}

@@ -1,0 +1,21 @@
+import { BadInput } from "../base/errors.ts";
+import { handIn, readJsonRequest } from "../intake/request.ts";
+import { readMediaUrl } from "../task/task.ts";
+import type { Receipt, Submission } from "./api-types.ts";
+import { SOURCE, type OrderParts } from "./bulk-actions.ts";
+
+const MOST_PROBLEMS_NAMED = 10;
+
+/** Takes nothing unless all of it is valid. A dry run checks, and counts every task as stored. Throws BadInput. */
+export async function submit({ view, inbox }: OrderParts, submission: Submission): Promise<Receipt> {
+  const { group, dryRun } = submission;
+  // Line 1 keeps a time as it was written, so the zone does not matter here.
+  const { tasks, problems } = readJsonRequest(JSON.stringify(submission.tasks ?? []), "UTC");
+  if (problems.length > 0) throw new BadInput(problems.slice(0, MOST_PROBLEMS_NAMED).join("; "));
+  const removals = (submission.removals ?? []).map((MediaURL) => readMediaUrl({ MediaURL }));
+  if (group !== undefined && !view.groups().includes(group)) {
+    throw new BadInput(`There is no group "${group}". Name one of: ${view.groups().join(", ")}.`);
+  }
+  if (dryRun) return { stored: tasks.length, repeats: 0, removed: removals.length };
+  return handIn({ tasks, removals, problems }, inbox, { source: SOURCE, group });
+}

@@ -1,0 +1,79 @@
+import type { Outcome } from "../routers/router.ts";
+import type { Fact, RunFact } from "../spool/event-file.ts";
+import type { TaskFact } from "../workflow/task-state.ts";
+import type { EventSummary, Moment } from "./api-types.ts";
+import type { Content } from "./event.ts";
+
+const MEANINGS: Record<string, string> = {
+  "00": "00 (new)",
+  "01": "01 (routing)",
+  "02": "02 (routed)",
+  "03": "03 (canceled)",
+  "99": "99 (failed)",
+};
+
+export const statusText = (status: string): string => MEANINGS[status] ?? (status || "no status");
+
+function outcomeText(outcome: Outcome): string {
+  switch (outcome.type) {
+    case "routed":
+      return `Accepted by ${outcome.agentId}`;
+    case "closed":
+      return "Closed by its agent";
+    case "returned":
+      return `Came back${outcome.agentId ? ` from ${outcome.agentId}` : ""}: ${outcome.reason}`;
+    case "failed":
+      return `Refused for good by the router: ${outcome.reason}`;
+  }
+}
+
+/** Undefined for a fact that belongs to another kind of event. */
+function factText(fact: TaskFact | RunFact): string | undefined {
+  switch (fact.fact) {
+    case "asked":
+      return `Siebel was asked, and had it at ${statusText(fact.status)}`;
+    case "settled":
+      return `Siebel had it at ${statusText(fact.status)}, so nothing was left to do`;
+    case "status":
+      return `Set to ${statusText(fact.status)} in Siebel`;
+    case "step":
+      return `Step ${fact.step} done${fact.fields ? `; it set ${Object.keys(fact.fields).join(", ")}` : ""}`;
+    case "ticket":
+      return `Submitting to the router for ${fact.scriptSelector}`;
+    case "submitted":
+      return `The router took it, as ${fact.reference}`;
+    case "outcome":
+      return outcomeText(fact.outcome);
+    case "removal":
+      return `Removal asked for (${fact.source})`;
+    case "cancel":
+      return fact.answer === "canceled" ? "Canceled at the router" : "Too late to cancel at the router";
+    case "note":
+      return fact.text;
+    case "strike":
+      return `Was running when the daemon died (strike ${fact.strike})`;
+    case "cleared":
+      return "Ran safely, so its strike has lapsed";
+    case "requeued":
+      return "Requeued by hand; strikes cleared";
+    case "error":
+      return `${fact.step} failed: ${fact.cause}`;
+    default:
+      return undefined;
+  }
+}
+
+function momentOf(written: Fact, understood: boolean): Moment {
+  const { at, fact, ...rest } = written;
+  const text = understood || fact === "error" ? factText(written as TaskFact) : undefined;
+  return { at, fact, text: text ?? (Object.keys(rest).length > 0 ? `${fact} ${JSON.stringify(rest)}` : fact) };
+}
+
+export function timelineOf({ received, finished, result }: EventSummary, { file, story }: Content): Moment[] {
+  const source = file?.header.source;
+  return [
+    { at: received, fact: "received", text: `Received${typeof source === "string" ? ` (${source})` : ""}` },
+    ...(file?.facts ?? []).map((fact) => momentOf(fact, story !== undefined)),
+    ...(finished ? [{ at: finished, fact: "finished", text: `Finished: ${result}` }] : []),
+  ];
+}

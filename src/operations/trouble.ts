@@ -1,0 +1,83 @@
+// What is stuck, and what to do about it.
+import { counted } from "../base/counts.ts";
+import { LOGIN_REFUSED } from "../siebel/siebel.ts";
+import type { Entry } from "../spool/catalog.ts";
+import type { State } from "../spool/states.ts";
+import { SIEBEL } from "../workflow/parts.ts";
+import type { Status, Trouble } from "./api-types.ts";
+import { readEvent, summarise } from "./event.ts";
+import type { View } from "./view.ts";
+import { pauseText, resumeCommand } from "./words.ts";
+
+type Facts = Omit<Status, "trouble" | "healthy">;
+
+const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: string }[] = [
+  {
+    state: "crash",
+    level: "problem",
+    says: "parked after crashing the daemon twice",
+    remedy: "Find the cause in its timeline and the log, then run: evtspool requeue <spool> --state crash",
+  },
+  {
+    state: "failed",
+    level: "problem",
+    says: "parked as unreadable",
+    remedy: "Mend or delete each file, then run: evtspool requeue <spool> --state failed",
+  },
+  {
+    state: "error",
+    level: "problem",
+    says: "failing, to be tried again",
+    remedy: "Mend the cause, then try at once with: evtspool flush <spool>",
+  },
+  {
+    state: "hold",
+    level: "notice",
+    says: "parked until released",
+    remedy: "See them with: evtspool list <spool> --state hold",
+  },
+];
+
+const OUTAGE = {
+  code: "outage",
+  remedy: "Work goes on by itself when it answers. To test it now: evtspool flush <spool>",
+};
+/** Its cause says what to do. */
+const REFUSED_LOGIN = { code: "login-refused", remedy: "Until then tasks are accepted, and wait." };
+
+function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, dropped: number): Generator<Trouble> {
+  if (daemon.state === "silent") {
+    const message = "An evtspool holds the spool's lock and does not answer.";
+    const remedy = "It may be starting or stopping. If this lasts, read its log, and restart it if it hangs.";
+    yield { level: "problem", code: "daemon-silent", message, remedy };
+  }
+  for (const { name, cause } of destinations.filter(({ state }) => state === "down")) {
+    const isLogin = name === SIEBEL && cause?.startsWith(LOGIN_REFUSED);
+    yield { level: "problem", ...(isLogin ? REFUSED_LOGIN : OUTAGE), message: `${name} is down: ${cause}` };
+  }
+  if (kafka?.brokers === "down") {
+    const message = `Kafka's brokers are down: ${kafka.cause ?? "they do not answer"}`;
+    yield { level: "problem", code: "kafka-down", message, remedy: "Messages wait in Kafka until they answer." };
+  }
+  if (daemon.state === "stopped" && total + dropped > 0) {
+    const message = `No daemon is running for ${counted(total + dropped, "event")}.`;
+    yield { level: "notice", code: "stopped", message, remedy: "Run: evtspool start <spool> --config FILE" };
+  }
+  for (const pause of pauses) {
+    yield { level: "notice", code: "pause", message: pauseText(pause), remedy: `Run: ${resumeCommand(pause)}` };
+  }
+}
+
+export async function findTrouble(view: View, facts: Facts, oldest: Record<State, Entry[]>): Promise<Trouble[]> {
+  const found = [...ofSurroundings(facts, view.dropped), ...((await view.live?.trouble()) ?? [])];
+  for (const { state, level, says, remedy } of STUCK.filter((each) => facts.states[each.state] > 0)) {
+    const examples = [];
+    for (const entry of oldest[state]) {
+      const { id, key, error } = summarise(view, await readEvent(view, entry));
+      examples.push({ id, key, cause: state === "hold" ? undefined : error });
+    }
+    const message = `${counted(facts.states[state], "event")} in .${state}: ${says}.`;
+    found.push({ level, code: state, message, remedy, state, examples });
+  }
+  return found.sort((a, b) => Number(a.level === "notice") - Number(b.level === "notice"));
+}

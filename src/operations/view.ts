@@ -1,0 +1,78 @@
+import type { Clock } from "../base/clock.ts";
+import { codeOf, UserError } from "../base/errors.ts";
+import type { Engine } from "../engine.ts";
+import type { KafkaHealth } from "../kafka/health.ts";
+import type { BuiltinRouter } from "../routers/builtin/router.ts";
+import { Catalog, newEntry } from "../spool/catalog.ts";
+import { guardDisk, type Disk } from "../spool/disk.ts";
+import { listSpool, ownPath, type Listing } from "../spool/layout.ts";
+import { isSimulated, MODE } from "../spool/mode.ts";
+import { isDropName, parseFileName } from "../spool/names.ts";
+import { realDisk } from "../spool/real-disk.ts";
+import { readStored } from "../spool/store.ts";
+import type { DaemonStatus, Trouble } from "./api-types.ts";
+
+/** What only a running daemon knows. */
+export type Live = {
+  engine: Engine;
+  /** The router, if it is the built-in one. */
+  builtin?: BuiltinRouter;
+  kafkaHealth?: () => KafkaHealth;
+  trouble(): Promise<Trouble[]>;
+};
+
+/** A spool to read. Nothing that is given only this can change it. */
+export type View = {
+  root: string;
+  disk: Disk;
+  catalog: Catalog;
+  simulated: boolean;
+  clock: Clock;
+  daemon: DaemonStatus;
+  /** Groups that may have no event just now. */
+  groups(): string[];
+  /** Dropped files that no daemon has taken in yet. */
+  dropped: number;
+  live?: Live;
+};
+
+const UNUSABLE: Record<string, string> = {
+  ENOENT: "there is no such folder. Name the folder that you give to `evtspool start`",
+  ENOTDIR: "it is a file. Name the folder that you give to `evtspool start`",
+  EACCES: "you may not read it. Run the command as the daemon's user, or as root",
+};
+
+/** A spool has been used, or is empty, or holds events from a backup. Throws UserError for any other folder. */
+export async function listIfSpool(disk: Disk, root: string): Promise<Listing[]> {
+  try {
+    const listings = await listSpool(disk, root);
+    const closed = listings.find((listing) => listing.closed)?.closed;
+    if (closed) throw new UserError(`Cannot read all of the spool: ${closed}. Run the command as root.`);
+    const isEmpty = listings.every(({ names }) => names.length === 0);
+    const holdsEvents = () =>
+      listings.some(({ names }) => names.some((name) => parseFileName(name) ?? isDropName(name)));
+    if (isEmpty || (await disk.stat(ownPath(root))) || holdsEvents()) return listings;
+  } catch (error) {
+    const cause = UNUSABLE[String(codeOf(error))];
+    throw cause ? new UserError(`Cannot open the spool ${root}: ${cause}.`) : error;
+  }
+  throw new UserError(`${root} is not a spool: it has other files, and no events or .evtspool folder.`);
+}
+
+/** Reads the names alone, without the lock. */
+export async function openView(root: string, daemon: DaemonStatus, clock: Clock): Promise<View> {
+  const disk = guardDisk(realDisk, clock);
+  const listings = await listIfSpool(disk, root);
+  const catalog = new Catalog();
+  let dropped = 0;
+  for (const { group, names } of listings) {
+    for (const name of names) {
+      const parsed = group ? parseFileName(name) : undefined;
+      if (parsed && !catalog.get(parsed.id)) catalog.add(newEntry(parsed, group, parsed.state));
+      else if (isDropName(name)) dropped++;
+    }
+  }
+  const simulated = isSimulated(await readStored(disk, root, MODE)) ?? false;
+  const groups = listings.map(({ group }) => group).filter(Boolean);
+  return { root, disk, catalog, simulated, clock, daemon, groups: () => groups, dropped };
+}

@@ -1,0 +1,80 @@
+import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import fs from "fs-extra";
+import { z } from "zod";
+import { addresses, alertSettings, wholeMailSetup } from "./monitoring/alerts/settings.ts";
+import { adminSettings } from "./api/settings.ts";
+import { messageOf, UserError } from "./base/errors.ts";
+import { logSettings } from "./base/log.ts";
+import { relativeTo } from "./config/values.ts";
+import { decodeText } from "./base/text.ts";
+import { parseSettings } from "./config/yaml.ts";
+import { intakeSettings } from "./intake/settings.ts";
+import { kafkaSettings } from "./kafka/settings.ts";
+import { builtinSettings } from "./routers/builtin/settings.ts";
+import { ciscoSettings } from "./routers/cisco/settings.ts";
+import { moduleSettings } from "./routers/module.ts";
+import { siebelSettings } from "./siebel/settings.ts";
+import { spoolSettings } from "./spool/settings.ts";
+import { workerSettings } from "./scheduler/settings.ts";
+import { distinctNames, groupSettings } from "./workflow/groups.ts";
+
+const routerSettings = z.preprocess(
+  (value = {}) => (typeof value === "string" ? { type: value } : { type: "builtin", ...(value as object) }),
+  z.discriminatedUnion("type", [builtinSettings, ciscoSettings, moduleSettings], {
+    error: "write builtin, cisco or module",
+  }),
+);
+
+export const configSchema = z
+  .strictObject({
+    intake: intakeSettings,
+    admin: adminSettings.prefault({}),
+    siebel: siebelSettings,
+    router: routerSettings.prefault({}),
+    groups: z
+      .array(groupSettings.extend({ alertTo: addresses }))
+      .superRefine(distinctNames)
+      .default([]),
+    worker: workerSettings.prefault({}),
+    spool: spoolSettings.prefault({}),
+    log: logSettings,
+    alerts: alertSettings,
+    kafka: kafkaSettings.optional(),
+  })
+  .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 });
+export type Config = z.output<typeof configSchema>;
+
+/** Without a file, every key has its default. Throws UserError. */
+export async function loadConfig(file?: string): Promise<Config> {
+  if (file === undefined) return configSchema.parse({});
+  let text: string;
+  try {
+    text = decodeText(await fs.readFile(file));
+  } catch (error) {
+    throw new UserError(`Cannot read the config ${file}: ${messageOf(error)}`);
+  }
+  return relativeTo(dirname(resolve(file)), () => parseSettings(text, file, configSchema));
+}
+
+/** The keys that a running daemon takes from a reloaded config, each with all that is below it. */
+function isReloadable(key: string, { router }: Config): boolean {
+  if (key === "siebel.timeZone") return false;
+  if (key.startsWith("router.") && router.type === "builtin") return true;
+  return /^(groups|alerts|log|siebel)\b|^(intake|admin|router)\.(username|password)$|^intake\.allow$/.test(key);
+}
+
+/** The keys that differ and take effect only at a start. */
+export function keysNeedingRestart(running: Config, next: Config): string[] {
+  if (running.router.type !== next.router.type) {
+    return ["router.type", ...keysNeedingRestart(running, { ...next, router: running.router })];
+  }
+  const sections = Object.keys(configSchema.shape) as (keyof Config)[];
+  const changed = sections.flatMap((section) => {
+    const [before, after] = [running[section], next[section]] as (Record<string, unknown> | undefined)[];
+    if (!before || !after) return before === after ? [] : [section];
+    const keys = Object.keys({ ...before, ...after });
+    return keys.filter((key) => !isDeepStrictEqual(before[key], after[key])).map((key) => `${section}.${key}`);
+  });
+  return changed.filter((key) => !isReloadable(key, running));
+}

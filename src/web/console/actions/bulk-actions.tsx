@@ -1,0 +1,147 @@
+// requeue, hold, release and cancel.
+import { counted, numberText } from "../../../base/counts.ts";
+import type { Action, EventEffect, EventSummary, Filter, Order, OrderResult } from "../../../operations/api-types.ts";
+import { api } from "../../shared/api.ts";
+import { describeFilter } from "../events/filter.ts";
+import { isStuck, StateBadge } from "../states.tsx";
+import { ActionButton } from "./actions.tsx";
+import type { Plan, Report } from "./plan.ts";
+
+/** Of those that would change, and as many of the others. */
+const MOST_LISTED = 25;
+
+const WORDS: Record<Action, { verb: string; done: string; means: string; usual: string }> = {
+  requeue: {
+    verb: "Requeue",
+    done: "requeued",
+    means: "Each goes on at once from its first unfinished step, with its strikes cleared.",
+    usual: "Only events in Error, Paused, Crash or Failed are taken.",
+  },
+  hold: {
+    verb: "Hold",
+    done: "put on hold",
+    means: "Each stays where it is, and goes to no agent, until it is released.",
+    usual: "",
+  },
+  release: {
+    verb: "Release",
+    done: "released",
+    means: "Each goes on from where it was held.",
+    usual: "Only events on hold are taken.",
+  },
+  cancel: {
+    verb: "Cancel",
+    done: "canceled",
+    means: "Each is withdrawn from the router and set to 03 (canceled) in Siebel. This cannot be undone.",
+    usual: "",
+  },
+};
+
+function suits(action: Action, { state, kind }: Pick<EventSummary, "state" | "kind">): boolean {
+  if (state === "done") return false;
+  if (action === "cancel") return kind === "task";
+  return action === "requeue" ? isStuck(state) : (state === "hold") === (action === "release");
+}
+
+const send = (action: Action, order: Order) => api<OrderResult>("POST", `api/${action}`, order);
+const leftAlone = ({ counts }: OrderResult) => counts.unchanged + counts.refused + counts.missing;
+
+function reportOf(action: Action, result: OrderResult): Report {
+  const { counts, events } = result;
+  const { done } = WORDS[action];
+  const [only] = events;
+  if (only && events.length === 1) {
+    const text = `${only.key} was ${counts.changed ? "" : "not "}${done}${only.note ? `: ${only.note}` : ""}.`;
+    return { text, warning: counts.changed === 0 };
+  }
+  const rest = leftAlone(result) > 0 ? `; ${numberText(leftAlone(result))} left alone` : "";
+  return { text: `${counted(counts.changed, "event")} ${done}${rest}.`, warning: counts.refused > 0 };
+}
+
+function Effects({ action, events, total }: { action: Action; events: EventEffect[]; total: number }) {
+  const some = (changed: boolean) =>
+    events.filter(({ effect }) => (effect === "changed") === changed).slice(0, MOST_LISTED);
+  const listed = [...some(true), ...some(false)];
+  return (
+    <div class="effects" tabIndex={0} role="group" aria-label="What would happen to each">
+      <table>
+        <tbody>
+          {listed.map(({ id, key, from, effect, note }) => (
+            <tr key={id ?? key}>
+              <th scope="row">{key}</th>
+              <td>{from && <StateBadge state={from} />}</td>
+              <td class={effect === "changed" ? "" : "muted"}>
+                {effect === "changed" ? `Would be ${WORDS[action].done}` : "Left alone"}
+                {note && `: ${note}`}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {total > listed.length && <p class="muted">and {numberText(total - listed.length)} more</p>}
+    </div>
+  );
+}
+
+type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefined; filter: Filter };
+
+const orderFor = ({ events, filter }: Target): Order => ({ ids: events?.map(({ id }) => id), filter });
+
+export function orderPlan(action: Action, target: Target): Plan {
+  const { verb, done, means, usual } = WORDS[action];
+  const { events, filter } = target;
+  const noun = action === "cancel" ? "task" : "event";
+  const whom = events?.length === 1 ? events[0]?.key : `the selected ${noun}s`;
+  return {
+    title: `${verb} ${filter ? `all matching ${noun}s` : whom}?`,
+    destructive: action === "cancel",
+    async preview() {
+      const dry = await send(action, { ...orderFor(target), dryRun: true });
+      const { changed } = dry.counts;
+      const left = leftAlone(dry);
+      const run = async () => reportOf(action, await send(action, { ...orderFor(target), upTo: dry.upTo }));
+      const body = (
+        <>
+          <p>
+            <strong>
+              {changed > 0 ? counted(changed, noun) : "Nothing"} would be {done}
+              {left > 0 && `, and ${numberText(left)} left alone`}.
+            </strong>{" "}
+            {changed > 0 && means}
+          </p>
+          {filter && (
+            <p class="muted">
+              Filter: {describeFilter(filter)}. {!filter.state && usual}
+            </p>
+          )}
+          {changed + left > 0 && <Effects action={action} events={dry.events} total={changed + left} />}
+        </>
+      );
+      return { body, confirm: changed > 0 ? { label: `${verb} ${counted(changed, noun)}`, run } : undefined };
+    },
+  };
+}
+
+/** Only what is harmless and for one event goes without a dry run. */
+export function OrderButtons({ target, small }: { target: Target; small?: boolean }) {
+  const { events, filter } = target;
+  const candidates = events ?? filter.state?.map((state) => ({ state, kind: filter.kind ?? "task" }));
+  return (
+    <>
+      {(Object.keys(WORDS) as Action[]).map((action) => {
+        const atOnce = async () => reportOf(action, await send(action, orderFor(target)));
+        return (
+          <ActionButton
+            key={action}
+            small={small}
+            destructive={action === "cancel"}
+            disabled={candidates?.some((each) => suits(action, each)) === false}
+            action={events?.length === 1 && action !== "cancel" ? atOnce : orderPlan(action, target)}
+          >
+            {WORDS[action].verb}
+          </ActionButton>
+        );
+      })}
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import "./console.css";
+import { useEffect, useRef } from "preact/hooks";
+import type { Status } from "../../operations/api-types.ts";
+import { formatTime } from "../shared/format.ts";
+import { useStream, useVisible } from "../shared/hooks.ts";
+import { Banner } from "../shared/parts.tsx";
+import { Actions } from "./actions/actions.tsx";
+import type { Address } from "./address.ts";
+import { EventPage } from "./events/event-page.tsx";
+import { ListPage } from "./events/list-page.tsx";
+import { Overview } from "./overview/overview.tsx";
+
+/** The status comes every second. */
+const SILENCE_MS = 10_000;
+
+function Page({ address: { page, params }, status }: { address: Address; status: Status }) {
+  if (page === "overview") return <Overview status={status} params={params} />;
+  if (page === "events") return <ListPage status={status} params={params} />;
+  const name = params.get("id") ?? "";
+  return <EventPage key={name} name={name} now={Date.parse(status.at)} />;
+}
+
+export function Console({ address }: { address: Address }) {
+  // A browser has six connections to a host, so tabs in the background must not each keep one.
+  const active = useVisible();
+  const { data: status, problem } = useStream<Status>("api/status/events", { silenceMs: SILENCE_MS, active });
+  const content = useRef<HTMLDivElement>(null);
+
+  useEffect(() => {
+    content.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [address.page]);
+
+  return (
+    <Actions reachable={!problem} home={content}>
+      {problem && (
+        <div class="pinned">
+          <Banner tone="danger">
+            {problem} {status && `This page shows how things stood on ${formatTime(status.at)}.`}
+          </Banner>
+        </div>
+      )}
+      <div ref={content} tabIndex={-1} class={problem ? "console stack stale" : "console stack"}>
+        {status ? <Page address={address} status={status} /> : !problem && <p class="muted">Loading…</p>}
+      </div>
+    </Actions>
+  );
+}

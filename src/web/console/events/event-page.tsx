@@ -1,0 +1,151 @@
+import { Fragment } from "preact";
+import type { Details, EventDetail, Moment } from "../../../operations/api-types.ts";
+import { get, hasStatus } from "../../shared/api.ts";
+import { formatDuration, formatTime, sentence } from "../../shared/format.ts";
+import { usePoll, useTitle } from "../../shared/hooks.ts";
+import { Banner } from "../../shared/parts.tsx";
+import { useActions } from "../actions/actions.tsx";
+import { OrderButtons } from "../actions/bulk-actions.tsx";
+import { eventAddress, eventsAddress, queryOf } from "../address.ts";
+import { Remedy } from "../remedy.tsx";
+import { StateBadge } from "../states.tsx";
+import { subjectOf } from "./event-table.tsx";
+
+const EVERY_MS = 2000;
+const SIEBEL: Record<string, string> = {
+  "00": "new",
+  "01": "routing",
+  "02": "routed",
+  "03": "canceled",
+  "99": "failed",
+};
+const TONES: Record<string, string> = { error: "danger", strike: "danger", removal: "warning", finished: "good" };
+
+const lookUp = (id: string, signal: AbortSignal) => get<Details>(`api/event${queryOf({ id })}`, signal);
+
+function Pairs({ pairs }: { pairs: [string, unknown][] }) {
+  const given = pairs.filter(([, value]) => value !== undefined && value !== "");
+  return (
+    <dl class="pairs">
+      {given.map(([name, value]) => (
+        <Fragment key={name}>
+          <dt>{name}</dt>
+          <dd>{typeof value === "string" ? <bdi>{value}</bdi> : <code>{JSON.stringify(value, undefined, 2)}</code>}</dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}
+
+function Timeline({ moments }: { moments: Moment[] }) {
+  return (
+    <ol class="timeline">
+      {moments.map(({ at, fact, text }, index) => (
+        <li key={index}>
+          <i class={TONES[fact] ?? "accent"} />
+          <p>{text}</p>
+          <time class="small muted" dateTime={at} title={at}>
+            {at && formatTime(at)}
+          </time>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function nextTryText(at: string, now: number): string {
+  const left = Date.parse(at) - now;
+  return left < 1000 ? "due now" : `in ${formatDuration(left)}, on ${formatTime(at)}`;
+}
+
+/** It follows the event by its id, which unlike a key needs no search of the history. */
+function EventView({ first, now }: { first: EventDetail; now: number }) {
+  const { revision } = useActions();
+  const read = async (signal: AbortSignal) =>
+    first.state === "done" ? first : (await lookUp(first.id, signal)).events[0];
+  const { data: event = first, error } = usePoll(
+    read,
+    { everyMs: EVERY_MS, until: ({ data }) => data?.state === "done" },
+    [revision],
+  );
+  const { state, siebelStatus, nextTry, finished, received } = event;
+  const gone = hasStatus(error, 404);
+  const took = formatDuration((finished ? Date.parse(finished) : now) - Date.parse(received));
+  return (
+    <article class="stack">
+      {gone && <Banner tone="warning">Its file has been deleted. This is how it last stood.</Banner>}
+      <section class="card stack" aria-label="Where it is">
+        <div class="heading">
+          <h2 class="subject">
+            <bdi>{subjectOf(event)}</bdi>
+          </h2>
+          {state !== "done" && !gone && (
+            <div class="row">
+              <OrderButtons target={{ events: [event] }} />
+            </div>
+          )}
+        </div>
+        <div class="why">
+          <p aria-live="polite">
+            <StateBadge state={state} /> <strong>{event.why}</strong>
+          </p>
+          {event.remedy && (
+            <p class="muted">
+              <Remedy text={event.remedy} />
+            </p>
+          )}
+        </div>
+        <Pairs
+          pairs={[
+            ["Last error", event.error],
+            ["Next try", nextTry && nextTryText(nextTry, now)],
+            ["Agent", event.agentId],
+            ["In Siebel", siebelStatus && `${siebelStatus} (${SIEBEL[siebelStatus] ?? "unknown"})`],
+            ["Group", event.group],
+            ["Received", `${formatTime(received)}${finished ? "" : `, ${took} ago`}`],
+            ["Finished", finished && `${formatTime(finished)}, after ${took}`],
+            event.file ? ["File", event.file] : ["Event id", event.id],
+          ]}
+        />
+      </section>
+      <div class="halves">
+        <section class="card stack" aria-label="Timeline">
+          <h3>Timeline</h3>
+          <Timeline moments={event.timeline} />
+        </section>
+        <section class="card stack" aria-label="Fields">
+          <h3>Fields</h3>
+          <Pairs pairs={Object.entries(event.fields)} />
+        </section>
+      </div>
+    </article>
+  );
+}
+
+/** `name` is an event's id, or a MediaURL, which may stand for several events. */
+export function EventPage({ name, now }: { name: string; now: number }) {
+  const { reachable } = useActions();
+  const { data, error } = usePoll((signal) => lookUp(name, signal), {
+    everyMs: EVERY_MS,
+    until: (latest) => !hasStatus(latest.error, 0),
+  });
+  const key = data?.events[0]?.key ?? name;
+  useTitle(key);
+  return (
+    <>
+      <div class="heading">
+        <h1 class="subject">{key}</h1>
+        {key !== name && <a href={eventAddress(key)}>Every event with this key</a>}
+      </div>
+      {data?.events.map((event) => (
+        <EventView key={event.id + event.finished} first={event} now={now} />
+      ))}
+      {!data && error === undefined && <p class="muted">Loading…</p>}
+      {!data && error !== undefined && reachable && (
+        <p class="empty">
+          {sentence(error)} <a href={eventsAddress({ text: name, history: true })}>Search for it as text</a>
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+import type { EventSummary } from "../../../operations/api-types.ts";
+import { formatDuration, formatTime } from "../../shared/format.ts";
+import { eventAddress } from "../address.ts";
+import { isStuck, StateBadge } from "../states.tsx";
+
+export const subjectOf = ({ subject, kind }: EventSummary): string =>
+  subject?.trim() || (kind === "task" ? "(no subject)" : `(${kind})`);
+
+function Detail({ event: { state, error, why } }: { event: EventSummary }) {
+  const text = (isStuck(state) && error) || why;
+  return (
+    <p class="line small muted" title={text}>
+      {text}
+    </p>
+  );
+}
+
+type Props = { events: EventSummary[]; selected: EventSummary[]; onSelect: (ids: Set<string>) => void };
+
+export function EventTable({ events, selected, onSelect }: Props) {
+  const open = events.filter(({ state }) => state !== "done");
+  const select = (chosen: EventSummary[]) => onSelect(new Set(chosen.map(({ id }) => id)));
+  const all = open.length > 0 && selected.length === open.length;
+  return (
+    <table class="events">
+      <thead>
+        <tr>
+          <th class="tick">
+            <input
+              type="checkbox"
+              aria-label="Select all on this page"
+              checked={all}
+              indeterminate={!all && selected.length > 0}
+              disabled={open.length === 0}
+              onChange={() => select(all ? [] : open)}
+            />
+          </th>
+          <th class="key">Event and group</th>
+          <th>Subject and sender</th>
+          <th class="standing">State</th>
+          <th class="number age">Age</th>
+        </tr>
+      </thead>
+      <tbody>
+        {events.map((event) => {
+          const { id, key, state, group, sender, received, ageMs, finished } = event;
+          const ticked = selected.includes(event);
+          return (
+            <tr key={id + finished} class={ticked ? "ticked" : undefined}>
+              <td class="tick">
+                {state !== "done" && (
+                  <input
+                    type="checkbox"
+                    aria-label={`Select ${key}`}
+                    checked={ticked}
+                    onChange={() => select(ticked ? selected.filter((each) => each !== event) : [...selected, event])}
+                  />
+                )}
+              </td>
+              <td>
+                <a class="line" href={eventAddress(id)} title={key}>
+                  {key}
+                </a>
+                <p class="line small muted">{group}</p>
+              </td>
+              <td>
+                <p class="line" title={event.subject}>
+                  <bdi>{subjectOf(event)}</bdi>
+                </p>
+                <p class="line small muted">{sender}</p>
+              </td>
+              <td>
+                <StateBadge state={state} />
+                <Detail event={event} />
+              </td>
+              <td class="number age" title={`Received ${formatTime(received)}`}>
+                {formatDuration(ageMs)}
+              </td>
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,71 @@
+import "./overview.css";
+import { counted } from "../../../base/counts.ts";
+import type { Status } from "../../../operations/api-types.ts";
+import { useFloor } from "../../agent/floor.ts";
+import { QueueTable } from "../../agent/queue-table.tsx";
+import { useTitle } from "../../shared/hooks.ts";
+import { ActionButton } from "../actions/actions.tsx";
+import { EVERYTHING, flushPlan, pausePlan, syncPlan } from "../actions/controls.tsx";
+import { eventsAddress } from "../address.ts";
+import { Charts } from "./charts.tsx";
+import { Groups } from "./groups.tsx";
+import { Panel } from "./panel.tsx";
+import { Daemon, Destinations, Kafka } from "./surroundings.tsx";
+import { TroubleList } from "./trouble.tsx";
+
+function Agents() {
+  const { data } = useFloor();
+  if (!data) return null;
+  const ready = data.agents.filter((agent) => agent.ready).length;
+  return (
+    <Panel title="Agents" aside={<a href="agent">{`${ready} of ${data.agents.length} ready`}</a>}>
+      <QueueTable queues={data.queues} />
+    </Panel>
+  );
+}
+
+function QuickSearch() {
+  function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
+    event.preventDefault();
+    const text = (new FormData(event.currentTarget).get("text") as string).trim();
+    location.hash = eventsAddress({ text, history: true });
+  }
+  return (
+    <form role="search" class="quick" onSubmit={submit}>
+      <input type="search" name="text" aria-label="Find an event" placeholder="Find a MediaURL, sender or subject" />
+    </form>
+  );
+}
+
+export function Overview({ status, params }: { status: Status; params: URLSearchParams }) {
+  const problems = status.trouble.filter(({ level }) => level === "problem").length;
+  const allPaused = status.pauses.some(({ scope }) => scope === "all");
+  useTitle(problems > 0 ? `(${counted(problems, "problem")}) Overview` : "Overview");
+  return (
+    <>
+      <div class="heading">
+        <div class="row">
+          <h1>Overview</h1>
+          {status.simulated && <span class="badge accent">Simulated</span>}
+        </div>
+        <div class="row">
+          <QuickSearch />
+          <ActionButton action={flushPlan}>Retry now</ActionButton>
+          <ActionButton action={syncPlan}>Sync with Siebel</ActionButton>
+          <ActionButton action={pausePlan(allPaused ? "resume" : "pause", EVERYTHING)}>
+            {allPaused ? "Resume all" : "Pause all"}
+          </ActionButton>
+        </div>
+      </div>
+      <TroubleList status={status} />
+      <Groups status={status} params={params} />
+      <Charts key={status.daemon.since} params={params} />
+      <div class="panels">
+        <Destinations status={status} />
+        <Agents />
+        {status.kafka && <Kafka kafka={status.kafka} />}
+      </div>
+      <Daemon status={status} />
+    </>
+  );
+}

@@ -1,0 +1,93 @@
+import { counted, numberText } from "../../../base/counts.ts";
+import type { DestinationStatus, KafkaStatus, Status } from "../../../operations/api-types.ts";
+import { formatDuration } from "../../shared/format.ts";
+import { PauseButton } from "../actions/controls.tsx";
+import { Panel } from "./panel.tsx";
+
+const HEALTH = {
+  up: ["Up", "good"],
+  down: ["Down", "danger"],
+  paused: ["Paused", "warning"],
+  unknown: ["Unknown", ""],
+};
+
+function Health({ state }: Pick<DestinationStatus, "state">) {
+  const [label, tone] = HEALTH[state];
+  return <span class={`badge state ${tone}`}>{label}</span>;
+}
+
+const timeSince = ({ at }: Status, since: string) => formatDuration(Date.parse(at) - Date.parse(since));
+
+export function Destinations({ status }: { status: Status }) {
+  return (
+    <Panel title="Destinations">
+      <table class="destinations">
+        <tbody>
+          {status.destinations.map(({ name, state, since, cause }) => (
+            <tr key={name}>
+              <th scope="row">{name}</th>
+              <td>
+                <Health state={state} /> {since && <span class="muted">for {timeSince(status, since)}</span>}
+                {cause && <p class="muted">{cause}</p>}
+              </td>
+              <td class="number">
+                <PauseButton aim={{ scope: "destination", name }} paused={state === "paused"} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Panel>
+  );
+}
+
+export function Kafka({ kafka: { brokers, cause, lag } }: { kafka: KafkaStatus }) {
+  const topics = [...new Set(lag.map(({ topic }) => topic))].map((topic) => {
+    const partitions = lag.filter((each) => each.topic === topic).sort((a, b) => b.messages - a.messages);
+    return { topic, partitions, total: partitions.reduce((sum, { messages }) => sum + messages, 0) };
+  });
+  return (
+    <Panel title="Kafka" aside={<Health state={brokers} />}>
+      {cause && <p class="note muted">{cause}</p>}
+      {topics.length === 0 ? (
+        <p class="note muted">No partition is being read.</p>
+      ) : (
+        <table>
+          <thead>
+            <tr>
+              <th>Topic</th>
+              <th class="number">Partitions</th>
+              <th class="number">Lag</th>
+              <th class="number">Furthest behind</th>
+            </tr>
+          </thead>
+          <tbody>
+            {topics.map(({ topic, total, partitions: [worst], partitions }) => (
+              <tr key={topic}>
+                <th scope="row">{topic}</th>
+                <td class="number">{partitions.length}</td>
+                <td class="number">{counted(total, "message")}</td>
+                <td class="number">
+                  {worst?.messages ? `partition ${worst.partition}, by ${numberText(worst.messages)}` : "–"}
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+    </Panel>
+  );
+}
+
+export function Daemon({ status }: { status: Status }) {
+  const { daemon, spool, freeMegabytes } = status;
+  const free =
+    freeMegabytes < 10_240 ? `${numberText(freeMegabytes)} MiB` : `${numberText(Math.floor(freeMegabytes / 1024))} GiB`;
+  return (
+    <p class="daemon muted">
+      Process {daemon.pid}
+      {daemon.since && `, up for ${timeSince(status, daemon.since)}`} · <code>{"<spool>"}</code> is <code>{spool}</code>{" "}
+      · {free} free
+    </p>
+  );
+}

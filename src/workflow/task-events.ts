@@ -1,0 +1,131 @@
+import { backoff } from "../base/clock.ts";
+import { BadInput } from "../base/errors.ts";
+import type { Entry } from "../spool/catalog.ts";
+import type { EventFile } from "../spool/event-file.ts";
+import { readTask, routeTime, TASK_FIELDS, type Task } from "../task/task.ts";
+import type { Job, Next, Step, StepCall } from "../scheduler/event-type.ts";
+import { decide, type Action } from "./decide.ts";
+import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
+import type { Statuses } from "./statuses.ts";
+import { HOLD_REASON, isClosing, readStory, tryStory, type Story, type TaskFact } from "./task-state.ts";
+import type { Tickets } from "./tickets.ts";
+
+/** A shorter subject would be found in ordinary words. */
+const SHORTEST_SCRUBBED = 4;
+
+const step = (name: string, needs: string | undefined, run: Step["run"]): Step => ({ type: "step", name, needs, run });
+
+/** Turns the workflow's decisions into steps for the worker. */
+export class TaskJob implements Job {
+  readonly needs = SIEBEL;
+  readonly #parts: Parts;
+  readonly #statuses: Statuses;
+  readonly #tickets: Tickets;
+  readonly left: (entry: Entry) => void;
+
+  constructor(parts: Parts, statuses: Statuses, tickets: Tickets, left: (entry: Entry) => void) {
+    this.#parts = parts;
+    this.#statuses = statuses;
+    this.#tickets = tickets;
+    this.left = left;
+  }
+
+  action(entry: Entry, story: Story): Action {
+    const { clock, groups, settings, timeZone } = this.#parts;
+    const pause = story.refusals === 0 ? 0 : backoff(story.refusals, settings.firstRetry, settings.longestRetry);
+    const now = clock.now();
+    // A return that seems to lie ahead means that the clock was set back.
+    const returnedAt = story.previous && story.previous.at <= now ? story.previous.at : 0;
+    return decide(story, {
+      now,
+      mustAsk: this.#statuses.mustAsk(entry, story),
+      steps: groups.get(entry.group).stepNames,
+      submitAt: Math.max(routeTime(story.task, timeZone) ?? 0, returnedAt + pause),
+      ...this.#tickets.situation(entry, story),
+    });
+  }
+
+  next(entry: Entry, file: EventFile): Next {
+    const story = readStory(file);
+    const [statuses, tickets] = [this.#statuses, this.#tickets];
+    const twin = this.#twinOf(entry, story);
+    if (twin) return step("compare", undefined, () => this.#setOneAside(entry, twin));
+    const action = this.action(entry, story);
+    switch (action.do) {
+      case "ask":
+        return step("QueryTaskById", SIEBEL, (call) => statuses.ask(entry, story, call));
+      case "tell":
+        return step(`UpdateTaskById(${action.status})`, SIEBEL, (call) =>
+          statuses.tell(entry, story, action.status, tickets.scriptSelectorOf(entry, story), call),
+        );
+      case "step":
+        return step(action.name, action.name, (call) => this.#runModule(entry, story.task, action.name, call));
+      case "find":
+      case "submit":
+        // A find that only serves a removal or an agent's open task takes up no room.
+        if (!story.removal && !story.attempt.routed && !tickets.room.admits(entry)) return { type: "wait" };
+        return step(action.do, ROUTER, (call) => tickets[action.do as "find" | "submit"](entry, story, call));
+      case "resume":
+        return step("resume", undefined, ({ record }) => {
+          const { ticket } = story.attempt;
+          if (!tickets.wasWithdrawn(ticket)) return tickets.resume(entry, story, action.reference);
+          return record<TaskFact>({ fact: "outcome", ticket, outcome: { type: "returned", reason: HOLD_REASON } });
+        });
+      case "cancel":
+        return step("cancel", ROUTER, (call) => tickets.cancel(entry, story, action.reference, call));
+      case "wait":
+        return { type: "wait", until: action.until, proven: action.for === "agent" };
+      case "finish":
+        return { type: "done", result: action.result, status: action.status };
+    }
+  }
+
+  scrub(message: string, { header }: EventFile): string {
+    const subject: unknown = (header.task as Partial<Task> | undefined)?.Subject;
+    const words = typeof subject === "string" ? subject.trim() : "";
+    if (words.length < SHORTEST_SCRUBBED) return message;
+    const inQuery = new URLSearchParams({ "": words }).toString().slice(1);
+    const spellings = [
+      words,
+      JSON.stringify(words).slice(1, -1),
+      inQuery,
+      encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
+    ];
+    return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
+  }
+
+  async #runModule(entry: Entry, task: Task, name: string, { signal, record }: StepCall): Promise<void> {
+    const { groups, timeZone } = this.#parts;
+    const returned: unknown = await groups.get(entry.group).steps.get(name)?.({ ...task }, { signal });
+    signal.throwIfAborted();
+    const changes = Object.entries(typeof returned === "object" ? { ...returned } : {}).filter(
+      ([field, value]) => field !== "MediaURL" && TASK_FIELDS.some((each) => each === field) && value !== undefined,
+    );
+    const fields = Object.fromEntries(changes) as Partial<Task>;
+    try {
+      readTask({ ...task, ...fields }, timeZone);
+    } catch (error) {
+      throw error instanceof BadInput ? new Error(`it returned a bad field: ${error.message}`) : error;
+    }
+    await record<TaskFact>({ fact: "step", step: name, ...(changes.length > 0 && { fields }) });
+  }
+
+  /** A later file follows a task that is closing. Beside one that is not, it is a second file for the same task. */
+  #twinOf(entry: Entry, story: Story): Entry | undefined {
+    const { catalog, history } = this.#parts.spool;
+    if (isClosing(story)) return undefined;
+    return catalog.line(entry.line).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
+  }
+
+  #setOneAside(entry: Entry, twin: Entry): Promise<void> {
+    const { spool } = this.#parts;
+    return spool.locked(entry.line, async () => {
+      const story = (await tryStory(spool, twin))?.story;
+      if (!story) return void (twin.ignored = true);
+      const loser = twin.open || story.everTold || isClosing(story) ? entry : twin;
+      if (!(await spool.locate(loser))) return;
+      await spool.setAside(loser, loser.group, spool.pathOf(loser));
+      spool.forget(loser);
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { expect } from "chai";
+import fs from "fs-extra";
+import { agentRoutes } from "../../src/api/agent-routes.ts";
+import { apiRoutes } from "../../src/api/api.ts";
+import { ciscoRoutes } from "../../src/api/cisco-routes.ts";
+import { schemas } from "../../src/api/openapi-schemas.ts";
+import { openApi } from "../../src/api/openapi.ts";
+import { createSite, projectRoot } from "../support/daemon.js";
+import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
+
+const described = Object.entries(openApi.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, operation]) => ({ route: `${method.toUpperCase()} ${path}`, ...operation })),
+);
+const AGENTS = { router: { agents: [{ id: "ann" }] } };
+
+describe("the administrator's API", () => {
+  it("is described route for route, in OpenAPI and in the docs", () => {
+    const routes = [apiRoutes(), agentRoutes(), ciscoRoutes()]
+      .flatMap((app) => app.routes)
+      .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`);
+    // These belong to the servers themselves; the next test calls them.
+    const own = ["POST /tasks", "DELETE /tasks/{id}", "GET /healthz", "GET /readyz", "GET /api/me"];
+    expect(described.map(({ route }) => route)).to.have.members([...new Set(routes), ...own]);
+    expect(new Set(described.map(({ operationId }) => operationId)).size).to.equal(described.length);
+    const docs = fs.readFileSync(join(projectRoot, "docs/api.md"), "utf8");
+    for (const { path } of apiRoutes().routes) expect(docs).to.include(path);
+  });
+
+  it("answers as described, with no field left out of the description", async () => {
+    const site = await createSite({ config: AGENTS });
+    const daemon = await site.start();
+    const called = [];
+    async function call(route, { body, query = "", fill = {} } = {}) {
+      const { responses, servers } = described.find((each) => each.route === route);
+      const [method, path] = route.replace(/\{(\w+)\}/g, (_, name) => ({ agent: "ann", ...fill })[name]).split(" ");
+      const url = (servers ? daemon.intakeUrl : daemon.adminUrl) + path + query;
+      const reply = await fetch(url, { method, ...(body && { body: JSON.stringify(body) }) });
+      const value = await reply.json();
+      expect(responses, `${route}: ${JSON.stringify(value)}`).to.have.property(reply.status);
+      const name = responses[reply.status].content["application/json"].schema.$ref.split("/").pop();
+      expect(schemas[name].parse(value), route).to.eql(value);
+      called.push(route);
+      return value;
+    }
+    const whyOf = async () => (await call("GET /api/event", { query: "?id=1-A" })).events[0].why;
+
+    await call("POST /tasks", { body: [sampleTask("1-A"), { MediaURL: "1-ODD" }] });
+    await site.fileIn("1-A", "waiting");
+    expect(await whyOf()).to.include("no agent for it is ready");
+    await call("PUT /api/agents/{agent}/ready", { body: { ready: true } });
+    const { ticketId } = await until(async () => (await call("GET /api/agents/{agent}")).tasks[0]);
+    expect(await whyOf()).to.include("offered to ann");
+    for (const action of ["accept", "done"]) {
+      await call(`POST /api/agents/{agent}/tasks/{ticket}/${action}`, { fill: { ticket: ticketId } });
+    }
+    await site.untilEmpty();
+    expect(await whyOf()).to.equal("It was routed to ann.");
+
+    await call("POST /api/pause", { body: { group: "default" } });
+    await call("POST /api/submit", { body: { tasks: [sampleTask("1-B")] } });
+    await call("POST /api/hold", { body: { filter: {} } });
+    const { events } = await call("GET /api/events", { query: "?history=true" });
+    expect(events.map(({ state }) => state)).to.eql(["hold", "done"]);
+    for (const path of ["status", "series", "me", "agents", "queues", "openapi.json"]) await call(`GET /api/${path}`);
+    for (const path of ["release", "requeue", "cancel"]) await call(`POST /api/${path}`, { body: { ids: ["1-B"] } });
+    for (const path of ["flush", "sync", "resume"]) await call(`POST /api/${path}`);
+    await call("DELETE /tasks/{id}", { fill: { id: "1-C" } });
+    for (const path of ["healthz", "readyz"]) await call(`GET /${path}`);
+
+    const general = described.filter(({ tags }) => !tags[0].endsWith("router")).map(({ route }) => route);
+    expect(general.filter((route) => !called.includes(route))).to.eql(["GET /api/status/events"]);
+  });
+
+  it("refuses a request that is wrong, and names the cause", async () => {
+    const { adminUrl } = await (await createSite()).start();
+    for (const [path, body, status, cause] of [
+      ["cancel", "{}", 400, "ids or a filter"],
+      ["cancel", '{"filter":{"sendr":"a"}}', 400, "sendr"],
+      ["hold", "{", 400, "must be JSON"],
+      ["pause", '{"destination":"seibel"}', 400, "siebel, router"],
+      ["events?olderThan=yesterday", undefined, 400, "not an age"],
+      ["event?id=1-NONE", undefined, 404, "neither"],
+    ]) {
+      const reply = await fetch(`${adminUrl}/api/${path}`, body && { method: "POST", body });
+      expect([reply.status, (await reply.json()).error.includes(cause)], path).to.eql([status, true]);
+    }
+  });
+});

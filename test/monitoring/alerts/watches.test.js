@@ -1,0 +1,76 @@
+import { expect } from "chai";
+import { outageWatch } from "../../../src/monitoring/alerts/outages.ts";
+import { overdueSearch } from "../../../src/monitoring/alerts/overdue.ts";
+import { quoted } from "../../../src/base/text.ts";
+import { realDisk } from "../../../src/spool/real-disk.ts";
+import { spoolSettings } from "../../../src/spool/settings.ts";
+import { Spool } from "../../../src/spool/spool.ts";
+import { scratchFolder } from "../../support/cleanup.js";
+import { testContext } from "../../support/context.js";
+import { fakeClock } from "../../support/fake-clock.js";
+import { sampleTask } from "../../support/tasks.js";
+
+const HOUR = 3_600_000;
+
+describe("the watch for outages", () => {
+  async function kindsFor(states) {
+    const clock = fakeClock();
+    const look = outageWatch(clock);
+    const kinds = [];
+    for (const state of states.split(" ")) {
+      kinds.push(...look([{ name: "siebel", state }], 2000).map(({ kind }) => kind));
+      await clock.advance(1000);
+    }
+    return kinds;
+  }
+
+  it("tells once of an outage that lasts, and of its end", async () => {
+    expect(await kindsFor("up down down down down paused down up up")).to.eql(["outage", "recovered"]);
+  });
+
+  it("says nothing of short outages or of a maintenance window", async () => {
+    expect(await kindsFor("down down up down down paused paused paused up")).to.eql([]);
+  });
+});
+
+describe("the search for tasks that have waited too long", () => {
+  it("counts from arrival, route time or transfer, leaves out held tasks, and finds each once", async () => {
+    const clock = fakeClock();
+    const options = { root: scratchFolder(), disk: realDisk, settings: spoolSettings.parse({}), simulated: false };
+    const spool = await Spool.open(options, testContext(clock));
+    const create = (key, fields) => {
+      const task = sampleTask(key, fields);
+      return spool.create({ kind: "task", key, group: "default", body: { source: "json", task }, urgent: true });
+    };
+    const report = async (entry, outcome) =>
+      spool.append(entry, await spool.read(entry), [{ fact: "outcome", ticket: `${entry.id}.1`, outcome }]);
+    const search = overdueSearch({ spool, clock, timeZone: "UTC" });
+    async function foundAfter(ms) {
+      await clock.advance(ms);
+      const found = [];
+      await search(HOUR, ({ task }) => found.push(task), new AbortController().signal);
+      return found;
+    }
+
+    await create("plain");
+    await create("later", { MCA_RouteTimeStamp: new Date(clock.now() + 5 * HOUR).toISOString() });
+    await spool.move(await create("parked"), "hold");
+    await report(await create("rejected"), { type: "returned", reason: "REJECT", agentId: "agent-1" });
+    const held = await create("held");
+    await report(held, { type: "routed", agentId: "agent-1", open: true });
+
+    expect(await foundAfter(0.9 * HOUR)).to.eql([]);
+    expect(await foundAfter(0.2 * HOUR)).to.eql(["plain", "rejected"]);
+    expect(await foundAfter(2 * HOUR)).to.eql([]);
+    await report(held, { type: "returned", reason: "TRANSFER", agentId: "agent-1" });
+    expect(await foundAfter(0.9 * HOUR)).to.eql([]);
+    expect(await foundAfter(0.2 * HOUR)).to.eql(["held"]);
+    expect(await foundAfter(2 * HOUR)).to.eql(["later"]);
+  });
+});
+
+describe("a remedy", () => {
+  it("keeps an odd id as one word of the command", () => {
+    expect(["1-58DME", "it's $HOME"].map(quoted)).to.eql(["1-58DME", `'it'\\''s $HOME'`]);
+  });
+});
