@@ -129,7 +129,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     supports.push(() => kafka?.close());
     const kafkaHealth = kafka?.health;
 
-    const destinations = () => withBrokers(parts.worker.destinations.health(), kafkaHealth?.());
+    const destinations = () => withBrokers(parts.scheduler.destinations.health(), kafkaHealth?.());
     const readiness = watchReadiness(parts, destinations, context);
     supports.push(() => readiness.close());
     const metrics = serveMetrics({ parts, destinations, kafkaHealth, problems: readiness.problems }, context);
@@ -167,7 +167,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
       admin.reconfigure(next.admin);
       intake.reconfigure(next.intake);
       alerts.reconfigure(next);
-      parts.worker.destinations.testNow();
+      parts.scheduler.destinations.testNow();
       return keysNeedingRestart(config, next);
     }
     return { engine, ...addresses, reload, stop };

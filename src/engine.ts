@@ -1,14 +1,14 @@
 import { within } from "./base/clock.ts";
 import type { Context } from "./base/context.ts";
 import { messageOf } from "./base/errors.ts";
-import { dropJob, isWholeRequest } from "./intake/drop-events.ts";
+import { dropEvents, isWholeRequest } from "./intake/drop-events.ts";
 import type { Router, RouterHost } from "./routers/router.ts";
 import type { Siebel } from "./siebel/siebel.ts";
 import { DROP } from "./spool/names.ts";
 import { Reconciler } from "./spool/reconciler.ts";
 import type { Spool } from "./spool/spool.ts";
 import type { WorkerSettings } from "./scheduler/settings.ts";
-import { Worker } from "./scheduler/scheduler.ts";
+import { Scheduler } from "./scheduler/scheduler.ts";
 import type { Groups } from "./workflow/groups.ts";
 import type { Parts } from "./workflow/parts.ts";
 import { createWorkflow, type Workflow } from "./workflow/workflow.ts";
@@ -37,14 +37,14 @@ export type Engine = {
 
 export async function createEngine({ createRouter, ...given }: EngineOptions, context: Context): Promise<Engine> {
   const { spool, groups, settings } = given;
-  const worker = new Worker(spool, settings, context);
-  const parts: Parts = { ...context, ...given, worker };
+  const scheduler = new Scheduler(spool, settings, context);
+  const parts: Parts = { ...context, ...given, scheduler };
   const reconciler = new Reconciler(spool, isWholeRequest, context);
   await reconciler.settleTwins();
   // With a full disk, these are made when they are first needed.
   await Promise.allSettled(groups.names.map((name) => spool.makeGroup(name)));
   const workflow = await createWorkflow(parts, createRouter);
-  worker.addJob(DROP, dropJob(parts, workflow.inbox));
+  scheduler.addEventType(DROP, dropEvents(parts, workflow.inbox));
   let recovering: Promise<void> | undefined;
 
   return {
@@ -52,13 +52,13 @@ export async function createEngine({ createRouter, ...given }: EngineOptions, co
     workflow,
     reconciler,
     async start() {
-      await worker.start();
+      await scheduler.start();
       recovering = workflow.recover();
     },
     async stop() {
       reconciler.close();
       workflow.stop();
-      await worker.stop();
+      await scheduler.stop();
       const closing = Promise.resolve(recovering).then(() => workflow.router.close?.());
       await within(context.clock, ROUTER_CLOSES_WITHIN, "closing", closing).catch((error) =>
         context.log.warn(`The router did not stop cleanly: ${messageOf(error)}`),

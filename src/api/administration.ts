@@ -30,11 +30,11 @@ export type Administration = {
   close(): Promise<void>;
 };
 
-/** Gives the function that hands pauses to the worker. A group that appears later joins a pause of all. */
-function pauseApplier({ parts: { spool, worker } }: Engine): (pauses: Pause[]) => void {
+/** Gives the function that hands pauses to the scheduler. A group that appears later joins a pause of all. */
+function pauseApplier({ parts: { spool, scheduler } }: Engine): (pauses: Pause[]) => void {
   const groups = new Set(Array.from(spool.catalog.all(), ({ group }) => group));
   let current: Pause[] = [];
-  const pauseGroups = () => worker.setPausedGroups([...groups].filter((group) => isGroupPaused(current, group)));
+  const pauseGroups = () => scheduler.setPausedGroups([...groups].filter((group) => isGroupPaused(current, group)));
   spool.onChange(({ group }) => {
     if (groups.has(group)) return;
     groups.add(group);
@@ -43,7 +43,7 @@ function pauseApplier({ parts: { spool, worker } }: Engine): (pauses: Pause[]) =
   return (pauses) => {
     current = pauses;
     pauseGroups();
-    worker.destinations.setPaused(namesPaused(pauses, "destination"));
+    scheduler.destinations.setPaused(namesPaused(pauses, "destination"));
   };
 }
 
@@ -51,7 +51,7 @@ function pauseApplier({ parts: { spool, worker } }: Engine): (pauses: Pause[]) =
 export async function createAdministration(given: AdministrationParts, context: Context): Promise<Administration> {
   const { engine, siebel, kafkaHealth } = given;
   const { parts, workflow } = engine;
-  const { spool, worker } = parts;
+  const { spool, scheduler } = parts;
   const { root, disk, catalog, simulated } = spool;
   const { clock, log } = context;
   const since = new Date(clock.now()).toISOString();
@@ -76,7 +76,7 @@ export async function createAdministration(given: AdministrationParts, context: 
     spool,
     inbox: workflow.inbox,
     destinations: () => [
-      ...worker.destinations.health().map(({ name }) => name),
+      ...scheduler.destinations.health().map(({ name }) => name),
       ...parts.groups.names.flatMap((name) => parts.groups.get(name).stepNames),
     ],
     applyPauses,

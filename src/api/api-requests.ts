@@ -31,12 +31,12 @@ export const search = filter.extend({
   cursor: text("The next of the page before"),
 }) satisfies z.ZodType<Api.Search>;
 
-export const order = z.strictObject({
+export const bulkRequest = z.strictObject({
   ids: z.array(z.string()).max(MOST_IDS).describe("MediaURLs, event ids or file names").optional(),
   filter: filter.optional(),
   dryRun,
   upTo: text("The upTo of a dry run, so that the filter takes nothing that has arrived since"),
-}) satisfies z.ZodType<Api.Order>;
+}) satisfies z.ZodType<Api.BulkRequest>;
 
 export const pauseTarget = z.strictObject({
   group: z.string().optional(),

@@ -68,7 +68,7 @@ export function apiRoutes(operations: Operations, series: (after?: string) => Se
 
   for (const action of requests.ACTIONS) {
     app.post(`/api/${action}`, async (c) =>
-      c.json(await operations.order(action, await bodyOf(c.req, requests.order))),
+      c.json(await operations.bulkAction(action, await bodyOf(c.req, requests.bulkRequest))),
     );
   }
   for (const action of ["pause", "resume"] as const) {

@@ -114,12 +114,12 @@ export const schemas = {
   }) satisfies z.ZodType<Api.Series>,
   Page: object({ events: array(summary), next: text.optional(), remaining: number }) satisfies z.ZodType<Api.Page>,
   Details: object({ events: array(detail) }) satisfies z.ZodType<Api.Details>,
-  OrderResult: object({
+  BulkResult: object({
     dryRun: flag,
     counts: z.record(effect, number),
     events: array(object({ key: text, id: text.optional(), from: state.optional(), effect, note: text.optional() })),
     upTo: text.optional(),
-  }) satisfies z.ZodType<Api.OrderResult>,
+  }) satisfies z.ZodType<Api.BulkResult>,
   PauseResult: object({ changed: flag, pauses }) satisfies z.ZodType<Api.PauseResult>,
   FlushResult: object({
     events: number,

@@ -14,7 +14,7 @@ type Extras = {
 type Endpoint = [route: string, summary: string, reply: SchemaName, extras?: Extras];
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
-const ORDER = { body: requests.order };
+const BULK = { body: requests.bulkRequest };
 const TASK = "/api/agents/{agent}/tasks/{ticket}";
 const CISCO_TASK = "/api/cisco/tasks/{mediaUrl}";
 
@@ -35,10 +35,10 @@ const ENDPOINTS: Record<string, Endpoint[]> = {
     ["get /api/events", "Search the spool and the history, a page at a time", "Page", { query: requests.search }],
     ["get /api/event", "The timeline of each event with this name", "Details",
       { query: z.object({ id: z.string().describe("A MediaURL, an event's id or a file's name") }) }],
-    ["post /api/requeue", "Run parked or failing events again, with strikes cleared", "OrderResult", ORDER],
-    ["post /api/hold", "Put events on hold, and withdraw them from the router", "OrderResult", ORDER],
-    ["post /api/release", "Let held events go on", "OrderResult", ORDER],
-    ["post /api/cancel", "Cancel tasks, as RemoveTask does", "OrderResult", ORDER],
+    ["post /api/requeue", "Run parked or failing events again, with strikes cleared", "BulkResult", BULK],
+    ["post /api/hold", "Put events on hold, and withdraw them from the router", "BulkResult", BULK],
+    ["post /api/release", "Let held events go on", "BulkResult", BULK],
+    ["post /api/cancel", "Cancel tasks, as RemoveTask does", "BulkResult", BULK],
     ["post /api/flush", "Try now whatever waits for a retry", "FlushResult", { body: requests.onlyDryRun }],
     ["post /api/pause", "Pause a group, a destination or every group", "PauseResult", { body: requests.pauseTarget }],
     ["post /api/resume", "End one pause or all", "PauseResult", { body: requests.pauseTarget }],

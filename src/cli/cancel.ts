@@ -6,10 +6,10 @@ import { addFilterOptions } from "./shared/filter.ts";
 import {
   giveOrder,
   orderCommand,
-  orderLines,
-  reportOrder,
+  resultLines,
+  reportResult,
   selectionOf,
-  type OrderOptions,
+  type BulkOptions,
 } from "./shared/bulk-action.ts";
 import { remark } from "./shared/output.ts";
 import { reachToChange } from "./shared/reach.ts";
@@ -22,15 +22,15 @@ async function agrees(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(reply.trim());
 }
 
-async function cancel(spool: string, names: string[], options: OrderOptions & { yes?: true }, command: Command) {
+async function cancel(spool: string, names: string[], options: BulkOptions & { yes?: true }, command: Command) {
   let selection = await selectionOf(names, options, command);
   const isBulk = selection.ids === undefined || selection.ids.length > 1;
   if (isBulk && !options.yes && !options.dryRun) {
     // A dry run holds no lock, so a daemon can start while the question stands.
     const { operations, running } = await reachToChange(spool, { dryRun: true });
     const plan = await giveOrder(operations, "cancel", selection, true);
-    if (plan.counts.changed === 0) return reportOrder("cancel", { ...plan, dryRun: false }, options, running);
-    orderLines("cancel", plan, true).forEach(remark);
+    if (plan.counts.changed === 0) return reportResult("cancel", { ...plan, dryRun: false }, options, running);
+    resultLines("cancel", plan, true).forEach(remark);
     if (!process.stdin.isTTY || names.includes("-")) {
       throw new UserError("Nothing was canceled, since there is no terminal to ask on. Add --yes to go ahead.");
     }
@@ -41,7 +41,7 @@ async function cancel(spool: string, names: string[], options: OrderOptions & { 
     selection = { ...selection, ids: selection.ids ?? plan.events.flatMap(({ id }) => id ?? []) };
   }
   const { operations, running } = await reachToChange(spool, options);
-  reportOrder("cancel", await giveOrder(operations, "cancel", selection, options.dryRun), options, running);
+  reportResult("cancel", await giveOrder(operations, "cancel", selection, options.dryRun), options, running);
 }
 
 export function addCancel(program: Command): void {

@@ -2,8 +2,8 @@ import { BadInput, DiskFault, Unavailable } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable } from "../spool/event-file.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
-import { keyOf } from "../spool/names.ts";
-import type { Job } from "../scheduler/event-type.ts";
+import { decodeKey } from "../spool/names.ts";
+import type { EventType } from "../scheduler/event-type.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { DropOrder } from "./drop-order.ts";
@@ -22,14 +22,14 @@ export function isWholeRequest(bytes: Uint8Array): boolean {
 }
 
 /** Turns a dropped file into one synced file per task. The worker deletes it after that. */
-export function dropJob(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inbox: Inbox): Job {
+export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inbox: Inbox): EventType {
   /** A file with some invalid tasks is tried again and again: what was taken from it is not taken twice. */
   const taken = new WeakMap<Entry, Set<string>>();
   const order = new DropOrder(parts.spool.catalog);
 
   async function read(entry: Entry): Promise<Request> {
     try {
-      return readRequest(await parts.spool.locked(entry.line, () => parts.spool.readBytes(entry)), parts.timeZone);
+      return readRequest(await parts.spool.locked(entry.key, () => parts.spool.readBytes(entry)), parts.timeZone);
     } catch (error) {
       throw error instanceof BadInput ? new Unreadable(error.message) : error;
     }
@@ -40,7 +40,7 @@ export function dropJob(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inb
     const before = taken.get(entry) ?? new Set();
     const chosen = entry.group !== DEFAULT_GROUP && parts.groups.names.includes(entry.group);
     const origin = {
-      source: `file ${keyOf(entry)}`,
+      source: `file ${decodeKey(entry)}`,
       group: chosen ? entry.group : undefined,
       // An earlier run may have handed in some of it.
       stale: entry.id < parts.spool.firstId,

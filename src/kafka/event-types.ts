@@ -4,10 +4,10 @@ import type { Workflow } from "../workflow/workflow.ts";
 import type { Incoming, Producer } from "./broker.ts";
 import type { Handler } from "./handler.ts";
 import { Memory } from "./memory.ts";
-import { MessageJob, type MessageParts, type Topic } from "./message-events.ts";
+import { MessageEvents, type MessageParts, type Topic } from "./message-events.ts";
 import { MessageStore } from "./message-store.ts";
 import { MESSAGE } from "./message.ts";
-import { enqueue, PUBLICATION, publicationJob, statusMessage } from "./outbox.ts";
+import { enqueue, PUBLICATION, publicationEvents, statusMessage } from "./outbox.ts";
 import { toMessage } from "./send-event.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { layoutOf } from "./write-payload.ts";
@@ -28,13 +28,13 @@ export async function loadTopics({ topics }: KafkaSettings): Promise<Topic[]> {
 }
 
 /** All of Kafka that needs no client. Call it before the engine starts. */
-export async function addKafkaJobs(
+export async function addKafkaEventTypes(
   settings: KafkaSettings,
   engine: Engine,
   producer: Producer,
 ): Promise<StoreMessages> {
   const { parts, workflow } = engine;
-  const { spool, worker, clock } = parts;
+  const { spool, scheduler, clock } = parts;
   const { statusTopic } = settings;
   const layout = layoutOf(settings);
   const topics = await loadTopics(settings);
@@ -42,7 +42,7 @@ export async function addKafkaJobs(
   const sending: MessageParts["sending"] = {
     queueEvent: async (propertySet) => {
       const message = toMessage(propertySet, layout);
-      await worker.persist(() => enqueue(spool, message));
+      await scheduler.retryOnDiskFault(() => enqueue(spool, message));
     },
     sendEvent: async (propertySet) => producer.send(toMessage(propertySet, layout)),
   };
@@ -50,8 +50,8 @@ export async function addKafkaJobs(
   for (const entry of spool.catalog.all()) {
     if (entry.state === "failed" && [MESSAGE, PUBLICATION].includes(entry.kind)) entry.ignored = true;
   }
-  worker.addJob(MESSAGE, new MessageJob({ parts, inbox: workflow.inbox, topics, memory, sending }));
-  worker.addJob(PUBLICATION, publicationJob(producer));
+  scheduler.addEventType(MESSAGE, new MessageEvents({ parts, inbox: workflow.inbox, topics, memory, sending }));
+  scheduler.addEventType(PUBLICATION, publicationEvents(producer));
   if (statusTopic) parts.onStatus = (change) => enqueue(spool, statusMessage(change, statusTopic, layout, clock.now()));
   const messages = new MessageStore(parts, topics, memory);
   return (incoming) => messages.store(incoming);

@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Broker } from "./broker.ts";
 import { connect } from "./client.ts";
 import type { KafkaHealth } from "./health.ts";
-import { addKafkaJobs, type Engine } from "./event-types.ts";
+import { addKafkaEventTypes, type Engine } from "./event-types.ts";
 import { KAFKA } from "./outbox.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { Subscription } from "./subscription.ts";
@@ -30,10 +30,10 @@ export async function createKafka(
   open: (settings: KafkaSettings, context: Context) => Broker = connect,
 ): Promise<Kafka> {
   const { clock, log, notices } = context;
-  const { worker } = engine.parts;
+  const { scheduler } = engine.parts;
   const broker = open(settings, context);
-  const store = await addKafkaJobs(settings, engine, broker);
-  worker.destinations.register(KAFKA, async () => void (await broker.topics()));
+  const store = await addKafkaEventTypes(settings, engine, broker);
+  scheduler.destinations.register(KAFKA, async () => void (await broker.topics()));
 
   const wanted = settings.topics.map(({ name }) => name);
   const stopping = new AbortController();
@@ -59,7 +59,7 @@ export async function createKafka(
     try {
       existing = await broker.topics();
     } catch (error) {
-      if (!signal.aborted) worker.destinations.failed(KAFKA, messageOf(error));
+      if (!signal.aborted) scheduler.destinations.failed(KAFKA, messageOf(error));
       return { brokers: "down", cause: messageOf(error), lag: seen.lag };
     }
     const topics = wanted.filter((name) => existing.includes(name));

@@ -22,7 +22,7 @@ class Recent<T> {
 
 export type Request = Position & { action: Action };
 
-const streamOf = (line: string, { topic, partition }: Position) => `${line} ${topic} ${partition}`;
+const streamOf = (key: string, { topic, partition }: Position) => `${key} ${topic} ${partition}`;
 
 export class Memory {
   /** For each record and partition, the highest offset and time. A record is forgotten as a whole or not at all. */
@@ -50,7 +50,7 @@ export class Memory {
     const message = tryMessage(header);
     if (!message) return;
     const { topic, partition, offset, timestamp } = message;
-    const stream = streamOf(parseFileName(`${header.event}.evt`)?.line ?? "", message);
+    const stream = streamOf(parseFileName(`${header.event}.evt`)?.key ?? "", message);
     const mark = this.#marks.get(stream);
     const overtaken = mark && mark.offset > BigInt(offset) && mark.timestamp >= timestamp;
     if (!overtaken)
@@ -64,8 +64,8 @@ export class Memory {
   }
 
   /** A topic that was made anew uses its offsets again, but with later times. */
-  isReplay(line: string, message: Position): boolean {
-    const mark = this.#marks.get(streamOf(line, message));
+  isReplay(key: string, message: Position): boolean {
+    const mark = this.#marks.get(streamOf(key, message));
     const { offset, timestamp } = message;
     return mark !== undefined && BigInt(offset) <= mark.offset && timestamp > 0 && timestamp <= mark.timestamp;
   }

@@ -2,10 +2,10 @@
 import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable, type EventFile } from "../spool/event-file.ts";
-import { lineOf, TASK } from "../spool/names.ts";
+import { encodeKey, TASK } from "../spool/names.ts";
 import { isFinal } from "../task/status.ts";
 import { readMediaUrl, readTask, type Task } from "../task/task.ts";
-import type { Job, Next, StepCall } from "../scheduler/event-type.ts";
+import type { EventType, Next, StepCall } from "../scheduler/event-type.ts";
 import type { Inbox } from "../workflow/inbox.ts";
 import { SIEBEL, type Parts } from "../workflow/parts.ts";
 import type { SiebelEvent } from "./event.ts";
@@ -42,7 +42,7 @@ function orUnreadable<T>(what: string, read: () => T): T {
 
 const newTask = (task: Task): Decision => ({ action: "NewTask", mediaUrl: task.MediaURL, task });
 
-export class MessageJob implements Job {
+export class MessageEvents implements EventType {
   readonly #given: MessageParts;
 
   constructor(given: MessageParts) {
@@ -122,8 +122,8 @@ export class MessageJob implements Job {
     const { parts, inbox, memory } = this.#given;
     const { catalog, history, firstId } = parts.spool;
     const mediaUrl = orUnreadable("its decision is damaged", () => readMediaUrl({ MediaURL: decided.mediaUrl }));
-    const line = lineOf(TASK, mediaUrl);
-    const taskIds = [history.latest(line), ...catalog.line(line)].flatMap((each) => each?.id ?? []);
+    const key = encodeKey(TASK, mediaUrl);
+    const taskIds = [history.latest(key), ...catalog.byKey(key)].flatMap((each) => each?.id ?? []);
     const source = `kafka ${labelOf(message)}`;
     const later = memory.laterThan(message, mediaUrl);
     if (later && later.action !== decided.action) return false;
@@ -134,9 +134,9 @@ export class MessageJob implements Job {
       // A topic can hold days of messages, and another host may have served them, so Siebel is asked first. Not so
       // for a task that the spool knows: the 03 of a removal just before this must not end it.
       const followsRemoval = memory.lastRequest(mediaUrl)?.action === "RemoveTask";
-      const known = taskIds.length > 0 && (followsRemoval || !entry.doubt);
+      const known = taskIds.length > 0 && (followsRemoval || !entry.unverified);
       const task = orUnreadable("its decision is damaged", () => readTask(decided.task, parts.timeZone));
-      await inbox.accept(task, { source, stale: !known && !(decided.checked && !entry.doubt) });
+      await inbox.accept(task, { source, stale: !known && !(decided.checked && !entry.unverified) });
     }
     return true;
   }

@@ -73,14 +73,14 @@ export class MessageStore {
   #storeOne(key: string, message: Message): Promise<void> {
     const { spool, log } = this.#parts;
     const label = labelOf(message);
-    const { line, stem } = makeName("", MESSAGE, key, label);
-    return spool.locked(line, async () => {
+    const { key: encoded, stem } = makeName("", MESSAGE, key, label);
+    return spool.locked(encoded, async () => {
       const entry = this.#present.get(stem);
       const file = entry && (await spool.tryRead(entry));
       if (entry && file && tryMessage(file.header)?.timestamp === message.timestamp) {
         // The run that made the file may have died before its name was on disk.
-        if (entry.doubt) await spool.syncName(entry);
-      } else if (this.#memory.isReplay(line, message)) {
+        if (entry.unverified) await spool.syncName(entry);
+      } else if (this.#memory.isReplay(encoded, message)) {
         log.info("A message that was done has come again, and is skipped.", { task: key, position: label });
       } else await spool.create({ kind: MESSAGE, key, label, group: this.#topicOf(message).group, body: message });
     });

@@ -1,9 +1,9 @@
 // Events on their way to Kafka: each is a file until the broker has it.
 import { z } from "zod";
 import { Unreadable } from "../spool/event-file.ts";
-import { hasLabel, lineOf } from "../spool/names.ts";
+import { hasLabel, encodeKey } from "../spool/names.ts";
 import type { NewEvent, Spool } from "../spool/spool.ts";
-import type { Job } from "../scheduler/event-type.ts";
+import type { EventType } from "../scheduler/event-type.ts";
 import type { StatusChange } from "../workflow/parts.ts";
 import type { Outgoing, Producer } from "./broker.ts";
 import { OUTBOX_GROUP, topicName } from "./settings.ts";
@@ -32,9 +32,9 @@ export function publicationOf(message: Outgoing): NewEvent & { label: string } {
 /** Resolves once on disk. */
 export function enqueue(spool: Spool, message: Outgoing): Promise<void> {
   const event = publicationOf(message);
-  const line = lineOf(event.kind, event.key);
-  return spool.locked(line, async () => {
-    const last = spool.catalog.line(line).at(-1);
+  const key = encodeKey(event.kind, event.key);
+  return spool.locked(key, async () => {
+    const last = spool.catalog.byKey(key).at(-1);
     const repeat = last && hasLabel(last, event.label) && (await spool.tryRead(last));
     await (repeat ? spool.syncName(last) : spool.create(event));
   });
@@ -57,13 +57,13 @@ export function statusMessage(change: StatusChange, topic: string, layout: Layou
   return { id, topic, key: task.MediaURL, value };
 }
 
-export function publicationJob(producer: Producer): Job {
+export function publicationEvents(producer: Producer): EventType {
   return {
     needs: KAFKA,
     next(_entry, { header, facts }) {
       if (facts.some(({ fact }) => fact === "published")) return { type: "done", result: "published" };
       const { data, error } = outgoing.safeParse(header.message);
-      if (!data) throw new Unreadable(`line 1 has no valid ${["message", ...(error.issues[0]?.path ?? [])].join(".")}`);
+      if (!data) throw new Unreadable(`key 1 has no valid ${["message", ...(error.issues[0]?.path ?? [])].join(".")}`);
       return {
         type: "step",
         name: "publish",

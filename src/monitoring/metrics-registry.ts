@@ -51,7 +51,7 @@ function declare(registry: Registry) {
     counted: {
       stored: counter("evtspool_stored_total", "Events written to the spool.", "group"),
       finished: counter("evtspool_finished_total", "Events that have ended.", "group", "result"),
-      setbacks: counter("evtspool_errors_total", "Moves to .error, .paused, .crash or .failed.", "group", "state"),
+      retries: counter("evtspool_errors_total", "Moves to .error, .paused, .crash or .failed.", "group", "state"),
       outages: counter("evtspool_outages_total", "Outages that have begun.", "destination"),
       troubles: counter("evtspool_troubles_total", "Other trouble, such as a refused login.", "code"),
       steps: histogram("evtspool_step_duration_seconds", "How long steps take.", STEP_BUCKETS, "step", "outcome"),
@@ -74,7 +74,7 @@ function declare(registry: Registry) {
 
 type Declared = ReturnType<typeof declare>;
 
-function count({ stored, finished, setbacks, outages, troubles, steps, lives }: Declared["counted"], notice: Notice) {
+function count({ stored, finished, retries, outages, troubles, steps, lives }: Declared["counted"], notice: Notice) {
   switch (notice.type) {
     case "stored":
       return stored.inc({ group: notice.event.group });
@@ -87,7 +87,7 @@ function count({ stored, finished, setbacks, outages, troubles, steps, lives }: 
     case "paused":
     case "crash":
     case "failed":
-      return setbacks.inc({ group: notice.event.group, state: notice.type });
+      return retries.inc({ group: notice.event.group, state: notice.type });
     case "outage":
       return outages.inc({ destination: notice.destination });
     case "trouble":
@@ -108,7 +108,7 @@ async function measure({ counted, measured }: Declared, sources: MetricSources, 
       measured.oldest.set({ group, state }, cell ? Math.max(0, clock.now() - receivedAt(cell.oldest)) / 1000 : 0);
     }
     counted.stored.inc({ group }, 0);
-    for (const state of SETBACKS) counted.setbacks.inc({ group, state }, 0);
+    for (const state of SETBACKS) counted.retries.inc({ group, state }, 0);
   }
   for (const { name: destination, state, cause } of sources.destinations()) {
     measured.up.set({ destination }, state === "down" || (state === "paused" && cause !== undefined) ? 0 : 1);

@@ -19,7 +19,7 @@ export type Readiness = {
 
 /** A pause is the administrator's own doing, and no problem. */
 export function watchReadiness(
-  { spool, worker }: Pick<Parts, "spool" | "worker">,
+  { spool, scheduler }: Pick<Parts, "spool" | "scheduler">,
   destinations: () => Health[],
   { clock, notices }: Context,
 ): Readiness {
@@ -29,7 +29,7 @@ export function watchReadiness(
   let cancelSample: () => void;
 
   function sample(): void {
-    if (worker.running === 0 && !worker.hasWork) movedAt = clock.elapsed();
+    if (scheduler.running === 0 && !scheduler.hasWork) movedAt = clock.elapsed();
     cancelSample = clock.after(SAMPLE_EVERY, sample);
   }
   sample();

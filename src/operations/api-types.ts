@@ -151,7 +151,7 @@ export type Details = { events: EventDetail[] };
 export type Action = "requeue" | "hold" | "release" | "cancel";
 
 /** `ids` (MediaURLs, event ids or file names) or `filter`, or those of the ids that match it. `{}` matches all. */
-export type Order = {
+export type BulkRequest = {
   ids?: string[];
   filter?: Filter;
   dryRun?: boolean;
@@ -162,7 +162,7 @@ export type Order = {
 type Effect = "changed" | "unchanged" | "refused" | "missing";
 export type EventEffect = { key: string; id?: string; from?: State; effect: Effect; note?: string };
 
-export type OrderResult = {
+export type BulkResult = {
   dryRun: boolean;
   counts: Record<Effect, number>;
   /** For a filter, the first 1,000. */

@@ -2,12 +2,12 @@
 import { forEachGently } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
-import { keyOf, TASK } from "../spool/names.ts";
+import { decodeKey, TASK } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import { isParked, isRunning } from "../spool/states.ts";
 import { readMediaUrl } from "../task/task.ts";
 import type { Inbox } from "../workflow/inbox.ts";
-import type { Action, EventEffect, Order, OrderResult } from "./api-types.ts";
+import type { Action, EventEffect, BulkRequest, BulkResult } from "./api-types.ts";
 import { readEvent } from "./event.ts";
 import { compileFilter } from "./filter.ts";
 import { createFinder, eventIdIn } from "./find.ts";
@@ -15,7 +15,7 @@ import { filterFor, USUAL_STATES } from "./bulk-filter.ts";
 import { selectByName } from "./search.ts";
 import type { View } from "./view.ts";
 
-export type OrderParts = { view: View; spool: Spool; inbox: Inbox };
+export type BulkParts = { view: View; spool: Spool; inbox: Inbox };
 type Verdict = Pick<EventEffect, "effect" | "note">;
 
 export const SOURCE = "administrator";
@@ -31,13 +31,13 @@ async function judgeMove(view: View, action: Exclude<Action, "cancel">, entry: E
     return { effect: "unchanged", note: action === "release" ? "it is not on hold" : "it is already under way" };
   }
   if (state === "hold") return { effect: "unchanged", note: "it is already on hold" };
-  const agent = state === "waiting" && (await readEvent(view, entry)).story?.attempt.routed?.agentId;
+  const agent = state === "waiting" && (await readEvent(view, entry)).taskState?.attempt.routed?.agentId;
   if (agent) return { effect: "refused", note: `${agent} already has it` };
   return { effect: "changed", note: view.live && isRunning(state) ? "its running step finishes first" : undefined };
 }
 
-function move({ view, spool }: OrderParts, action: Exclude<Action, "cancel">, entry: Entry, dryRun: boolean) {
-  return spool.locked(entry.line, async (): Promise<Verdict> => {
+function move({ view, spool }: BulkParts, action: Exclude<Action, "cancel">, entry: Entry, dryRun: boolean) {
+  return spool.locked(entry.key, async (): Promise<Verdict> => {
     // A move fails when someone has renamed the file meanwhile, and the catalog then knows its new state.
     while (spool.catalog.has(entry)) {
       const verdict = await judgeMove(view, action, entry);
@@ -48,23 +48,25 @@ function move({ view, spool }: OrderParts, action: Exclude<Action, "cancel">, en
   });
 }
 
-async function cancel({ view, inbox }: OrderParts, entry: Entry, dryRun: boolean): Promise<Verdict> {
+async function cancel({ view, inbox }: BulkParts, entry: Entry, dryRun: boolean): Promise<Verdict> {
   if (!view.catalog.has(entry)) return GONE;
   if (entry.kind !== TASK) return { effect: "refused", note: "it is not a task: put it on hold, or delete its file" };
-  const { story } = await readEvent(view, entry);
-  if (story?.attempt.routed) return { effect: "refused", note: `${story.attempt.routed.agentId} already has it` };
-  if (story?.removal && !isParked(entry.state)) return { effect: "unchanged", note: "it is already being canceled" };
+  const { taskState } = await readEvent(view, entry);
+  if (taskState?.attempt.routed)
+    return { effect: "refused", note: `${taskState.attempt.routed.agentId} already has it` };
+  if (taskState?.removal && !isParked(entry.state))
+    return { effect: "unchanged", note: "it is already being canceled" };
   // A removal goes to a task's newest file.
-  if (view.catalog.line(entry.line).at(-1) !== entry) {
+  if (view.catalog.byKey(entry.key).at(-1) !== entry) {
     return { effect: "unchanged", note: "a later event has the same MediaURL" };
   }
-  if (!story && entry.line.includes("~")) return { effect: "refused", note: "its file cannot be read" };
-  if (!dryRun) await inbox.remove(story?.task.MediaURL ?? keyOf(entry), { source: SOURCE });
-  return { effect: "changed", note: story ? undefined : "its unreadable file stays: delete it" };
+  if (!taskState && entry.key.includes("~")) return { effect: "refused", note: "its file cannot be read" };
+  if (!dryRun) await inbox.remove(taskState?.task.MediaURL ?? decodeKey(entry), { source: SOURCE });
+  return { effect: "changed", note: taskState ? undefined : "its unreadable file stays: delete it" };
 }
 
 /** As with RemoveTask, the task may be one that only Siebel knows. */
-async function cancelUnknown({ inbox }: OrderParts, name: string, dryRun: boolean): Promise<Verdict> {
+async function cancelUnknown({ inbox }: BulkParts, name: string, dryRun: boolean): Promise<Verdict> {
   try {
     const mediaUrl = readMediaUrl({ MediaURL: name });
     if (!dryRun) await inbox.remove(mediaUrl, { source: SOURCE });
@@ -87,15 +89,15 @@ async function selectByIds({ catalog }: View, action: Action, ids: string[]): Pr
   return [...new Set(targets)];
 }
 
-/** Throws BadInput or DiskFault. After a fault some of it may be done; giving the order again is harmless. */
-export async function carryOut(parts: OrderParts, action: Action, order: Order): Promise<OrderResult> {
+/** Throws BadInput or DiskFault. After a fault some of it may be done; repeating it is harmless. */
+export async function carryOut(parts: BulkParts, action: Action, request: BulkRequest): Promise<BulkResult> {
   const { view, spool } = parts;
-  const { ids, filter, dryRun = false, upTo = "~" } = order;
+  const { ids, filter, dryRun = false, upTo = "~" } = request;
   if (!ids && !filter) throw new BadInput("Give ids or a filter.");
   const matcher = filter && compileFilter(view, filterFor(action, filter));
   const selected = matcher && !ids ? (await selectByName(view, matcher)).filter(({ id }) => id <= upTo) : undefined;
   const counts = { changed: 0, unchanged: 0, refused: 0, missing: 0 };
-  const result: OrderResult = { dryRun, counts, events: [], upTo: selected && (selected.at(-1)?.id ?? "") };
+  const result: BulkResult = { dryRun, counts, events: [], upTo: selected && (selected.at(-1)?.id ?? "") };
   const moved = new Map<string, Entry>();
 
   async function effectOn(target: Entry | string): Promise<EventEffect> {
@@ -103,7 +105,7 @@ export async function carryOut(parts: OrderParts, action: Action, order: Order):
       const isKey = action === "cancel" && !eventIdIn(target);
       return { key: target, ...(isKey ? await cancelUnknown(parts, target, dryRun) : GONE) };
     }
-    const before = { key: keyOf(target), id: target.id, from: target.state };
+    const before = { key: decodeKey(target), id: target.id, from: target.state };
     const verdict = await (action === "cancel" ? cancel(parts, target, dryRun) : move(parts, action, target, dryRun));
     if (verdict.effect === "changed" && !dryRun) moved.set(target.group, target);
     return { ...before, ...verdict };

@@ -7,7 +7,7 @@ import { refOf, type Entry } from "../spool/catalog.ts";
 import { NotOurs, parseEventFile, readBytes, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
-import { readStory, type Story } from "../workflow/task-state.ts";
+import { foldTask, type TaskState } from "../workflow/task-state.ts";
 import type { EventSummary } from "./api-types.ts";
 import type { View } from "./view.ts";
 
@@ -15,12 +15,12 @@ const LONGEST_SHOWN = 300;
 /** A larger dropped file is not parsed just to say what is wrong with it. */
 const LARGEST_DIAGNOSED = 2 ** 18;
 
-export type Content = { file?: Pick<EventFile, "header" | "facts">; story?: Story; unreadable?: string };
+export type Content = { file?: Pick<EventFile, "header" | "facts">; taskState?: TaskState; unreadable?: string };
 export type Reading = Content & ({ entry: Entry; record?: undefined } | { entry?: undefined; record: Finished });
 
 function tell(kind: string, file: NonNullable<Content["file"]>): Content {
   try {
-    return { file, story: kind === TASK || (kind === COPY && file.header.task) ? readStory(file) : undefined };
+    return { file, taskState: kind === TASK || (kind === COPY && file.header.task) ? foldTask(file) : undefined };
   } catch (error) {
     return { file, unreadable: messageOf(error) };
   }
@@ -52,19 +52,19 @@ export function lastError({ file }: Content): Extract<RunFact, { fact: "error" }
 }
 
 export function causeOf({ live }: View, reading: Reading): string | undefined {
-  const setback = reading.entry && live?.engine.parts.worker.setbacks.about(reading.entry);
-  return setback?.cause ?? reading.unreadable ?? lastError(reading)?.cause;
+  const retry = reading.entry && live?.engine.parts.scheduler.retries.about(reading.entry);
+  return retry?.cause ?? reading.unreadable ?? lastError(reading)?.cause;
 }
 
 export function summarise(view: View, reading: Reading): EventSummary {
-  const { entry, record, story } = reading;
+  const { entry, record, taskState } = reading;
   const { id, kind, key, group } = entry ? refOf(entry) : record;
   const received = receivedAt(id);
-  const task = story?.bare ? undefined : story?.task;
+  const task = taskState?.bare ? undefined : taskState?.task;
   return {
     id,
     kind,
-    key: story?.task.MediaURL ?? key,
+    key: taskState?.task.MediaURL ?? key,
     group,
     state: entry?.state ?? "done",
     received: new Date(received).toISOString(),
@@ -73,7 +73,7 @@ export function summarise(view: View, reading: Reading): EventSummary {
     sender: task && shorten(task.Sender, LONGEST_SHOWN),
     recipient: task && shorten(task.Destination, LONGEST_SHOWN),
     subject: task && shorten(task.Subject, LONGEST_SHOWN),
-    agentId: story?.attempt.routed?.agentId,
+    agentId: taskState?.attempt.routed?.agentId,
     error: causeOf(view, reading),
     finished: record?.finished,
     result: record?.result,

@@ -2,7 +2,7 @@ import { BadInput } from "../base/errors.ts";
 import { duration } from "../config/values.ts";
 import type { Filter, State } from "./api-types.ts";
 import { causeOf, type Reading } from "./event.ts";
-import { idAt, keyOf } from "../spool/names.ts";
+import { idAt, decodeKey } from "../spool/names.ts";
 import type { View } from "./view.ts";
 
 type Named = { id: string; kind: string; group: string; state: State | "done" };
@@ -27,11 +27,11 @@ function idAgo(view: View, text: string): string {
 }
 
 function fieldsOf(view: View, reading: Reading) {
-  const { entry, record, story } = reading;
-  const { MediaURL, Sender, Destination, Subject } = story?.task ?? {};
+  const { entry, record, taskState } = reading;
+  const { MediaURL, Sender, Destination, Subject } = taskState?.task ?? {};
   const error = causeOf(view, reading);
-  const names = entry ? [entry.id, keyOf(entry)] : [record.id, record.key];
-  const text = [...names, MediaURL, Sender, Destination, Subject, story?.attempt.routed?.agentId, error];
+  const names = entry ? [entry.id, decodeKey(entry)] : [record.id, record.key];
+  const text = [...names, MediaURL, Sender, Destination, Subject, taskState?.attempt.routed?.agentId, error];
   return { sender: [Sender], subject: [Subject], error: [error], text };
 }
 
@@ -42,7 +42,7 @@ export function compileFilter(view: View, filter: Filter): Matcher {
   const lastId = olderThan === undefined ? "~" : idAgo(view, olderThan);
   const wanted = (["sender", "subject", "error", "text"] as const).flatMap((field) => {
     const given = filter[field];
-    // An unset shell variable must not turn an order for a few events into one for all.
+    // An unset shell variable must not turn a bulk action on a few events into one on all.
     if (given?.trim() === "") throw new BadInput(`The filter's ${field} is empty: give some text, or leave it out.`);
     return given === undefined ? [] : [{ field, text: fold(given) }];
   });

@@ -1,5 +1,5 @@
 import type { Catalog, Entry } from "../spool/catalog.ts";
-import { lineOf, TASK } from "../spool/names.ts";
+import { encodeKey, TASK } from "../spool/names.ts";
 
 const EVENT_NAME = /(?:^|[\\/])(\d{8}T\d{9}-[0-9a-z]{8})(?:_[^\\/]+)?$/;
 
@@ -12,6 +12,6 @@ export async function createFinder(catalog: Catalog): Promise<(name: string) => 
   await catalog.walk(({ kind }) => void kinds.add(kind));
   return (name) => {
     const entry = catalog.get(eventIdIn(name) ?? "");
-    return entry ? [entry] : [...kinds].flatMap((kind) => catalog.line(lineOf(kind, name)));
+    return entry ? [entry] : [...kinds].flatMap((kind) => catalog.byKey(encodeKey(kind, name)));
   };
 }

@@ -3,14 +3,14 @@ import type { View } from "./view.ts";
 
 /** Tries now whatever waits for a backoff. A daemon that starts does that anyway, so without one nothing changes. */
 export async function flush({ catalog, live }: View, dryRun: boolean): Promise<FlushResult> {
-  const worker = live?.engine.parts.worker;
-  const down = worker?.destinations.health().filter(({ state }) => state === "down") ?? [];
+  const scheduler = live?.engine.parts.scheduler;
+  const down = scheduler?.destinations.health().filter(({ state }) => state === "down") ?? [];
   let events = 0;
-  if (!dryRun) worker?.destinations.testNow();
+  if (!dryRun) scheduler?.destinations.testNow();
   await catalog.walk((entry) => {
     if (entry.state !== "error" && entry.state !== "paused") return;
     events++;
-    if (!dryRun) worker?.setbacks.hurry(entry);
+    if (!dryRun) scheduler?.retries.hurry(entry);
   });
   return { events, destinations: down.map(({ name }) => name), running: live !== undefined };
 }

@@ -4,7 +4,7 @@ import { listSpool } from "../spool/layout.ts";
 import { SIEBEL } from "../workflow/parts.ts";
 import type * as Api from "./api-types.ts";
 import { flush } from "./flush.ts";
-import { carryOut, type OrderParts } from "./bulk-actions.ts";
+import { carryOut, type BulkParts } from "./bulk-actions.ts";
 import { namesPaused, setPause, type PauseParts } from "./pauses.ts";
 import { search } from "./search.ts";
 import { show } from "./show.ts";
@@ -20,14 +20,14 @@ export type Readings = {
 };
 
 export type Operations = Readings & {
-  order(action: Api.Action, order: Api.Order): Promise<Api.OrderResult>;
+  bulkAction(action: Api.Action, request: Api.BulkRequest): Promise<Api.BulkResult>;
   pause(target: Api.PauseTarget): Promise<Api.PauseResult>;
   resume(target: Api.PauseTarget): Promise<Api.PauseResult>;
   submit(submission: Api.Submission): Promise<Api.Receipt>;
   sync(options: { dryRun?: boolean }): Promise<Api.SyncResult>;
 };
 
-type OperationParts = OrderParts & {
+type OperationParts = BulkParts & {
   destinations(): string[];
   applyPauses?: PauseParts["apply"];
   allowLogins(): Promise<void>;
@@ -58,13 +58,13 @@ export function createOperations(parts: OperationParts): Operations {
 
   return {
     ...createReadings(view),
-    order: (action, order) => carryOut(parts, action, order),
+    bulkAction: (action, request) => carryOut(parts, action, request),
     pause: (target) => setPause(pausing, target, true),
     async resume(target) {
       const result = await setPause(pausing, target, false);
       if (target.dryRun) return result;
       if (target.destination === SIEBEL) await parts.allowLogins();
-      view.live?.engine.parts.worker.destinations.testNow();
+      view.live?.engine.parts.scheduler.destinations.testNow();
       return result;
     },
     submit: (submission) => submit(parts, submission),

@@ -35,7 +35,7 @@ function aimOf({ group, destination }: PauseTarget): Omit<Pause, "since"> {
 /** A pause is on disk before it counts, so it outlasts a restart. */
 export function setPause(parts: PauseParts, target: PauseTarget, paused: boolean): Promise<PauseResult> {
   const { spool, clock } = parts;
-  // No event's line holds a space.
+  // No event's key holds a space.
   return spool.locked("the pauses", async () => {
     const { scope, name } = aimOf(target);
     const before = parsePauses(await spool.store.read(PAUSES));

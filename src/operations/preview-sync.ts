@@ -2,7 +2,7 @@ import { forEachGently } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
 import type { Siebel } from "../siebel/siebel.ts";
 import type { Catalog } from "../spool/catalog.ts";
-import { lineOf, TASK } from "../spool/names.ts";
+import { encodeKey, TASK } from "../spool/names.ts";
 import { STATUS } from "../task/status.ts";
 import { readMediaUrl } from "../task/task.ts";
 import { needsFile, readRecord } from "../workflow/snapshot.ts";
@@ -20,7 +20,7 @@ export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: st
         id = readMediaUrl(record);
         if (seen.has(id)) return;
         result.found = seen.add(id).size;
-        if (!needsFile(catalog.line(lineOf(TASK, id)), status)) return;
+        if (!needsFile(catalog.byKey(encodeKey(TASK, id)), status)) return;
         readRecord(record, status, timeZone);
         result.added++;
       } catch (error) {

@@ -34,7 +34,7 @@ async function searchSpool(view: View, matcher: Matcher, after: string, limit: n
     lookedAt++;
     if (!view.catalog.has(entry)) return;
     // A name holds only the start of a very long key.
-    const namesWillDo = brief && !matcher.byContent && !entry.line.includes("~");
+    const namesWillDo = brief && !matcher.byContent && !entry.key.includes("~");
     const reading = namesWillDo ? { entry } : await readEvent(view, entry);
     if (matcher.byContent?.(reading) === false) return;
     const why = explainer?.(reading).why;

@@ -12,20 +12,20 @@ const MOST_SHOWN = 50;
 function nextTryOf({ live }: View, reading: Reading): string | undefined {
   const { entry } = reading;
   if (entry?.state !== "error" && entry?.state !== "paused") return undefined;
-  const time = live?.engine.parts.worker.setbacks.about(entry)?.nextTry;
+  const time = live?.engine.parts.scheduler.retries.about(entry)?.nextTry;
   return time === undefined ? lastError(reading)?.nextTry : new Date(time).toISOString();
 }
 
 function detail(view: View, reading: Reading, explain: Explain): EventDetail {
   const summary = summarise(view, reading);
-  const { file, story, record } = reading;
+  const { file, taskState, record } = reading;
   const { format: _format, event: _event, ...body } = file?.header ?? {};
   return {
     ...summary,
     ...explain(reading),
     nextTry: nextTryOf(view, reading),
-    siebelStatus: record?.status ?? story?.settled ?? story?.attempt.told ?? story?.asked,
-    fields: story?.task ?? body,
+    siebelStatus: record?.status ?? taskState?.settled ?? taskState?.attempt.status ?? taskState?.asked,
+    fields: taskState?.task ?? body,
     timeline: timelineOf(summary, reading),
   };
 }

@@ -11,7 +11,7 @@ export const readPauses = async ({ disk, root }: View): Promise<Pause[]> =>
 
 export function destinationsOf({ live }: View, pauses: Pause[]): DestinationStatus[] {
   if (live) {
-    return live.engine.parts.worker.destinations
+    return live.engine.parts.scheduler.destinations
       .health()
       .map(({ since, ...rest }) => ({ ...rest, ...(since !== undefined && { since: new Date(since).toISOString() }) }));
   }

@@ -69,11 +69,11 @@ function momentOf(written: Fact, understood: boolean): Moment {
   return { at, fact, text: text ?? (Object.keys(rest).length > 0 ? `${fact} ${JSON.stringify(rest)}` : fact) };
 }
 
-export function timelineOf({ received, finished, result }: EventSummary, { file, story }: Content): Moment[] {
+export function timelineOf({ received, finished, result }: EventSummary, { file, taskState }: Content): Moment[] {
   const source = file?.header.source;
   return [
     { at: received, fact: "received", text: `Received${typeof source === "string" ? ` (${source})` : ""}` },
-    ...(file?.facts ?? []).map((fact) => momentOf(fact, story !== undefined)),
+    ...(file?.facts ?? []).map((fact) => momentOf(fact, taskState !== undefined)),
     ...(finished ? [{ at: finished, fact: "finished", text: `Finished: ${result}` }] : []),
   ];
 }

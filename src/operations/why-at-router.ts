@@ -13,9 +13,9 @@ export function askRouter(router: BuiltinRouter): (reading: Reading) => Why | un
   const busy = router.agents().filter(({ offered }) => offered > 0);
   const holders = new Map(busy.flatMap(({ id }) => router.desk(id).tasks.map(({ ticketId }) => [ticketId, id])));
 
-  return ({ entry, file, story }) => {
-    if (entry?.state !== "waiting" || !story || story.removal) return undefined;
-    const { ticket, reference, routed } = story.attempt;
+  return ({ entry, file, taskState }) => {
+    if (entry?.state !== "waiting" || !taskState || taskState.removal) return undefined;
+    const { ticket, reference, routed } = taskState.attempt;
     if (reference === undefined || routed) return undefined;
     if (holders.has(ticket)) return { why: `It is offered to ${holders.get(ticket)}, who has not answered yet.` };
     const submit = (file?.facts as TaskFact[] | undefined)?.findLast((each) => each.fact === "ticket");

@@ -2,7 +2,7 @@
 import type { Entry } from "../spool/catalog.ts";
 import { COPY } from "../spool/names.ts";
 import { routeTime } from "../task/task.ts";
-import type { Story } from "../workflow/task-state.ts";
+import type { TaskState } from "../workflow/task-state.ts";
 import type { Pause } from "./api-types.ts";
 import type { Reading } from "./event.ts";
 import { destinationsOf, readPauses } from "./status.ts";
@@ -18,18 +18,18 @@ const RESULTS: Record<string, string> = {
   settled: "Siebel showed that it needed no routing.",
 };
 
-function whyWaiting({ live, clock }: View, entry: Entry, story: Story | undefined): string {
-  if (!story) return "It waits for an answer or for its time.";
-  const { attempt, task } = story;
+function whyWaiting({ live, clock }: View, entry: Entry, taskState: TaskState | undefined): string {
+  if (!taskState) return "It waits for an answer or for its time.";
+  const { attempt, task } = taskState;
   if (attempt.routed) return `${attempt.routed.agentId} has it and has not closed it yet.`;
-  if (story.removal) return "It is being canceled, and waits for the router's answer.";
+  if (taskState.removal) return "It is being canceled, and waits for the router's answer.";
   if (attempt.reference !== undefined) return "The router has it, and it waits for an agent.";
   if (live?.engine.workflow.waitsForRoom(entry)) return "It waits for room at the router.";
   const forItsTime = `for its MCA_RouteTimeStamp, ${task.MCA_RouteTimeStamp}`;
   // Without the daemon, Siebel's time zone is not known.
   if (!live && task.MCA_RouteTimeStamp) return `It waits ${forItsTime}, or for room at the router.`;
   if (live && (routeTime(task, live.engine.parts.timeZone) ?? 0) > clock.now()) return `It waits ${forItsTime}.`;
-  if (story.refusals > 0) return "The router gave it back, and it waits to be submitted again.";
+  if (taskState.refusals > 0) return "The router gave it back, and it waits to be submitted again.";
   return attempt.begun ? "It waits until the router can say whether it has it." : "It waits for room at the router.";
 }
 
@@ -44,9 +44,9 @@ function whyQueued(view: View, entry: Entry, pauses: Pause[]): Why {
   return { why: `It is queued and waits for its turn.${alone}` };
 }
 
-export function explain(view: View, { entry, record, story, unreadable }: Reading, pauses: Pause[]): Why {
+export function explain(view: View, { entry, record, taskState, unreadable }: Reading, pauses: Pause[]): Why {
   if (!entry) {
-    const agent = story?.attempt.routed?.agentId;
+    const agent = taskState?.attempt.routed?.agentId;
     return { why: agent ? `It was routed to ${agent}.` : (RESULTS[record.result] ?? `It is done: ${record.result}.`) };
   }
   const then = (command: string) => `run: evtspool ${command} <spool> ${entry.id}`;
@@ -55,14 +55,14 @@ export function explain(view: View, { entry, record, story, unreadable }: Readin
     case "evt":
     case "retry.evt": {
       const queued = whyQueued(view, entry, pauses);
-      return story?.removal ? { ...queued, why: `It is being canceled. ${queued.why}` } : queued;
+      return taskState?.removal ? { ...queued, why: `It is being canceled. ${queued.why}` } : queued;
     }
     case "xevt":
     case "retry.xevt":
       if (view.daemon.state !== "stopped") return { why: "It is running now." };
       return { why: "It was running when the daemon died, and gets a strike at the next start." };
     case "waiting":
-      return { why: whyWaiting(view, entry, story) };
+      return { why: whyWaiting(view, entry, taskState) };
     case "error":
       if (unreadable) return { why: "Its file cannot be read.", remedy: `Mend the file, then ${then("requeue")}` };
       return { why: "A step failed, and is tried again until it works.", remedy: flush };

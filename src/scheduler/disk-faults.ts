@@ -5,10 +5,10 @@ import { DiskFault, messageOf } from "../base/errors.ts";
 const RETRY_EVERY = 1000;
 const COMPLAIN_EVERY = 60_000;
 
-export type Persist = <T>(action: () => Promise<T>, onFault?: () => void) => Promise<T>;
+export type RetryOnDiskFault = <T>(action: () => Promise<T>, onFault?: () => void) => Promise<T>;
 
 /** A disk fault is nobody's error: the action is tried again in place, until it works or `signal` aborts. */
-export function persistence(signal: AbortSignal, { clock, log, notices }: Context): Persist {
+export function diskFaultRetrier(signal: AbortSignal, { clock, log, notices }: Context): RetryOnDiskFault {
   let complainedAt = -Infinity;
   return async (action, onFault) => {
     for (;;) {

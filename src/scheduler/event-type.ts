@@ -27,8 +27,8 @@ export type Wait = {
 
 export type Next = Step | Wait | ({ type: "done" } & Ending);
 
-/** What one kind of event does. The worker knows no more of it than this. */
-export interface Job {
+/** What one kind of event does. The scheduler knows no more of it than this. */
+export interface EventType {
   /** The destination that a new event of this kind calls first. */
   needs?: string;
   /** Called under the lock of the event's line. Throws Unreadable for a file that makes no sense. */

@@ -19,7 +19,7 @@ const LONGEST_CAUSE = 1000;
 
 export type Failure = { step: string; needs?: string; error: unknown };
 
-type Setback = {
+type Retry = {
   failures: number;
   cause: string;
   /** The destination that it found down. */
@@ -37,15 +37,15 @@ function worthRecording({ facts }: EventFile, cause: string, unreadable: boolean
 }
 
 /** Events in `.error` and `.paused`: how they get there, and when they leave. */
-export class Setbacks {
-  readonly #all = new Map<Entry, Setback>();
+export class Retries {
+  readonly #all = new Map<Entry, Retry>();
   readonly #timetable: Timetable<Entry>;
   readonly #spool: Spool;
   readonly #destinations: Destinations;
   readonly #settings: WorkerSettings;
   readonly #context: Context;
 
-  /** `onDue` must call `retry` under the lock of the entry's line. */
+  /** `onDue` must call `retry` under the lock of the entry's key. */
   constructor(
     parts: { spool: Spool; destinations: Destinations; settings: WorkerSettings; onDue: (entry: Entry) => void },
     context: Context,
@@ -56,10 +56,10 @@ export class Setbacks {
     this.#context = context;
     this.#timetable = new Timetable(context.clock, () => context.clock.elapsed(), parts.onDue);
     parts.destinations.onRecovery = (name, atOnce) => {
-      for (const [entry, setback] of this.#all) {
-        if (setback.outage !== name) continue;
-        setback.outage = undefined;
-        setback.blame = atOnce ? setback.blame + 1 : 0;
+      for (const [entry, retry] of this.#all) {
+        if (retry.outage !== name) continue;
+        retry.outage = undefined;
+        retry.blame = atOnce ? retry.blame + 1 : 0;
         if (entry.state === "paused") this.hurry(entry);
       }
     };
@@ -67,11 +67,11 @@ export class Setbacks {
 
   /** The latest error and the next try, which the file stops recording after many in a row. */
   about(entry: Entry): { failures: number; cause: string; nextTry?: number } | undefined {
-    const setback = this.#all.get(entry);
+    const retry = this.#all.get(entry);
     const due = this.#timetable.get(entry);
     const { clock } = this.#context;
     const nextTry = due === undefined ? undefined : Math.round(clock.now() + due - clock.elapsed());
-    return setback && { failures: setback.failures, cause: setback.cause, nextTry };
+    return retry && { failures: retry.failures, cause: retry.cause, nextTry };
   }
 
   /** Makes its next try now. */
@@ -97,7 +97,7 @@ export class Setbacks {
     this.#timetable.clear();
   }
 
-  /** Moves a running event to `.error` or `.paused`. Call it under the lock of its line. */
+  /** Moves a running event to `.error` or `.paused`. Call it under the lock of its key. */
   async record(entry: Entry, file: EventFile | undefined, failure: Failure, scrub: (text: string) => string) {
     const { step, needs, error } = failure;
     const { clock, log, notices } = this.#context;
@@ -105,12 +105,12 @@ export class Setbacks {
     const cause = shorten(scrub(messageOf(error)), LONGEST_CAUSE);
     const state = isUnavailable(error) && blame < BLAME_AFTER ? "paused" : "error";
     const unreadable = error instanceof Unreadable;
-    const setback: Setback = { failures: before + 1, cause, blame };
+    const retry: Retry = { failures: before + 1, cause, blame };
     const { firstRetry, longestRetry } = this.#settings;
     // The jitter keeps events that failed together from coming back together.
     let delay = Math.min(longestRetry, backoff(before + 1, firstRetry, longestRetry / 1.2) * (1 + Math.random() / 5));
 
-    if (state === "paused" && needs !== undefined) this.#destinations.failed((setback.outage = needs), cause);
+    if (state === "paused" && needs !== undefined) this.#destinations.failed((retry.outage = needs), cause);
     if (file && worthRecording(file, cause, unreadable)) {
       const fact: RunFact = { fact: "error", step, cause, state, nextTry: new Date(clock.now() + delay).toISOString() };
       await this.#spool.append(entry, file, [fact]);
@@ -118,10 +118,10 @@ export class Setbacks {
       if (!isRunning(entry.state)) return;
     }
     if (unreadable) {
-      const since = (setback.unreadableSince = await this.#changedAt(entry));
+      const since = (retry.unreadableSince = await this.#changedAt(entry));
       delay = Math.min(delay, Math.max(firstRetry, since + this.#settings.failUnreadableAfter - clock.now()));
     }
-    this.#all.set(entry, setback);
+    this.#all.set(entry, retry);
     this.#timetable.set(entry, clock.elapsed() + delay);
     if (!(await this.#spool.move(entry, state))) return;
 

@@ -6,15 +6,15 @@ import { receivedAt } from "../spool/names.ts";
 import { Gone, type Ending, type Spool } from "../spool/spool.ts";
 import { isQueued, isRunning } from "../spool/states.ts";
 import type { Destinations } from "./destinations.ts";
-import type { Job, Next, Step, Wait } from "./event-type.ts";
-import type { Persist } from "./disk-faults.ts";
-import type { Failure, Setbacks } from "./retries.ts";
+import type { EventType, Next, Step, Wait } from "./event-type.ts";
+import type { RetryOnDiskFault } from "./disk-faults.ts";
+import type { Failure, Retries } from "./retries.ts";
 
 export type RunParts = Context & {
   spool: Spool;
   destinations: Destinations;
-  setbacks: Setbacks;
-  persist: Persist;
+  retries: Retries;
+  retryOnDiskFault: RetryOnDiskFault;
   stepTimeout: number;
   /** Told before the event moves: when to wake it, or which destination it calls next. */
   willWait(entry: Entry, wait: Wait): void;
@@ -27,7 +27,7 @@ const ALREADY_DONE: Next = { type: "done", result: "finished before" };
 /** One turn of one event: from its queued state, through its steps, to wherever it rests next. */
 export class Run {
   readonly #entry: Entry;
-  readonly #job: Job;
+  readonly #job: EventType;
   readonly #parts: RunParts;
   readonly #abort = new AbortController();
   /** The destination that counts this run among its callers. */
@@ -37,7 +37,7 @@ export class Run {
   #diskFailed = false;
   readonly #onDiskFault = () => void (this.#diskFailed = true);
 
-  constructor(entry: Entry, job: Job, needs: string | undefined, parts: RunParts) {
+  constructor(entry: Entry, job: EventType, needs: string | undefined, parts: RunParts) {
     this.#entry = entry;
     this.#job = job;
     this.#parts = parts;
@@ -66,7 +66,7 @@ export class Run {
   }
 
   #locked<T>(action: () => Promise<T>): Promise<T> {
-    return this.#parts.persist(() => this.#parts.spool.locked(this.#entry.line, action), this.#onDiskFault);
+    return this.#parts.retryOnDiskFault(() => this.#parts.spool.locked(this.#entry.key, action), this.#onDiskFault);
   }
 
   #call(destination: string | undefined): void {
@@ -140,7 +140,7 @@ export class Run {
   }
 
   async #runStep(file: EventFile, step: Step): Promise<Failure | undefined> {
-    const { clock, notices, destinations, setbacks, persist, stepTimeout } = this.#parts;
+    const { clock, notices, destinations, retries, retryOnDiskFault, stepTimeout } = this.#parts;
     const { name, needs } = step;
     const began = clock.elapsed();
     const record = (fact: Fact, { sync = false } = {}) => this.#record(file, fact, sync);
@@ -163,13 +163,13 @@ export class Run {
           this.#abort.abort(reason);
         };
         const { signal } = this.#abort;
-        persist(async () => (signal.aborted ? undefined : step.run({ signal, record })), this.#onDiskFault).then(
-          resolve,
-          reject,
-        );
+        retryOnDiskFault(
+          async () => (signal.aborted ? undefined : step.run({ signal, record })),
+          this.#onDiskFault,
+        ).then(resolve, reject);
       });
       if (needs !== undefined) destinations.succeeded(needs);
-      setbacks.forget(this.#entry);
+      retries.forget(this.#entry);
     } catch (error) {
       failure = { step: name, needs, error };
     }
@@ -215,6 +215,6 @@ export class Run {
     entry.ignored = failure.error instanceof Unreadable;
     this.#parts.willNeed(entry, failure.needs);
     const scrub = (text: string) => (file && this.#job.scrub ? this.#job.scrub(text, file) : text);
-    await this.#parts.setbacks.record(entry, file, failure, scrub);
+    await this.#parts.retries.record(entry, file, failure, scrub);
   }
 }

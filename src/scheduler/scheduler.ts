@@ -7,25 +7,25 @@ import { NotOurs, type EventFile } from "../spool/event-file.ts";
 import { Gone, type Spool } from "../spool/spool.ts";
 import { isQueued, isRunning } from "../spool/states.ts";
 import { Destinations } from "./destinations.ts";
-import type { Job, Next, Wait } from "./event-type.ts";
-import { persistence, type Persist } from "./disk-faults.ts";
+import type { EventType, Next, Wait } from "./event-type.ts";
+import { diskFaultRetrier, type RetryOnDiskFault } from "./disk-faults.ts";
 import { Queue } from "./queue.ts";
 import { Run, type RunParts } from "./run.ts";
-import { Setbacks } from "./retries.ts";
+import { Retries } from "./retries.ts";
 import type { WorkerSettings } from "./settings.ts";
 import { strike } from "./strikes.ts";
 import { Timetable } from "./timetable.ts";
 
 /** Decides which event runs when. Events of a kind that has no job are left where they are. */
-export class Worker {
+export class Scheduler {
   readonly destinations: Destinations;
-  readonly setbacks: Setbacks;
-  /** Waits out disk faults until the worker has stopped. */
-  readonly persist: Persist;
+  readonly retries: Retries;
+  /** Waits out disk faults until the scheduler has stopped. */
+  readonly retryOnDiskFault: RetryOnDiskFault;
   readonly #spool: Spool;
   readonly #settings: WorkerSettings;
   readonly #parts: RunParts;
-  readonly #jobs = new Map<string, Job>();
+  readonly #jobs = new Map<string, EventType>();
   readonly #queue = new Queue();
   readonly #suspects = new Queue();
   readonly #alarms: Timetable<Entry>;
@@ -45,11 +45,11 @@ export class Worker {
     this.#spool = spool;
     this.#settings = settings;
     setMaxListeners(0, this.#stopped.signal);
-    this.persist = persistence(this.#stopped.signal, context);
+    this.retryOnDiskFault = diskFaultRetrier(this.#stopped.signal, context);
     const destinations = (this.destinations = new Destinations(settings.firstRetry, context));
     destinations.onOpen = () => this.#planDispatch();
-    const onDue = (entry: Entry) => void this.tend(entry, () => this.setbacks.retry(entry));
-    this.setbacks = new Setbacks({ spool, destinations, settings, onDue }, context);
+    const onDue = (entry: Entry) => void this.tend(entry, () => this.retries.retry(entry));
+    this.retries = new Retries({ spool, destinations, settings, onDue }, context);
     this.#alarms = new Timetable(
       clock,
       () => clock.now(),
@@ -59,8 +59,8 @@ export class Worker {
       ...context,
       spool,
       destinations,
-      setbacks: this.setbacks,
-      persist: this.persist,
+      retries: this.retries,
+      retryOnDiskFault: this.retryOnDiskFault,
       stepTimeout: settings.stepTimeout,
       willWait: (entry, wait) => this.#setAlarm(entry, wait),
       willNeed: (entry, needs) => void this.#needs.set(entry, needs),
@@ -76,7 +76,7 @@ export class Worker {
     return (this.#peek(this.#suspects, Infinity) ?? this.#peek(this.#queue, Infinity)) !== undefined;
   }
 
-  addJob(kind: string, job: Job): void {
+  addEventType(kind: string, job: EventType): void {
     this.#jobs.set(kind, job);
   }
 
@@ -88,7 +88,7 @@ export class Worker {
   /** Blames what was running at a crash and starts the work. Each job's owner calls `decideAnew` for what waits. */
   async start(): Promise<void> {
     const spool = this.#spool;
-    await this.persist(() => spool.history.load());
+    await this.retryOnDiskFault(() => spool.history.load());
     const interrupted = [...spool.catalog.all()].filter(({ state }) => isRunning(state));
     await forEachGently(interrupted, (entry) => this.tend(entry, () => strike(spool, entry, this.#parts)));
     spool.onChange((entry) => this.#consider(entry));
@@ -113,7 +113,7 @@ export class Worker {
     interrupt();
     await Promise.all(this.#chores);
     this.destinations.close();
-    this.setbacks.close();
+    this.retries.close();
     this.#alarms.clear();
   }
 
@@ -121,7 +121,7 @@ export class Worker {
   tend(entry: Entry, action: () => Promise<unknown>): Promise<void> {
     if (this.#phase === "stopping") return Promise.resolve();
     const ifThere = async () => void (this.#spool.catalog.has(entry) && (await action()));
-    const chore = this.persist(() => this.#spool.locked(entry.line, ifThere))
+    const chore = this.retryOnDiskFault(() => this.#spool.locked(entry.key, ifThere))
       .catch((error) => {
         if (!(error instanceof Gone || error instanceof DiskFault)) throw error;
       })
@@ -135,7 +135,7 @@ export class Worker {
     return this.tend(entry, () => this.decideAnew(entry));
   }
 
-  /** Requeues a waiting event unless it has to wait on. Call it under the lock of its line. */
+  /** Requeues a waiting event unless it has to wait on. Call it under the lock of its key. */
   async decideAnew(entry: Entry, content?: EventFile): Promise<void> {
     const job = this.#jobs.get(entry.kind);
     if (!job || entry.state !== "waiting") return;
@@ -153,16 +153,16 @@ export class Worker {
     if (entry.state === "waiting") await this.#spool.requeue(entry, file);
   }
 
-  /** A fact has come that may change an event's next step. Call it under the lock of its line. */
+  /** A fact has come that may change an event's next step. Call it under the lock of its key. */
   async nudge(entry: Entry, file: EventFile): Promise<void> {
     if (entry.state === "waiting") return this.decideAnew(entry, file);
     if (this.#runs.has(entry) || this.#phase !== "working") return;
     this.#needs.set(entry, undefined);
     this.#consider(entry);
-    if (entry.state === "error" || entry.state === "paused") this.setbacks.hurry(entry);
+    if (entry.state === "error" || entry.state === "paused") this.retries.hurry(entry);
   }
 
-  /** A file that cannot be read holds up no later event of its line. */
+  /** A file that cannot be read holds up no later event of its key. */
   passOver(entry: Entry): void {
     entry.ignored = true;
     this.#considerNextInLine(entry);
@@ -183,7 +183,7 @@ export class Worker {
     this.#queue.delete(entry);
     this.#suspects.delete(entry);
     if (state !== "waiting") this.#alarms.delete(entry);
-    if (state !== "error" && state !== "paused") this.setbacks.unplan(entry);
+    if (state !== "error" && state !== "paused") this.retries.unplan(entry);
     switch (state) {
       case "evt":
       case "retry.evt":
@@ -193,29 +193,29 @@ export class Worker {
         break;
       case "error":
       case "paused":
-        this.setbacks.ensurePlanned(entry);
+        this.retries.ensurePlanned(entry);
         break;
       case "waiting":
-        if (!justRan || entry.doubt?.cause === "hand") void this.wake(entry);
+        if (!justRan || entry.unverified?.cause === "hand") void this.wake(entry);
         break;
       case "xevt":
       case "retry.xevt":
         // Nothing runs it, so it was given this name by hand.
-        if (entry.doubt?.cause === "hand") void this.tend(entry, () => this.#requeueIfRunning(entry));
+        if (entry.unverified?.cause === "hand") void this.tend(entry, () => this.#requeueIfRunning(entry));
         break;
       case "crash":
       case "failed":
       case "hold":
       case "gone":
         this.#needs.delete(entry);
-        this.setbacks.forget(entry);
+        this.retries.forget(entry);
         if (state === "hold" || state === "gone") job.left?.(entry);
     }
     if (state === "gone" || entry.ignored) this.#considerNextInLine(entry);
   }
 
-  #considerNextInLine({ line }: Entry): void {
-    const next = this.#spool.catalog.line(line).find(({ ignored }) => !ignored);
+  #considerNextInLine({ key }: Entry): void {
+    const next = this.#spool.catalog.byKey(key).find(({ ignored }) => !ignored);
     if (next && isQueued(next.state)) this.#consider(next);
   }
 
@@ -223,7 +223,7 @@ export class Worker {
     if (isRunning(entry.state) && !this.#runs.has(entry)) await this.#spool.move(entry, "evt");
   }
 
-  #enqueue(queue: Queue, entry: Entry, job: Job): void {
+  #enqueue(queue: Queue, entry: Entry, job: EventType): void {
     queue.add(entry, this.#needs.has(entry) ? this.#needs.get(entry) : job.needs);
     this.#planDispatch();
   }
@@ -261,7 +261,7 @@ export class Worker {
   #run(entry: Entry, needs: string | undefined): void {
     const { group } = entry;
     const count = (change: number) => this.#runsByGroup.set(group, (this.#runsByGroup.get(group) ?? 0) + change);
-    const run = new Run(entry, this.#jobs.get(entry.kind) as Job, needs, this.#parts);
+    const run = new Run(entry, this.#jobs.get(entry.kind) as EventType, needs, this.#parts);
     this.#needs.delete(entry);
     count(1);
     const ended = run.go().then(() => {

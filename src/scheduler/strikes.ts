@@ -5,7 +5,7 @@ import { NotOurs, Unreadable, type RunFact } from "../spool/event-file.ts";
 import { Gone, type Spool } from "../spool/spool.ts";
 import { isRunning } from "../spool/states.ts";
 
-/** Blames an event that was running when the last process died. Call it under the lock of its line. */
+/** Blames an event that was running when the last process died. Call it under the lock of its key. */
 export async function strike(spool: Spool, entry: Entry, { log, notices }: Context): Promise<void> {
   if (!isRunning(entry.state)) return;
   const second = entry.state === "retry.xevt";

@@ -1,38 +1,38 @@
 import { walk } from "../base/each.ts";
 import type { EventRef } from "../base/notices.ts";
 import type { EventFile } from "./event-file.ts";
-import { fileName, keyOf, type Name } from "./names.ts";
+import { fileName, decodeKey, type Name } from "./names.ts";
 import type { State } from "./states.ts";
 
 /** Since `at`, things may have happened to the event that its file does not show. */
-export type Doubt = { readonly cause: "start" | "hand"; readonly at: number };
+export type Unverified = { readonly cause: "start" | "hand"; readonly at: number };
 
 /** All that memory holds of an event's file. */
 export type Entry = Name & {
   group: string;
   state: State;
-  doubt: Doubt | undefined;
+  unverified: Unverified | undefined;
   /** The file's content, while a worker runs it. */
   open: EventFile | undefined;
-  /** It could not be read, or is not ours: it holds up no later event of its line. */
+  /** It could not be read, or is not ours: it holds up no later event of its key. */
   ignored: boolean;
   /** The number of the last rescan that saw it. */
   seen: number;
 };
 
-export function newEntry({ id, stem, kind, line }: Name, group: string, state: State, doubt?: Doubt): Entry {
-  return { id, stem, kind, line, group, state, doubt, open: undefined, ignored: false, seen: 0 };
+export function newEntry({ id, stem, kind, key }: Name, group: string, state: State, unverified?: Unverified): Entry {
+  return { id, stem, kind, key, group, state, unverified, open: undefined, ignored: false, seen: 0 };
 }
 
 export function refOf(entry: Entry): EventRef {
   const { id, kind, group, state } = entry;
-  return { id, kind, key: keyOf(entry), group, file: `${group}/${fileName(entry, state)}` };
+  return { id, kind, key: decodeKey(entry), group, file: `${group}/${fileName(entry, state)}` };
 }
 
-/** The index of the spool's files, by id and by line. */
+/** The index of the spool's files, by id and by key. */
 export class Catalog {
   readonly #byId = new Map<string, Entry>();
-  readonly #byLine = new Map<string, Entry[]>();
+  readonly #byKey = new Map<string, Entry[]>();
   /** Undefined when it has to be looked for. */
   #oldest: Entry | undefined;
 
@@ -65,29 +65,29 @@ export class Catalog {
   }
 
   /** Oldest first. */
-  line(line: string): readonly Entry[] {
-    return this.#byLine.get(line) ?? [];
+  byKey(key: string): readonly Entry[] {
+    return this.#byKey.get(key) ?? [];
   }
 
-  /** Whether no earlier event of its line has yet to finish. */
+  /** Whether no earlier event of its key has yet to finish. */
   isFirst(entry: Entry): boolean {
-    return this.line(entry.line).find((each) => each === entry || !each.ignored) === entry;
+    return this.byKey(entry.key).find((each) => each === entry || !each.ignored) === entry;
   }
 
   add(entry: Entry): void {
     this.#byId.set(entry.id, entry);
     if (this.#oldest && entry.id <= this.#oldest.id) this.#oldest = entry;
-    const line = this.#byLine.get(entry.line);
-    if (line) line.splice(line.findLastIndex(({ id }) => id < entry.id) + 1, 0, entry);
-    else this.#byLine.set(entry.line, [entry]);
+    const entries = this.#byKey.get(entry.key);
+    if (entries) entries.splice(entries.findLastIndex(({ id }) => id < entry.id) + 1, 0, entry);
+    else this.#byKey.set(entry.key, [entry]);
   }
 
   delete(entry: Entry): void {
     if (!this.has(entry)) return;
     this.#byId.delete(entry.id);
     if (this.#oldest === entry) this.#oldest = undefined;
-    const line = this.#byLine.get(entry.line) ?? [];
-    if (line.length > 1) line.splice(line.indexOf(entry), 1);
-    else this.#byLine.delete(entry.line);
+    const entries = this.#byKey.get(entry.key) ?? [];
+    if (entries.length > 1) entries.splice(entries.indexOf(entry), 1);
+    else this.#byKey.delete(entry.key);
   }
 }

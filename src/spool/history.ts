@@ -4,14 +4,14 @@ import type { Disk } from "./disk.ts";
 import type { Durable } from "./durable.ts";
 import { writeLines } from "./event-file.ts";
 import { historyFiles, historyFolder, readHistory, type Finished } from "./history-reader.ts";
-import { lineOf } from "./names.ts";
+import { encodeKey } from "./names.ts";
 import { sharedWork } from "./shared-work.ts";
 
 /** How many of the latest finished events are kept in mind, across restarts too. */
 export const REMEMBERED = 50_000;
 
 /** `number` counts the events finished in this run, and is 0 for those of earlier runs. */
-export type Recent = { id: string; line: string; status: string | undefined; number: number };
+export type Recent = { id: string; key: string; status: string | undefined; number: number };
 
 const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
@@ -21,7 +21,7 @@ export class History {
   readonly #clock: Clock;
   readonly #flush = sharedWork(() => this.#write());
   readonly #ring: Recent[] = [];
-  readonly #byLine = new Map<string, Recent>();
+  readonly #byKey = new Map<string, Recent>();
   readonly #ids = new Set<string>();
   #remembered = 0;
   #count = 0;
@@ -39,8 +39,8 @@ export class History {
     return this.#count;
   }
 
-  latest(line: string): Recent | undefined {
-    return this.#byLine.get(line);
+  latest(key: string): Recent | undefined {
+    return this.#byKey.get(key);
   }
 
   has(id: string): boolean {
@@ -53,16 +53,16 @@ export class History {
     const found: Recent[] = [];
     for await (const { id, kind, key, status, header } of readHistory(disk, root)) {
       if (Boolean(header.simulated) !== simulated) continue;
-      if (found.push({ id, line: lineOf(kind, key), status, number: 0 }) === REMEMBERED) break;
+      if (found.push({ id, key: encodeKey(kind, key), status, number: 0 }) === REMEMBERED) break;
     }
     for (const recent of found.reverse()) this.#remember(recent);
   }
 
   /** Resolves once on disk. */
-  async add(record: Finished, line: string): Promise<void> {
+  async add(record: Finished, key: string): Promise<void> {
     this.#unwritten.push(record);
     await this.#flush();
-    this.#remember({ id: record.id, line, status: record.status, number: ++this.#count });
+    this.#remember({ id: record.id, key, status: record.status, number: ++this.#count });
   }
 
   #remember(recent: Recent): void {
@@ -70,11 +70,11 @@ export class History {
     const oldest = this.#ring[slot];
     if (oldest) {
       this.#ids.delete(oldest.id);
-      if (this.#byLine.get(oldest.line) === oldest) this.#byLine.delete(oldest.line);
+      if (this.#byKey.get(oldest.key) === oldest) this.#byKey.delete(oldest.key);
     }
     this.#ring[slot] = recent;
     this.#ids.add(recent.id);
-    this.#byLine.set(recent.line, recent);
+    this.#byKey.set(recent.key, recent);
   }
 
   async #write(): Promise<void> {

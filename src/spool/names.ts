@@ -15,8 +15,8 @@ export type Name = {
   /** The file name without its state. */
   readonly stem: string;
   readonly kind: string;
-  /** Kind and key, encoded. Events of one line run one after another, in the order of their ids. */
-  readonly line: string;
+  /** Kind and key, encoded. Events with one key run one after another, in the order of their ids. */
+  readonly key: string;
 };
 
 export const ID_LENGTH = 27;
@@ -38,23 +38,23 @@ function decodePart(part: string): string {
   return part.replace(/(%[0-9A-F]{2})+/g, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }
 
-export function lineOf(kind: string, key: string): string {
+export function encodeKey(kind: string, key: string): string {
   return kind === TASK ? encodePart(key) : `${kind}+${encodePart(key)}`;
 }
 
-/** `label` tells events of one line apart; a task has none. */
-export function makeName(id: string, kind: string, key: string, label?: string): Name {
-  const line = lineOf(kind, key);
-  return { id, kind, line, stem: `${id}_${line}${label === undefined ? "" : `+${encodePart(label)}`}` };
+/** `label` tells events with one key apart; a task has none. */
+export function makeName(id: string, kind: string, plainKey: string, label?: string): Name {
+  const key = encodeKey(kind, plainKey);
+  return { id, kind, key, stem: `${id}_${key}${label === undefined ? "" : `+${encodePart(label)}`}` };
 }
 
 export function hasLabel(name: Name, label: string): boolean {
-  return name.stem.endsWith(`${name.line}+${encodePart(label)}`);
+  return name.stem.endsWith(`${name.key}+${encodePart(label)}`);
 }
 
 /** The key, for people: a very long one comes back shortened. */
-export function keyOf({ line }: Name): string {
-  return decodePart(line.slice(line.indexOf("+") + 1));
+export function decodeKey({ key }: Name): string {
+  return decodePart(key.slice(key.indexOf("+") + 1));
 }
 
 export function fileName({ stem }: Name, state: State): string {
@@ -66,8 +66,8 @@ export function parseFileName(text: string): (Name & { state: State }) | undefin
   const match = FILE_NAME.exec(text);
   const state = STATES.find((each) => each === match?.[6]);
   if (!match || !state) return undefined;
-  const [, stem = "", id = "", taskLine, otherLine = "", kind = TASK] = match;
-  return { id, stem, kind, line: taskLine ?? otherLine, state };
+  const [, stem = "", id = "", taskKey, otherKey = "", kind = TASK] = match;
+  return { id, stem, kind, key: taskKey ?? otherKey, state };
 }
 
 /** Whether a name that is not ours asks to be taken in. Hidden files are other programs' temporary ones. */

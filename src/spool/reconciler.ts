@@ -112,7 +112,7 @@ export class Reconciler {
     const spool = this.#spool;
     const path = this.#pathOf(place);
     const group = place.group || DEFAULT_GROUP;
-    return spool.locked(name.line, async () => {
+    return spool.locked(name.key, async () => {
       const known = spool.catalog.get(name.id);
       const there = await spool.disk.stat(path);
       if (known && spool.pathOf(known) === path) return void (there || (await spool.locate(known)));

@@ -2,14 +2,14 @@ import { join, resolve, sep } from "node:path";
 import type { Context, Store } from "../base/context.ts";
 import { DiskFault } from "../base/errors.ts";
 import { KeyedLock } from "../base/keyed-lock.ts";
-import { Catalog, newEntry, refOf, type Doubt, type Entry } from "./catalog.ts";
+import { Catalog, newEntry, refOf, type Unverified, type Entry } from "./catalog.ts";
 import { guardDisk, isClosed, isMissing, type Disk } from "./disk.ts";
 import { Durable } from "./durable.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, strikesOf, Unreadable, writeLines } from "./event-file.ts";
 import type { EventFile, Fact, Header } from "./event-file.ts";
 import { History } from "./history.ts";
 import { isGroupName, listSpool } from "./layout.ts";
-import { COPY, DROP, fileName, idSource, isDropName, keyOf, lineOf, makeName, parseFileName } from "./names.ts";
+import { COPY, DROP, fileName, idSource, isDropName, decodeKey, encodeKey, makeName, parseFileName } from "./names.ts";
 import { Reserve } from "./reserve.ts";
 import type { SpoolSettings } from "./settings.ts";
 import { canMove, STATES, type State } from "./states.ts";
@@ -36,7 +36,7 @@ export type SpoolOptions = { root: string; disk: Disk; settings: SpoolSettings; 
 
 /**
  * The event files of one spool, for the process that holds its lock. A method that takes an entry must be called
- * within `locked` for the entry's line. Each may throw DiskFault, and may then be called again.
+ * within `locked` for the entry's key. Each may throw DiskFault, and may then be called again.
  */
 export class Spool {
   readonly root: string;
@@ -75,22 +75,23 @@ export class Spool {
   static async open(options: SpoolOptions, context: Context): Promise<Spool> {
     const spool = new Spool(options, context);
     await spool.#durable.clearTemporaryFiles();
-    const doubt: Doubt = { cause: "start", at: context.clock.now() };
+    const unverified: Unverified = { cause: "start", at: context.clock.now() };
     for (const { group, names } of await listSpool(spool.disk, spool.root)) {
       // A run that was killed may have left a name unsynced, and acknowledgements will rest on it.
       if (group && names.length > 0) await spool.#syncGroup(group);
       for (const name of names) {
         const parsed = group ? parseFileName(name) : undefined;
-        if (parsed && !spool.catalog.get(parsed.id)) spool.catalog.add(newEntry(parsed, group, parsed.state, doubt));
+        if (parsed && !spool.catalog.get(parsed.id))
+          spool.catalog.add(newEntry(parsed, group, parsed.state, unverified));
         else if (parsed || isDropName(name)) spool.strays.push({ group, name });
       }
     }
     return spool;
   }
 
-  /** Appending, deciding and renaming are serialised per line. */
-  locked<T>(line: string, action: () => Promise<T>): Promise<T> {
-    return this.#lock.run(line, action);
+  /** Appending, deciding and renaming are serialised per key. */
+  locked<T>(key: string, action: () => Promise<T>): Promise<T> {
+    return this.#lock.run(key, action);
   }
 
   /** Told of every entry that is new, has moved or has left the catalog. */
@@ -110,12 +111,12 @@ export class Spool {
     return this.#durable.makeFolder(join(this.root, group));
   }
 
-  /** Call it within `locked` for the new event's line. It may be acknowledged when this resolves. */
+  /** Call it within `locked` for the new event's key. It may be acknowledged when this resolves. */
   async create({ kind, key, label, group, body, facts = [], urgent }: NewEvent): Promise<Entry> {
     if (!urgent) await this.reserve.demand();
-    const line = lineOf(kind, key);
+    const encoded = encodeKey(kind, key);
     // A finished event counts too, since a power cut may bring its file back.
-    const id = this.newId(this.catalog.line(line).at(-1)?.id ?? this.history.latest(line)?.id);
+    const id = this.newId(this.catalog.byKey(encoded).at(-1)?.id ?? this.history.latest(encoded)?.id);
     const entry = newEntry(makeName(id, kind, key, label), group, "evt");
     const header = { ...this.#headerOf(entry), ...body };
     try {
@@ -160,7 +161,7 @@ export class Spool {
   async append(entry: Entry, file: EventFile, facts: Fact[], sync = false): Promise<void> {
     const stamped = this.#stamp(facts);
     if (entry.kind !== DROP) {
-      if (sync && entry.doubt?.cause === "hand") await this.syncName(entry);
+      if (sync && entry.unverified?.cause === "hand") await this.syncName(entry);
       try {
         await this.#atFile(entry, (path) =>
           file.untidy || this.#unsound.has(entry)
@@ -211,7 +212,7 @@ export class Spool {
     const { id, kind, group } = entry;
     const finished = new Date(this.#context.clock.now()).toISOString();
     if (!this.history.has(id)) {
-      await this.history.add({ id, kind, key: keyOf(entry), group, finished, ...ending, header, facts }, entry.line);
+      await this.history.add({ id, kind, key: decodeKey(entry), group, finished, ...ending, header, facts }, entry.key);
     }
     await this.#atFile(entry, (path) => this.disk.remove(path));
     this.forget(entry);
@@ -219,16 +220,21 @@ export class Spool {
 
   /** Of two files for one event, parks the one at `path` under a name of its own. */
   async setAside(entry: Entry, group: string, path: string): Promise<void> {
-    const copy = newEntry(makeName(this.newId(), COPY, keyOf(entry)), group, "hold");
+    const copy = newEntry(makeName(this.newId(), COPY, decodeKey(entry)), group, "hold");
     await this.disk.rename(path, this.pathOf(copy));
     this.foundByHand(copy, group, "hold");
     const message = "Two files are for one event; the one that is not as far along is now on hold.";
-    this.#context.log.warn(message, { task: keyOf(entry), file: refOf(copy).file });
+    this.#context.log.warn(message, { task: decodeKey(entry), file: refOf(copy).file });
   }
 
   /** Records where an administrator has put a file, which may be new to the catalog. */
   foundByHand(entry: Entry, group: string, state: State): void {
-    Object.assign(entry, { group, state, ignored: false, doubt: { cause: "hand", at: this.#context.clock.now() } });
+    Object.assign(entry, {
+      group,
+      state,
+      ignored: false,
+      unverified: { cause: "hand", at: this.#context.clock.now() },
+    });
     if (!this.catalog.has(entry)) this.catalog.add(entry);
     this.#changed(entry);
   }

@@ -1,11 +1,11 @@
-// A task's next step, as a pure function of its story and of the little that only this run can know.
+// A task's next step, as a pure function of its state and of the little that only this run can know.
 import { isFinal, STATUS, type Status } from "../task/status.ts";
-import { hasEnded, type Story } from "./task-state.ts";
+import { hasEnded, type TaskState } from "./task-state.ts";
 
 export type Situation = {
   now: number;
   /** What we know of the task may be stale. */
-  mustAsk: boolean;
+  mustQuery: boolean;
   /** A submit may have got through unrecorded, and the router can be asked. */
   mustFind: boolean;
   /** The router has been given this attempt's ticket in this run. */
@@ -21,39 +21,39 @@ export type Situation = {
 export type Result = "routed" | "removed" | "refused" | "settled";
 
 export type Action =
-  | { do: "ask" | "find" | "submit" }
+  | { do: "queryStatus" | "find" | "submit" }
   | { do: "resume" | "cancel"; reference: string }
-  | { do: "tell"; status: Status }
+  | { do: "updateStatus"; status: Status }
   | { do: "step"; name: string }
   | { do: "wait"; for: "agent" | "time"; until?: number }
   | { do: "finish"; result: Result; status: string };
 
-export function decide(story: Story, situation: Situation): Action {
-  const { attempt, settled } = story;
+export function decide(taskState: TaskState, situation: Situation): Action {
+  const { attempt, settled } = taskState;
   const { reference } = attempt;
   const held = reference !== undefined && !hasEnded(attempt);
   const end = (result: Result, status: Status): Action =>
-    attempt.told === status ? { do: "finish", result, status } : { do: "tell", status };
+    attempt.status === status ? { do: "finish", result, status } : { do: "updateStatus", status };
 
   if (settled !== undefined) {
     return held && !attempt.cancel ? { do: "cancel", reference } : { do: "finish", result: "settled", status: settled };
   }
-  if (situation.mustAsk) return { do: "ask" };
+  if (situation.mustQuery) return { do: "queryStatus" };
   if (attempt.routed) {
-    return hasEnded(attempt) || attempt.told !== STATUS.routed
+    return hasEnded(attempt) || attempt.status !== STATUS.routed
       ? end("routed", STATUS.routed)
       : follow(reference, situation);
   }
-  if (story.removal) {
+  if (taskState.removal) {
     if (held) return situation.now < situation.cancelAt ? follow(reference, situation) : { do: "cancel", reference };
     return situation.mustFind && !hasEnded(attempt) ? find(situation) : end("removed", STATUS.canceled);
   }
   if (attempt.failed !== undefined) return end("refused", STATUS.failed);
-  if (attempt.told !== STATUS.routing) return { do: "tell", status: STATUS.routing };
+  if (attempt.status !== STATUS.routing) return { do: "updateStatus", status: STATUS.routing };
   if (reference !== undefined) return follow(reference, situation);
-  const name = situation.steps.find((step) => !story.stepsDone.includes(step));
+  const name = situation.steps.find((step) => !taskState.stepsDone.includes(step));
   // Steps that were added to the group after a submit are not made up for.
-  if (name !== undefined && !attempt.begun && story.returns === 0) return { do: "step", name };
+  if (name !== undefined && !attempt.begun && taskState.returns === 0) return { do: "step", name };
   if (situation.now < situation.submitAt) return { do: "wait", for: "time", until: situation.submitAt };
   return situation.mustFind ? find(situation) : { do: "submit" };
 }
@@ -73,9 +73,9 @@ function follow(reference: string | undefined, situation: Situation): Action {
  * Whether Siebel's status ends the task unrouted. A final status that we may have set ourselves does not: the task
  * goes on, and sets it again if it must. `afterOurRemoval`: the task before this one ended at 03.
  */
-export function isSettledBy(story: Story, status: string, afterOurRemoval: boolean): boolean {
-  if (story.bare && story.asked === undefined) return status !== STATUS.new && status !== STATUS.routing;
-  if (status === STATUS.routed) return !story.mayShowRouted;
-  if (status === STATUS.canceled) return !story.removal && (story.everTold || !afterOurRemoval);
-  return isFinal(status) && story.attempt.failed === undefined;
+export function isSettledBy(taskState: TaskState, status: string, afterOurRemoval: boolean): boolean {
+  if (taskState.bare && taskState.asked === undefined) return status !== STATUS.new && status !== STATUS.routing;
+  if (status === STATUS.routed) return !taskState.mayShowRouted;
+  if (status === STATUS.canceled) return !taskState.removal && (taskState.everUpdated || !afterOurRemoval);
+  return isFinal(status) && taskState.attempt.failed === undefined;
 }

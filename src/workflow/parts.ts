@@ -4,7 +4,7 @@ import type { Spool } from "../spool/spool.ts";
 import type { Status } from "../task/status.ts";
 import type { Task } from "../task/task.ts";
 import type { WorkerSettings } from "../scheduler/settings.ts";
-import type { Worker } from "../scheduler/scheduler.ts";
+import type { Scheduler } from "../scheduler/scheduler.ts";
 import type { Groups } from "./groups.ts";
 
 /** The names of the two destinations that every task calls. */
@@ -17,7 +17,7 @@ export type StatusChange = { id: string; task: Task; group: string; status: Stat
 /** What the pieces of the workflow work with. */
 export type Parts = Context & {
   spool: Spool;
-  worker: Worker;
+  scheduler: Scheduler;
   siebel: Siebel;
   /** Replaced when the config is reloaded. */
   groups: Groups;

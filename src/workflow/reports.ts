@@ -6,8 +6,8 @@ import type { Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Gone } from "../spool/spool.ts";
 import type { Parts } from "./parts.ts";
-import { eventIdOf, hasEnded, HOLD_REASON, readStory, tryStory } from "./task-state.ts";
-import type { Story, TaskFact, Told } from "./task-state.ts";
+import { eventIdOf, hasEnded, HOLD_REASON, foldTask, tryReadTask } from "./task-state.ts";
+import type { TaskState, TaskFact, TaskFile } from "./task-state.ts";
 
 /** The administrator hears of a task at this many returns, and at every multiple. */
 const BOUNCES = 5;
@@ -30,7 +30,7 @@ const outcomeShape = z.discriminatedUnion("type", [
   z.object({ type: z.literal("failed"), reason: textOrEmpty }),
 ]);
 
-function isNews({ attempt, removal }: Story, ticket: string, outcome: Outcome): boolean {
+function isNews({ attempt, removal }: TaskState, ticket: string, outcome: Outcome): boolean {
   if (ticket !== attempt.ticket) return false;
   if (hasEnded(attempt)) return false;
   if (outcome.type === "closed") return attempt.routed !== undefined || removal;
@@ -53,16 +53,16 @@ export class Reports {
     const parsed = outcomeShape.safeParse(reported);
     if (!parsed.success) throw new TypeError(`not an outcome: ${z.prettifyError(parsed.error)}`);
     const outcome = parsed.data as Outcome;
-    const { spool, worker } = this.#parts;
-    await this.#withFile(ticket, async ({ entry, file, story }) => {
-      const news = isNews(story, ticket, outcome);
+    const { spool, scheduler } = this.#parts;
+    await this.#withFile(ticket, async ({ entry, file, taskState }) => {
+      const news = isNews(taskState, ticket, outcome);
       const fact: TaskFact = { fact: "outcome", ticket, outcome };
       // A repeat is synced too: the first may have been written by a run that died before its sync.
       await spool.append(entry, file, news ? [fact] : [], true);
-      const after = readStory(file);
+      const after = foldTask(file);
       if (news) this.#announce(entry, after, outcome);
       if (hasEnded(after.attempt) || (after.previous?.ticket === ticket && !after.attempt.begun)) this.#onEnded(entry);
-      await worker.nudge(entry, file);
+      await scheduler.nudge(entry, file);
     });
   }
 
@@ -74,7 +74,7 @@ export class Reports {
     });
   }
 
-  #announce({ group }: Entry, { task: { MediaURL: task }, outcomes }: Story, outcome: Outcome): void {
+  #announce({ group }: Entry, { task: { MediaURL: task }, outcomes }: TaskState, outcome: Outcome): void {
     const { log, notices } = this.#parts;
     const agent = "agentId" in outcome ? outcome.agentId : undefined;
     const reason = "reason" in outcome ? outcome.reason : undefined;
@@ -89,18 +89,18 @@ export class Reports {
   }
 
   /** While the file cannot be read, this waits: the router forgets what it is told that we have. */
-  async #withFile(ticket: string, action: (told: Told) => Promise<void>): Promise<void> {
-    const { spool, worker, clock } = this.#parts;
+  async #withFile(ticket: string, action: (told: TaskFile) => Promise<void>): Promise<void> {
+    const { spool, scheduler, clock } = this.#parts;
     const tryAction = async (entry: Entry) => {
-      const told = await tryStory(spool, entry);
+      const told = await tryReadTask(spool, entry);
       // Its run then fails, and the administrator is told.
-      await (told ? action(told) : worker.decideAnew(entry));
+      await (told ? action(told) : scheduler.decideAnew(entry));
       return told !== undefined;
     };
     for (let entry; (entry = spool.catalog.get(eventIdOf(ticket))); await sleep(clock, LOOK_AGAIN)) {
       const found = entry;
       try {
-        if (await worker.persist(() => spool.locked(found.line, () => tryAction(found)))) return;
+        if (await scheduler.retryOnDiskFault(() => spool.locked(found.key, () => tryAction(found)))) return;
       } catch (error) {
         if (!(error instanceof Gone)) throw error;
       }

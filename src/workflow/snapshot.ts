@@ -4,7 +4,7 @@ import { BadInput } from "../base/errors.ts";
 import type { SiebelRecord } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { REMEMBERED } from "../spool/history.ts";
-import { lineOf, TASK } from "../spool/names.ts";
+import { encodeKey, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { readMediaUrl, readTask, type Task } from "../task/task.ts";
 import type { Parts } from "./parts.ts";
@@ -50,15 +50,15 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
   const counted = new Set<string>();
 
   async function take(record: SiebelRecord, status: Status) {
-    const line = lineOf(TASK, readMediaUrl(record));
-    if (!counted.has(line)) result.found++;
-    counted.add(line);
-    await spool.locked(line, async () => {
-      const files = spool.catalog.line(line);
+    const key = encodeKey(TASK, readMediaUrl(record));
+    if (!counted.has(key)) result.found++;
+    counted.add(key);
+    await spool.locked(key, async () => {
+      const files = spool.catalog.byKey(key);
       const known = files.find(isReadable);
       if (known) return parts.onKnown?.(known, status);
       if (!needsFile(files, status)) return;
-      if ((spool.history.latest(line)?.number ?? 0) > finishedBefore) return;
+      if ((spool.history.latest(key)?.number ?? 0) > finishedBefore) return;
       const task = readRecord(record, status, timeZone);
       // Too much has finished meanwhile to know that this is not among it.
       const stale = spool.history.count - finishedBefore >= REMEMBERED;

@@ -3,11 +3,11 @@ import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { readTask, routeTime, TASK_FIELDS, type Task } from "../task/task.ts";
-import type { Job, Next, Step, StepCall } from "../scheduler/event-type.ts";
+import type { EventType, Next, Step, StepCall } from "../scheduler/event-type.ts";
 import { decide, type Action } from "./decide.ts";
 import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
 import type { Statuses } from "./statuses.ts";
-import { HOLD_REASON, isClosing, readStory, tryStory, type Story, type TaskFact } from "./task-state.ts";
+import { HOLD_REASON, isClosing, foldTask, tryReadTask, type TaskState, type TaskFact } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** A shorter subject would be found in ordinary words. */
@@ -15,8 +15,8 @@ const SHORTEST_SCRUBBED = 4;
 
 const step = (name: string, needs: string | undefined, run: Step["run"]): Step => ({ type: "step", name, needs, run });
 
-/** Turns the workflow's decisions into steps for the worker. */
-export class TaskJob implements Job {
+/** Turns the workflow's decisions into steps for the scheduler. */
+export class TaskEvents implements EventType {
   readonly needs = SIEBEL;
   readonly #parts: Parts;
   readonly #statuses: Statuses;
@@ -30,49 +30,50 @@ export class TaskJob implements Job {
     this.left = left;
   }
 
-  action(entry: Entry, story: Story): Action {
+  action(entry: Entry, taskState: TaskState): Action {
     const { clock, groups, settings, timeZone } = this.#parts;
-    const pause = story.refusals === 0 ? 0 : backoff(story.refusals, settings.firstRetry, settings.longestRetry);
+    const pause =
+      taskState.refusals === 0 ? 0 : backoff(taskState.refusals, settings.firstRetry, settings.longestRetry);
     const now = clock.now();
     // A return that seems to lie ahead means that the clock was set back.
-    const returnedAt = story.previous && story.previous.at <= now ? story.previous.at : 0;
-    return decide(story, {
+    const returnedAt = taskState.previous && taskState.previous.at <= now ? taskState.previous.at : 0;
+    return decide(taskState, {
       now,
-      mustAsk: this.#statuses.mustAsk(entry, story),
+      mustQuery: this.#statuses.mustQuery(entry, taskState),
       steps: groups.get(entry.group).stepNames,
-      submitAt: Math.max(routeTime(story.task, timeZone) ?? 0, returnedAt + pause),
-      ...this.#tickets.situation(entry, story),
+      submitAt: Math.max(routeTime(taskState.task, timeZone) ?? 0, returnedAt + pause),
+      ...this.#tickets.situation(entry, taskState),
     });
   }
 
   next(entry: Entry, file: EventFile): Next {
-    const story = readStory(file);
+    const taskState = foldTask(file);
     const [statuses, tickets] = [this.#statuses, this.#tickets];
-    const twin = this.#twinOf(entry, story);
+    const twin = this.#twinOf(entry, taskState);
     if (twin) return step("compare", undefined, () => this.#setOneAside(entry, twin));
-    const action = this.action(entry, story);
+    const action = this.action(entry, taskState);
     switch (action.do) {
-      case "ask":
-        return step("QueryTaskById", SIEBEL, (call) => statuses.ask(entry, story, call));
-      case "tell":
+      case "queryStatus":
+        return step("QueryTaskById", SIEBEL, (call) => statuses.queryStatus(entry, taskState, call));
+      case "updateStatus":
         return step(`UpdateTaskById(${action.status})`, SIEBEL, (call) =>
-          statuses.tell(entry, story, action.status, tickets.scriptSelectorOf(entry, story), call),
+          statuses.updateStatus(entry, taskState, action.status, tickets.scriptSelectorOf(entry, taskState), call),
         );
       case "step":
-        return step(action.name, action.name, (call) => this.#runModule(entry, story.task, action.name, call));
+        return step(action.name, action.name, (call) => this.#runModule(entry, taskState.task, action.name, call));
       case "find":
       case "submit":
         // A find that only serves a removal or an agent's open task takes up no room.
-        if (!story.removal && !story.attempt.routed && !tickets.room.admits(entry)) return { type: "wait" };
-        return step(action.do, ROUTER, (call) => tickets[action.do as "find" | "submit"](entry, story, call));
+        if (!taskState.removal && !taskState.attempt.routed && !tickets.room.admits(entry)) return { type: "wait" };
+        return step(action.do, ROUTER, (call) => tickets[action.do as "find" | "submit"](entry, taskState, call));
       case "resume":
         return step("resume", undefined, ({ record }) => {
-          const { ticket } = story.attempt;
-          if (!tickets.wasWithdrawn(ticket)) return tickets.resume(entry, story, action.reference);
+          const { ticket } = taskState.attempt;
+          if (!tickets.wasWithdrawn(ticket)) return tickets.resume(entry, taskState, action.reference);
           return record<TaskFact>({ fact: "outcome", ticket, outcome: { type: "returned", reason: HOLD_REASON } });
         });
       case "cancel":
-        return step("cancel", ROUTER, (call) => tickets.cancel(entry, story, action.reference, call));
+        return step("cancel", ROUTER, (call) => tickets.cancel(entry, taskState, action.reference, call));
       case "wait":
         return { type: "wait", until: action.until, proven: action.for === "agent" };
       case "finish":
@@ -111,18 +112,18 @@ export class TaskJob implements Job {
   }
 
   /** A later file follows a task that is closing. Beside one that is not, it is a second file for the same task. */
-  #twinOf(entry: Entry, story: Story): Entry | undefined {
+  #twinOf(entry: Entry, taskState: TaskState): Entry | undefined {
     const { catalog, history } = this.#parts.spool;
-    if (isClosing(story)) return undefined;
-    return catalog.line(entry.line).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
+    if (isClosing(taskState)) return undefined;
+    return catalog.byKey(entry.key).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
   }
 
   #setOneAside(entry: Entry, twin: Entry): Promise<void> {
     const { spool } = this.#parts;
-    return spool.locked(entry.line, async () => {
-      const story = (await tryStory(spool, twin))?.story;
-      if (!story) return void (twin.ignored = true);
-      const loser = twin.open || story.everTold || isClosing(story) ? entry : twin;
+    return spool.locked(entry.key, async () => {
+      const taskState = (await tryReadTask(spool, twin))?.taskState;
+      if (!taskState) return void (twin.ignored = true);
+      const loser = twin.open || taskState.everUpdated || isClosing(taskState) ? entry : twin;
       if (!(await spool.locate(loser))) return;
       await spool.setAside(loser, loser.group, spool.pathOf(loser));
       spool.forget(loser);

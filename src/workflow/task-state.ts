@@ -3,7 +3,7 @@ import { BadInput } from "../base/errors.ts";
 import type { Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
-import { ID_LENGTH, lineOf, TASK } from "../spool/names.ts";
+import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
@@ -45,7 +45,7 @@ export const HOLD_REASON = "HOLD";
 export type Attempt = {
   ticket: string;
   /** The status that Siebel has from us since this attempt began. */
-  told?: Status;
+  status?: Status;
   /** A submit has begun. */
   begun?: boolean;
   reference?: string;
@@ -55,7 +55,7 @@ export type Attempt = {
   cancel?: "canceled" | "too-late";
 };
 
-export type Story = {
+export type TaskState = {
   task: Task;
   bare: boolean;
   stale: boolean;
@@ -63,7 +63,7 @@ export type Story = {
   recovered: boolean;
   asked?: string;
   settled?: string;
-  everTold: boolean;
+  everUpdated: boolean;
   /** A 02 in Siebel may be our own. */
   mayShowRouted: boolean;
   stepsDone: string[];
@@ -81,13 +81,13 @@ export type Story = {
   scriptSelector?: string;
 };
 
-function applyOutcome(story: Story, outcome: Outcome, at: string | undefined): void {
-  const { attempt } = story;
-  story.outcomes.push(outcome);
+function applyOutcome(taskState: TaskState, outcome: Outcome, at: string | undefined): void {
+  const { attempt } = taskState;
+  taskState.outcomes.push(outcome);
   switch (outcome.type) {
     case "routed":
       attempt.routed = outcome;
-      story.mayShowRouted = true;
+      taskState.mayShowRouted = true;
       return;
     case "closed":
       attempt.closed = true;
@@ -96,47 +96,47 @@ function applyOutcome(story: Story, outcome: Outcome, at: string | undefined): v
       attempt.failed = outcome.reason;
       return;
     case "returned":
-      story.previous = { ticket: attempt.ticket, outcome, at: Date.parse(at ?? "") || 0 };
-      story.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : story.refusals + 1;
-      story.scriptSelector = outcome.scriptSelector || story.scriptSelector;
-      story.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++story.returns + 1}` };
+      taskState.previous = { ticket: attempt.ticket, outcome, at: Date.parse(at ?? "") || 0 };
+      taskState.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : taskState.refusals + 1;
+      taskState.scriptSelector = outcome.scriptSelector || taskState.scriptSelector;
+      taskState.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++taskState.returns + 1}` };
   }
 }
 
-function apply(story: Story, fact: TaskFact | RunFact): void {
-  const { attempt } = story;
+function apply(taskState: TaskState, fact: TaskFact | RunFact): void {
+  const { attempt } = taskState;
   // A submit can resolve after its ticket has already been returned.
   if ("ticket" in fact && fact.ticket !== attempt.ticket) return;
   switch (fact.fact) {
     case "asked":
-      story.asked = fact.status;
-      if (fact.status === STATUS.routing && !story.everTold) story.recovered = true;
+      taskState.asked = fact.status;
+      if (fact.status === STATUS.routing && !taskState.everUpdated) taskState.recovered = true;
       // A 00 after our final status is the task opened anew, and belongs to its successor.
-      if (fact.status === STATUS.new && attempt.told === STATUS.routing) attempt.told = undefined;
+      if (fact.status === STATUS.new && attempt.status === STATUS.routing) attempt.status = undefined;
       return;
     case "settled":
-      story.settled = fact.status;
+      taskState.settled = fact.status;
       return;
     case "status":
-      attempt.told = fact.status;
-      story.everTold = true;
-      story.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
+      attempt.status = fact.status;
+      taskState.everUpdated = true;
+      taskState.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
       return;
     case "step":
-      story.stepsDone.push(fact.step);
-      story.task = readTask({ ...story.task, ...fact.fields }, "UTC");
+      taskState.stepsDone.push(fact.step);
+      taskState.task = readTask({ ...taskState.task, ...fact.fields }, "UTC");
       return;
     case "ticket":
       attempt.begun = true;
-      story.attemptTimes[story.returns] ??= Date.parse(fact.at ?? "") || undefined;
+      taskState.attemptTimes[taskState.returns] ??= Date.parse(fact.at ?? "") || undefined;
       return;
     case "submitted":
       attempt.reference = fact.reference;
       return;
     case "outcome":
-      return applyOutcome(story, fact.outcome, fact.at);
+      return applyOutcome(taskState, fact.outcome, fact.at);
     case "removal":
-      story.removal = true;
+      taskState.removal = true;
       return;
     case "cancel":
       attempt.cancel = fact.answer;
@@ -148,18 +148,18 @@ function apply(story: Story, fact: TaskFact | RunFact): void {
 export const eventIdOf = (ticketId: string): string => ticketId.slice(0, ID_LENGTH);
 
 /** Throws Unreadable. */
-export function readStory({ header, facts }: Pick<EventFile, "header" | "facts">): Story {
+export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">): TaskState {
   try {
     const task = header.bare ? bareTask(readMediaUrl(header.task)) : readTask(header.task, "UTC");
-    if (header.event.slice(ID_LENGTH + 1) !== lineOf(TASK, task.MediaURL)) {
+    if (header.event.slice(ID_LENGTH + 1) !== encodeKey(TASK, task.MediaURL)) {
       throw new BadInput("its MediaURL is not the one in its name; put it back, and send a new task as a request");
     }
-    const story: Story = {
+    const taskState: TaskState = {
       task,
       bare: Boolean(header.bare),
       stale: Boolean(header.stale),
       recovered: task.MCA_RouteStatus === STATUS.routing,
-      everTold: false,
+      everUpdated: false,
       mayShowRouted: false,
       stepsDone: [],
       removal: false,
@@ -169,20 +169,20 @@ export function readStory({ header, facts }: Pick<EventFile, "header" | "facts">
       returns: 0,
       refusals: 0,
     };
-    for (const fact of facts) apply(story, fact as TaskFact);
-    return story;
+    for (const fact of facts) apply(taskState, fact as TaskFact);
+    return taskState;
   } catch (error) {
     throw new Unreadable(error instanceof BadInput ? error.message : "one of its facts lacks a field");
   }
 }
 
-export type Told = { entry: Entry; file: EventFile; story: Story };
+export type TaskFile = { entry: Entry; file: EventFile; taskState: TaskState };
 
-/** Undefined for a file that is gone or cannot be read. Call it under the lock of the entry's line. */
-export async function tryStory(spool: Spool, entry: Entry): Promise<Told | undefined> {
+/** Undefined for a file that is gone or cannot be read. Call it under the lock of the entry's key. */
+export async function tryReadTask(spool: Spool, entry: Entry): Promise<TaskFile | undefined> {
   const file = await spool.tryRead(entry);
   try {
-    return file && { entry, file, story: readStory(file) };
+    return file && { entry, file, taskState: foldTask(file) };
   } catch {
     return undefined;
   }
@@ -194,6 +194,6 @@ export function hasEnded({ routed, closed, failed, cancel }: Attempt): boolean {
 }
 
 /** A NewTask that comes now is a successor, not a repeat. */
-export function isClosing(story: Story): boolean {
-  return story.removal || story.settled !== undefined || hasEnded(story.attempt);
+export function isClosing(taskState: TaskState): boolean {
+  return taskState.removal || taskState.settled !== undefined || hasEnded(taskState.attempt);
 }

@@ -1,14 +1,14 @@
 import { backoff, sleep, within } from "../base/clock.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import type { Router, Ticket } from "../routers/router.ts";
-import type { Doubt, Entry } from "../spool/catalog.ts";
+import type { Unverified, Entry } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
 import { bareTask } from "../task/task.ts";
 import type { StepCall } from "../scheduler/event-type.ts";
 import type { Situation } from "./decide.ts";
 import type { Parts } from "./parts.ts";
 import { Room } from "./room.ts";
-import type { Story, TaskFact } from "./task-state.ts";
+import type { TaskState, TaskFact } from "./task-state.ts";
 
 /** A ticket that the router holds, or is being given. It is enough to withdraw the ticket when the file is gone. */
 type Holding = { ticket: string; mediaUrl: string; scriptSelector: string; reference?: string; known: boolean };
@@ -20,8 +20,8 @@ type Learnt = {
   submittedAt?: number;
   /** The elapsed time at which a submit began that is still under way. */
   submittingSince?: number;
-  /** `find` said "absent" while the entry had this doubt, and no submit has begun since. */
-  absent?: { doubt: Doubt | undefined };
+  /** `find` said "absent" while the entry had this unverified, and no submit has begun since. */
+  absent?: { unverified: Unverified | undefined };
   /** Both are elapsed times, which a jump of the clock does not move. */
   findAt?: number;
   cancelAt?: number;
@@ -48,26 +48,28 @@ export class Tickets {
     this.room = new Room({
       limits: () => router.limits,
       held: () => this.#holdings.size,
-      wake: (entry) => void parts.worker.wake(entry),
+      wake: (entry) => void parts.scheduler.wake(entry),
       clock: parts.clock,
     });
   }
 
-  scriptSelectorOf(entry: Entry, story: Story): string {
-    return story.scriptSelector ?? story.task.MCA_RerouteScript ?? this.#parts.groups.get(entry.group).scriptSelector;
+  scriptSelectorOf(entry: Entry, taskState: TaskState): string {
+    return (
+      taskState.scriptSelector ?? taskState.task.MCA_RerouteScript ?? this.#parts.groups.get(entry.group).scriptSelector
+    );
   }
 
   /**
    * The line that announces a submit is not synced, and a restored backup would lack it anyway. So any file that has
    * been out of this run's hands may have been submitted, and so may a task that came from Siebel at 01.
    */
-  situation(entry: Entry, story: Story): Pick<Situation, "mustFind" | "routerKnows" | "findAt" | "cancelAt"> {
-    const { ticket, begun, reference } = story.attempt;
+  situation(entry: Entry, taskState: TaskState): Pick<Situation, "mustFind" | "routerKnows" | "findAt" | "cancelAt"> {
+    const { ticket, begun, reference } = taskState.attempt;
     const stored = this.#learnt.get(entry);
     const learnt = stored?.ticket === ticket ? stored : undefined;
     const holding = this.#holdings.get(entry);
-    const possible = Boolean(begun || entry.doubt || (story.recovered && story.returns === 0));
-    const ruledOut = learnt?.absent !== undefined && learnt.absent.doubt === entry.doubt;
+    const possible = Boolean(begun || entry.unverified || (taskState.recovered && taskState.returns === 0));
+    const ruledOut = learnt?.absent !== undefined && learnt.absent.unverified === entry.unverified;
     const { clock } = this.#parts;
     const onTheClock = (at = -Infinity) => (at > clock.elapsed() ? clock.now() + at - clock.elapsed() : 0);
     return {
@@ -78,17 +80,17 @@ export class Tickets {
     };
   }
 
-  async submit(entry: Entry, story: Story, { signal, record }: StepCall): Promise<void> {
+  async submit(entry: Entry, taskState: TaskState, { signal, record }: StepCall): Promise<void> {
     const { clock, log } = this.#parts;
-    const ticket = this.#ticketOf(entry, story);
-    const learnt = this.#learn(entry, story);
+    const ticket = this.#ticketOf(entry, taskState);
+    const learnt = this.#learn(entry, taskState);
     this.#refuseWhileSubmitting(learnt);
-    const holding = this.hold(entry, story);
+    const holding = this.hold(entry, taskState);
     this.room.enter(entry);
     learnt.absent = undefined;
     try {
       const announcement: TaskFact = { fact: "ticket", ticket: ticket.id, scriptSelector: ticket.scriptSelector };
-      if (!story.attempt.begun) await record(announcement);
+      if (!taskState.attempt.begun) await record(announcement);
       signal.throwIfAborted();
       learnt.submittedAt = clock.now();
       learnt.submittingSince = clock.elapsed();
@@ -107,16 +109,16 @@ export class Tickets {
     await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: holding.reference }, { sync });
   }
 
-  async find(entry: Entry, story: Story, { signal, record }: StepCall): Promise<void> {
-    const learnt = this.#learn(entry, story);
+  async find(entry: Entry, taskState: TaskState, { signal, record }: StepCall): Promise<void> {
+    const learnt = this.#learn(entry, taskState);
     this.#refuseWhileSubmitting(learnt);
-    const { doubt } = entry;
-    const ticket = this.#ticketOf(entry, story);
-    ticket.maybeSubmittedAt = Math.max(learnt.submittedAt ?? 0, doubt?.at ?? ticket.receivedAt);
+    const { unverified } = entry;
+    const ticket = this.#ticketOf(entry, taskState);
+    ticket.maybeSubmittedAt = Math.max(learnt.submittedAt ?? 0, unverified?.at ?? ticket.receivedAt);
     this.room.enter(entry);
     try {
       const found = await this.#router.find?.(ticket, { signal });
-      if (found === undefined || found === null || (found as unknown) === false) learnt.absent = { doubt };
+      if (found === undefined || found === null || (found as unknown) === false) learnt.absent = { unverified };
       else await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: readReference(found) });
     } catch (error) {
       if (codeOf(error) !== "TOO_EARLY") throw error;
@@ -126,8 +128,8 @@ export class Tickets {
     }
   }
 
-  async resume(entry: Entry, story: Story, reference: string): Promise<void> {
-    const holding = this.hold(entry, story);
+  async resume(entry: Entry, taskState: TaskState, reference: string): Promise<void> {
+    const holding = this.hold(entry, taskState);
     if (holding.known) return;
     holding.known = true;
     try {
@@ -136,7 +138,7 @@ export class Tickets {
         clock,
         settings.stepTimeout,
         "resume",
-        this.#router.resume?.(this.#ticketOf(entry, story), reference),
+        this.#router.resume?.(this.#ticketOf(entry, taskState), reference),
       );
     } catch (error) {
       holding.known = false;
@@ -144,26 +146,29 @@ export class Tickets {
     }
   }
 
-  async cancel(entry: Entry, story: Story, reference: string, { signal, record }: StepCall): Promise<void> {
+  async cancel(entry: Entry, taskState: TaskState, reference: string, { signal, record }: StepCall): Promise<void> {
     const { clock, settings } = this.#parts;
-    const ticket = this.#ticketOf(entry, story);
+    const ticket = this.#ticketOf(entry, taskState);
     const answer = await this.#router.cancel(ticket, reference, { signal });
     if (answer === "canceled") this.drop(entry);
     else if (answer === "too-late") {
-      const learnt = this.#learn(entry, story);
+      const learnt = this.#learn(entry, taskState);
       learnt.cancels = (learnt.cancels ?? 0) + 1;
       learnt.cancelAt = clock.elapsed() + backoff(learnt.cancels, settings.firstRetry, settings.longestRetry);
     } else throw new Error(`the router's cancel must give "canceled" or "too-late"`);
-    if (answer !== story.attempt.cancel) await record<TaskFact>({ fact: "cancel", ticket: ticket.id, answer });
+    if (answer !== taskState.attempt.cancel) await record<TaskFact>({ fact: "cancel", ticket: ticket.id, answer });
   }
 
   /** Counts the attempt's ticket as one that the router holds. */
-  hold(entry: Entry, story: Story): Holding {
-    const { ticket, reference } = story.attempt;
+  hold(entry: Entry, taskState: TaskState): Holding {
+    const { ticket, reference } = taskState.attempt;
     let holding = this.#holdings.get(entry);
     if (holding?.ticket !== ticket) {
-      const scriptSelector = this.scriptSelectorOf(entry, story);
-      this.#holdings.set(entry, (holding = { ticket, mediaUrl: story.task.MediaURL, scriptSelector, known: false }));
+      const scriptSelector = this.scriptSelectorOf(entry, taskState);
+      this.#holdings.set(
+        entry,
+        (holding = { ticket, mediaUrl: taskState.task.MediaURL, scriptSelector, known: false }),
+      );
     }
     holding.reference ??= reference;
     return holding;
@@ -226,21 +231,21 @@ export class Tickets {
     throw new Error("an earlier submit has not come back yet");
   }
 
-  #learn(entry: Entry, { attempt: { ticket } }: Story): Learnt {
+  #learn(entry: Entry, { attempt: { ticket } }: TaskState): Learnt {
     let learnt = this.#learnt.get(entry);
     if (learnt?.ticket !== ticket) this.#learnt.set(entry, (learnt = { ticket }));
     return learnt;
   }
 
-  #ticketOf(entry: Entry, story: Story): Ticket {
+  #ticketOf(entry: Entry, taskState: TaskState): Ticket {
     return {
-      id: story.attempt.ticket,
-      task: story.task,
-      scriptSelector: this.scriptSelectorOf(entry, story),
+      id: taskState.attempt.ticket,
+      task: taskState.task,
+      scriptSelector: this.scriptSelectorOf(entry, taskState),
       receivedAt: receivedAt(entry.id),
-      outcomes: story.outcomes,
-      attemptTimes: story.attemptTimes,
-      recovered: story.recovered && story.returns === 0,
+      outcomes: taskState.outcomes,
+      attemptTimes: taskState.attemptTimes,
+      recovered: taskState.recovered && taskState.returns === 0,
     };
   }
 }

@@ -10,7 +10,7 @@ import { takeSnapshot, type SnapshotResult } from "./snapshot.ts";
 import { Statuses } from "./statuses.ts";
 import { HOLD_REASON } from "./task-state.ts";
 import { TaskInbox } from "./task-inbox.ts";
-import { TaskJob } from "./task-events.ts";
+import { TaskEvents } from "./task-events.ts";
 import { Tickets } from "./tickets.ts";
 
 export type Workflow<R extends Router = Router> = {
@@ -20,18 +20,18 @@ export type Workflow<R extends Router = Router> = {
   waitsForRoom(entry: Entry): boolean;
   /** Takes the snapshot now. */
   sync(): Promise<SnapshotResult>;
-  /** Call it once the worker has started. It resolves when the snapshot has succeeded, or at `stop`. */
+  /** Call it once the scheduler has started. It resolves when the snapshot has succeeded, or at `stop`. */
   recover(): Promise<void>;
   /** Ends the work in the background. The router may go on reporting until it is closed. */
   stop(): void;
 };
 
-/** Joins the pieces that take a task from the inbox to an agent, and gives the worker its job. */
+/** Joins the pieces that take a task from the inbox to an agent, and gives the scheduler its job. */
 export async function createWorkflow<R extends Router>(
   parts: Parts,
   createRouter: (host: Omit<RouterHost, "options">) => R | Promise<R>,
 ): Promise<Workflow<R>> {
-  const { spool, worker, siebel, clock, log, notices } = parts;
+  const { spool, scheduler, siebel, clock, log, notices } = parts;
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -58,24 +58,24 @@ export async function createWorkflow<R extends Router>(
   }
 
   const statuses = new Statuses(parts);
-  const job = new TaskJob(parts, statuses, tickets, (entry) => void withdraw(entry));
+  const job = new TaskEvents(parts, statuses, tickets, (entry) => void withdraw(entry));
   const inbox = new TaskInbox({
     spool,
     log,
     chooseGroup: (task) => parts.groups.choose(task),
-    onRepeat: ({ entry }) => void statuses.tellAgain(entry, signal),
+    onRepeat: ({ entry }) => void statuses.updateAgain(entry, signal),
     async onRemoval(entry, file) {
       tickets.room.leave(entry);
-      await worker.nudge(entry, file);
+      await scheduler.nudge(entry, file);
     },
   });
-  worker.addJob(TASK, job);
-  worker.destinations.register(SIEBEL, (call) => siebel.probe(call));
-  worker.destinations.register(ROUTER, router.probe?.bind(router));
+  scheduler.addEventType(TASK, job);
+  scheduler.destinations.register(SIEBEL, (call) => siebel.probe(call));
+  scheduler.destinations.register(ROUTER, router.probe?.bind(router));
 
   function onKnown(entry: Entry, status: string): void {
     statuses.vouchFor(entry, status);
-    if (status === STATUS.new) void statuses.tellAgain(entry, signal);
+    if (status === STATUS.new) void statuses.updateAgain(entry, signal);
   }
   const sync = () => takeSnapshot({ ...parts, inbox, onKnown }, { signal });
 

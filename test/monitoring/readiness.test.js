@@ -5,20 +5,20 @@ import { fakeClock } from "../support/fake-clock.js";
 
 function setUp() {
   const context = testContext(fakeClock());
-  const rig = { ...context, worker: { running: 0, hasWork: false } };
+  const rig = { ...context, scheduler: { running: 0, hasWork: false } };
   const spool = { onChange: (listener) => (rig.changed = listener), catalog: { has: () => true } };
   spool.reserve = { isLow: async () => false };
   return Object.assign(
     rig,
-    watchReadiness({ spool, worker: rig.worker }, () => [], context),
+    watchReadiness({ spool, scheduler: rig.scheduler }, () => [], context),
   );
 }
 
 describe("readiness", () => {
   it("holds while idle, and ends when work stands still", async () => {
-    const { clock, worker, notices, problems } = setUp();
+    const { clock, scheduler, notices, problems } = setUp();
     await clock.advance(120_000);
-    worker.running = 1;
+    scheduler.running = 1;
     await clock.advance(50_000);
     expect(await problems()).to.eql([]);
     await clock.advance(20_000);

@@ -94,21 +94,21 @@ describe("the administrator's operations", () => {
     }
   });
 
-  it("requeue a held event only when the order names it", async () => {
+  it("requeue a held event only when the request names it", async () => {
     const { operations, add } = await createRig();
     await add("1-A");
-    await operations.order("hold", { ids: ["1-A"] });
-    expect((await operations.order("requeue", { filter: {} })).events).to.eql([]);
-    expect((await operations.order("requeue", { ids: ["1-A"], filter: {} })).events).to.eql([]);
-    expect((await operations.order("requeue", { ids: ["1-A"] })).counts.changed).to.equal(1);
+    await operations.bulkAction("hold", { ids: ["1-A"] });
+    expect((await operations.bulkAction("requeue", { filter: {} })).events).to.eql([]);
+    expect((await operations.bulkAction("requeue", { ids: ["1-A"], filter: {} })).events).to.eql([]);
+    expect((await operations.bulkAction("requeue", { ids: ["1-A"] })).counts.changed).to.equal(1);
   });
 
   it("leave alone what arrived after the dry run", async () => {
     const { operations, add } = await createRig();
     await add("1-A");
-    const { upTo } = await operations.order("cancel", { filter: {}, dryRun: true });
+    const { upTo } = await operations.bulkAction("cancel", { filter: {}, dryRun: true });
     await add("1-B");
-    expect((await operations.order("cancel", { filter: {}, upTo })).events.map(({ key }) => key)).to.eql(["1-A"]);
+    expect((await operations.bulkAction("cancel", { filter: {}, upTo })).events.map(({ key }) => key)).to.eql(["1-A"]);
   });
 
   it("neither hold nor cancel a task that an agent has", async () => {
@@ -118,7 +118,7 @@ describe("the administrator's operations", () => {
     await spool.append(entry, await spool.read(entry), [{ fact: "outcome", ticket: `${entry.id}.1`, outcome }]);
     for (const state of ["xevt", "waiting"]) await spool.move(entry, state);
     for (const action of ["hold", "cancel"]) {
-      const { events } = await operations.order(action, { ids: ["1-A"] });
+      const { events } = await operations.bulkAction(action, { ids: ["1-A"] });
       expect(events[0]).to.include({ effect: "refused", note: "ann already has it" });
     }
   });
@@ -126,7 +126,7 @@ describe("the administrator's operations", () => {
   it("show a garbled file with its cause", async () => {
     const { spool, operations, add } = await createRig();
     await add("1-A");
-    await operations.order("hold", { filter: {} });
+    await operations.bulkAction("hold", { filter: {} });
     const [{ file }] = (await operations.search({})).events;
     fs.writeFileSync(join(spool.root, file), "");
     expect((await operations.show("1-A")).events[0]).to.include({ state: "hold", error: "the file is empty" });

@@ -8,7 +8,7 @@ const MINUTE = 60_000;
 const inWorld = (script) => () => new World().run(script);
 const inState = (world, state) => world.files().filter((name) => name.endsWith(`.${state}`));
 
-describe("the worker", () => {
+describe("the scheduler", () => {
   it(
     "backs off from 5 s to at most 5 minutes, while the file stops growing",
     inWorld(async (world) => {

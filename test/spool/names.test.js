@@ -1,6 +1,14 @@
 import { expect } from "chai";
 import fc from "fast-check";
-import { fileName, idSource, keyOf, lineOf, makeName, parseFileName, receivedAt } from "../../src/spool/names.ts";
+import {
+  fileName,
+  idSource,
+  decodeKey,
+  encodeKey,
+  makeName,
+  parseFileName,
+  receivedAt,
+} from "../../src/spool/names.ts";
 import { STATES } from "../../src/spool/states.ts";
 
 const seeded = { seed: 1, numRuns: 1000 };
@@ -39,7 +47,7 @@ describe("file names", () => {
       expect(fileName(name, state)).to.match(/^[\w%~+-]{1,240}(\.retry)?\.[a-z]+$/);
       expect(parseFileName(fileName(name, state))).to.deep.equal({ ...name, state });
       expect(receivedAt(name.id)).to.equal(now);
-      if (!name.line.includes("~")) expect(keyOf(name)).to.equal(text);
+      if (!name.key.includes("~")) expect(decodeKey(name)).to.equal(text);
     });
     fc.assert(property, seeded);
   });
@@ -49,7 +57,7 @@ describe("file names", () => {
       key,
       key,
       key,
-      (start, a, b) => a === b || lineOf("task", start + a) !== lineOf("task", start + b),
+      (start, a, b) => a === b || encodeKey("task", start + a) !== encodeKey("task", start + b),
     );
     fc.assert(property, seeded);
   });

@@ -79,7 +79,7 @@ describe("the spool", () => {
     expect(context.noticed.filter(({ code }) => code === "low-disk")).to.have.length(1);
     free = 2 ** 30;
     await spool.create(event("D"));
-    expect([...spool.catalog.all()].map(({ line }) => line)).to.deep.equal(["C", "D"]);
+    expect([...spool.catalog.all()].map(({ key }) => key)).to.deep.equal(["C", "D"]);
   });
 
   it("writes a file of history a day, keeps 30, and reads past a torn line", async () => {

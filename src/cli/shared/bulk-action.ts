@@ -1,6 +1,6 @@
 // What requeue, hold, release and cancel share.
 import type { Command } from "commander";
-import type { Action, Filter, OrderResult } from "../../operations/api-types.ts";
+import type { Action, Filter, BulkResult } from "../../operations/api-types.ts";
 import type { Operations } from "../../operations/operations.ts";
 import { filterFor } from "../../operations/bulk-filter.ts";
 import { counted, numberText } from "../../base/counts.ts";
@@ -14,7 +14,7 @@ import { inBatches } from "./progress.ts";
 import { reachToChange } from "./reach.ts";
 import { table } from "./table.ts";
 
-export type OrderOptions = Usual & Filter & { all?: true };
+export type BulkOptions = Usual & Filter & { all?: true };
 /** With both, the ids are those that the filter found, and it must still hold for them. */
 type Selection = { ids?: string[]; filter?: Filter };
 
@@ -33,7 +33,7 @@ export function orderCommand(program: Command, name: Action, description: string
     .option("--all", `all that it can ${name}, in place of ids or filters`);
 }
 
-export async function selectionOf(names: string[], options: OrderOptions, command: Command): Promise<Selection> {
+export async function selectionOf(names: string[], options: BulkOptions, command: Command): Promise<Selection> {
   const filter = filterOf(options) ?? (options.all && {});
   if (!filter === (names.length === 0)) command.error("error: give either ids, or filters or --all");
   if (filter) return { filter };
@@ -46,9 +46,9 @@ export async function giveOrder(operations: Operations, action: Action, selectio
   const { filter } = selection;
   const find = () => searchAll(operations, { ...filterFor(action, filter ?? {}), brief: true });
   const ids = selection.ids ?? (await find()).events.map(({ id }) => id);
-  const result: OrderResult = { dryRun, counts: { changed: 0, unchanged: 0, refused: 0, missing: 0 }, events: [] };
+  const result: BulkResult = { dryRun, counts: { changed: 0, unchanged: 0, refused: 0, missing: 0 }, events: [] };
   await inBatches(dryRun ? "Looking" : "Working", ids, async (batch) => {
-    const { events } = await operations.order(action, { ids: batch, filter, dryRun });
+    const { events } = await operations.bulkAction(action, { ids: batch, filter, dryRun });
     for (const { effect } of events) result.counts[effect]++;
     result.events.push(...events);
   });
@@ -56,7 +56,7 @@ export async function giveOrder(operations: Operations, action: Action, selectio
 }
 
 /** Names every event that did not go as ordered, and in a dry run the others too, unless `brief`. */
-export function orderLines(action: Action, { dryRun, counts, events }: OrderResult, brief = !dryRun): string[] {
+export function resultLines(action: Action, { dryRun, counts, events }: BulkResult, brief = !dryRun): string[] {
   if (events.length === 0) return [`There is nothing to ${action}.`];
   const done = `${dryRun ? "would be " : ""}${DONE[action]}`;
   let usual = 0;
@@ -77,23 +77,23 @@ export function orderLines(action: Action, { dryRun, counts, events }: OrderResu
   return [...table(rows), ...more, `${totals.join(", ")}.`];
 }
 
-export function reportOrder(action: Action, result: OrderResult, options: Usual, running: boolean): void {
+export function reportResult(action: Action, result: BulkResult, options: Usual, running: boolean): void {
   const { counts, events, dryRun } = result;
   const waits = !running && !dryRun && counts.changed > 0;
   answer(options, result, () => [
-    ...orderLines(action, result),
+    ...resultLines(action, result),
     ...(waits ? ["No daemon is running: it acts on this when it starts."] : []),
   ]);
   needsAttention(events.length === 0 || counts.refused + counts.missing > 0);
 }
 
-/** An order that can be taken back, and so asks nothing. */
+/** A bulk action that can be taken back, and so asks nothing. */
 export function addMove(program: Command, action: Action, description: string, examples: string[]): void {
   addFilterOptions(orderCommand(program, action, description, examples)).action(
-    async (spool: string, names: string[], options: OrderOptions, command: Command) => {
+    async (spool: string, names: string[], options: BulkOptions, command: Command) => {
       const selection = await selectionOf(names, options, command);
       const { operations, running } = await reachToChange(spool, options);
-      reportOrder(action, await giveOrder(operations, action, selection, options.dryRun), options, running);
+      reportResult(action, await giveOrder(operations, action, selection, options.dryRun), options, running);
     },
   );
 }

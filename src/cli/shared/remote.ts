@@ -63,7 +63,7 @@ function operationsAt(open: Open): Operations {
         throw error;
       }),
     flush: (options) => call(open, "/api/flush", options),
-    order: (action, order) => call(open, `/api/${action}`, order),
+    bulkAction: (action, request) => call(open, `/api/${action}`, request),
     pause: (target) => call(open, "/api/pause", target),
     resume: (target) => call(open, "/api/resume", target),
     submit: (submission) => call(open, "/api/submit", submission),

@@ -58,7 +58,7 @@ export function eventAlert({ type, event, message, cause }: EventTrouble): Alert
     ],
     crash: [
       "An event may have caused a crash",
-      `See its story with: ${show}`,
+      `See its timeline with: ${show}`,
       `Once mended, run it again with: ${requeue}`,
     ],
     failed: ["An event cannot be read", "Mend the file in an editor.", `Then run it again with: ${requeue}`],

@@ -4,7 +4,7 @@ import type { Context } from "../../base/context.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Notice } from "../../base/notices.ts";
 import { refOf, type Entry } from "../../spool/catalog.ts";
-import { lineOf, TASK } from "../../spool/names.ts";
+import { encodeKey, TASK } from "../../spool/names.ts";
 import type { Spool } from "../../spool/spool.ts";
 import type { Health } from "../../scheduler/destinations.ts";
 import { eventAlert, parkedNotice, troubleAlert, type Alert, type EventTrouble } from "./alert.ts";
@@ -136,7 +136,7 @@ export class Alerts {
 
   /** A router names a task but does not know its group, whose address must hear of it too. */
   #groupOf(task: string | undefined): string | undefined {
-    return task === undefined ? undefined : this.#spool.catalog.line(lineOf(TASK, task))[0]?.group;
+    return task === undefined ? undefined : this.#spool.catalog.byKey(encodeKey(TASK, task))[0]?.group;
   }
 
   #tellOfParked(name: string, outbox: Outbox): void {

@@ -4,17 +4,17 @@ import { idAt, receivedAt, TASK } from "../../spool/names.ts";
 import { isParked } from "../../spool/states.ts";
 import { routeTime } from "../../task/task.ts";
 import type { Parts } from "../../workflow/parts.ts";
-import { isClosing, tryStory, type Story } from "../../workflow/task-state.ts";
+import { isClosing, tryReadTask, type TaskState } from "../../workflow/task-state.ts";
 import { overdueAlert, type Alert } from "./alert.ts";
 
 /** One look reads at most this many files, shared among the groups, so that a huge backlog costs little. */
 const MOST_READ = 1000;
 
 /** Since when a customer has waited for an agent; undefined if one has the task, or none is wanted. */
-function waitingSince(story: Story, received: number, timeZone: string): number | undefined {
-  if (story.attempt.routed || isClosing(story)) return undefined;
-  const transferred = story.outcomes.at(-2)?.type === "routed" ? story.previous?.at : undefined;
-  return Math.max(received, routeTime(story.task, timeZone) ?? 0, transferred ?? 0);
+function waitingSince(taskState: TaskState, received: number, timeZone: string): number | undefined {
+  if (taskState.attempt.routed || isClosing(taskState)) return undefined;
+  const transferred = taskState.outcomes.at(-2)?.type === "routed" ? taskState.previous?.at : undefined;
+  return Math.max(received, routeTime(taskState.task, timeZone) ?? 0, transferred ?? 0);
 }
 
 /** Gives a search for tasks that have waited longer than `limit`, which finds each task once. */
@@ -38,8 +38,8 @@ export function overdueSearch({ spool, clock, timeZone }: Pick<Parts, "spool" | 
   return async (limit: number, tell: (alert: Alert) => void, signal: AbortSignal): Promise<void> => {
     const now = clock.now();
     async function examine(entry: Entry): Promise<void> {
-      const told = await spool.locked(entry.line, () => tryStory(spool, entry));
-      const since = (told && waitingSince(told.story, receivedAt(entry.id), timeZone)) ?? now;
+      const told = await spool.locked(entry.key, () => tryReadTask(spool, entry));
+      const since = (told && waitingSince(told.taskState, receivedAt(entry.id), timeZone)) ?? now;
       const overdue = now - since >= limit;
       notBefore.set(entry, overdue ? Infinity : since);
       if (overdue) tell(overdueAlert(refOf(entry), now - since));

@@ -1,6 +1,13 @@
 // requeue, hold, release and cancel.
 import { counted, numberText } from "../../../base/counts.ts";
-import type { Action, EventEffect, EventSummary, Filter, Order, OrderResult } from "../../../operations/api-types.ts";
+import type {
+  Action,
+  EventEffect,
+  EventSummary,
+  Filter,
+  BulkRequest,
+  BulkResult,
+} from "../../../operations/api-types.ts";
 import { api } from "../../shared/api.ts";
 import { describeFilter } from "../events/filter.ts";
 import { isStuck, StateBadge } from "../states.tsx";
@@ -43,10 +50,10 @@ function suits(action: Action, { state, kind }: Pick<EventSummary, "state" | "ki
   return action === "requeue" ? isStuck(state) : (state === "hold") === (action === "release");
 }
 
-const send = (action: Action, order: Order) => api<OrderResult>("POST", `api/${action}`, order);
-const leftAlone = ({ counts }: OrderResult) => counts.unchanged + counts.refused + counts.missing;
+const send = (action: Action, request: BulkRequest) => api<BulkResult>("POST", `api/${action}`, request);
+const leftAlone = ({ counts }: BulkResult) => counts.unchanged + counts.refused + counts.missing;
 
-function reportOf(action: Action, result: OrderResult): Report {
+function reportOf(action: Action, result: BulkResult): Report {
   const { counts, events } = result;
   const { done } = WORDS[action];
   const [only] = events;
@@ -85,7 +92,7 @@ function Effects({ action, events, total }: { action: Action; events: EventEffec
 
 type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefined; filter: Filter };
 
-const orderFor = ({ events, filter }: Target): Order => ({ ids: events?.map(({ id }) => id), filter });
+const requestFor = ({ events, filter }: Target): BulkRequest => ({ ids: events?.map(({ id }) => id), filter });
 
 export function orderPlan(action: Action, target: Target): Plan {
   const { verb, done, means, usual } = WORDS[action];
@@ -96,10 +103,10 @@ export function orderPlan(action: Action, target: Target): Plan {
     title: `${verb} ${filter ? `all matching ${noun}s` : whom}?`,
     destructive: action === "cancel",
     async preview() {
-      const dry = await send(action, { ...orderFor(target), dryRun: true });
+      const dry = await send(action, { ...requestFor(target), dryRun: true });
       const { changed } = dry.counts;
       const left = leftAlone(dry);
-      const run = async () => reportOf(action, await send(action, { ...orderFor(target), upTo: dry.upTo }));
+      const run = async () => reportOf(action, await send(action, { ...requestFor(target), upTo: dry.upTo }));
       const body = (
         <>
           <p>
@@ -123,13 +130,13 @@ export function orderPlan(action: Action, target: Target): Plan {
 }
 
 /** Only what is harmless and for one event goes without a dry run. */
-export function OrderButtons({ target, small }: { target: Target; small?: boolean }) {
+export function BulkButtons({ target, small }: { target: Target; small?: boolean }) {
   const { events, filter } = target;
   const candidates = events ?? filter.state?.map((state) => ({ state, kind: filter.kind ?? "task" }));
   return (
     <>
       {(Object.keys(WORDS) as Action[]).map((action) => {
-        const atOnce = async () => reportOf(action, await send(action, orderFor(target)));
+        const atOnce = async () => reportOf(action, await send(action, requestFor(target)));
         return (
           <ActionButton
             key={action}

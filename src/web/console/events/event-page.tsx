@@ -5,7 +5,7 @@ import { formatDuration, formatTime, sentence } from "../../shared/format.ts";
 import { usePoll, useTitle } from "../../shared/hooks.ts";
 import { Banner } from "../../shared/parts.tsx";
 import { useActions } from "../actions/actions.tsx";
-import { OrderButtons } from "../actions/bulk-actions.tsx";
+import { BulkButtons } from "../actions/bulk-actions.tsx";
 import { eventAddress, eventsAddress, queryOf } from "../address.ts";
 import { Remedy } from "../remedy.tsx";
 import { StateBadge } from "../states.tsx";
@@ -81,7 +81,7 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
           </h2>
           {state !== "done" && !gone && (
             <div class="row">
-              <OrderButtons target={{ events: [event] }} />
+              <BulkButtons target={{ events: [event] }} />
             </div>
           )}
         </div>

@@ -6,7 +6,7 @@ import { sentence } from "../../shared/format.ts";
 import { useTitle } from "../../shared/hooks.ts";
 import { Banner, Button } from "../../shared/parts.tsx";
 import { useActions } from "../actions/actions.tsx";
-import { OrderButtons } from "../actions/bulk-actions.tsx";
+import { BulkButtons } from "../actions/bulk-actions.tsx";
 import { eventsAddress } from "../address.ts";
 import { EventTable } from "./event-table.tsx";
 import { FilterForm } from "./filter-form.tsx";
@@ -78,7 +78,7 @@ export function ListPage({ status, params }: { status: Status; params: URLSearch
                 <span id="scope" class={selected.length > 0 ? "badge accent" : "muted"}>
                   {selected.length > 0 ? `${selected.length} selected` : "All matching"}
                 </span>
-                <OrderButtons small target={selected.length > 0 ? { events: selected } : { filter: whole }} />
+                <BulkButtons small target={selected.length > 0 ? { events: selected } : { filter: whole }} />
               </div>
             )}
           </div>
