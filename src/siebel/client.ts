@@ -1,5 +1,6 @@
 import type { Context, Store } from "../base/context.ts";
 import { Unavailable } from "../base/errors.ts";
+import { createHttpClient } from "../http/client.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
 import { descendants, textElement, type XmlElement } from "../soap/xml.ts";
 import { Connection, type Compose } from "./connection.ts";
@@ -41,8 +42,14 @@ function oneField(name: string, value: string, signal?: AbortSignal): Compose {
   };
 }
 
-export function createSiebel(settings: SiebelTarget, store: Store, context: Context): SiebelClient {
-  const connection = new Connection(settings, store, context);
+/** `openHttp` lets the proof reach a Siebel on a simulated clock. */
+export function createSiebel(
+  settings: SiebelTarget,
+  store: Store,
+  context: Context,
+  openHttp = createHttpClient,
+): SiebelClient {
+  const connection = new Connection(settings, store, context, openHttp);
 
   /** Any fault of Siebel's own about the made-up id passes: a probe that could never succeed would stop all work. */
   async function probe(signal?: AbortSignal): Promise<void> {

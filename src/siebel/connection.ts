@@ -1,7 +1,7 @@
 // Sends calls: the cap on those in flight, and session tokens with their renewal.
 import type { Context, Store } from "../base/context.ts";
 import { Unavailable } from "../base/errors.ts";
-import { createHttpClient, HttpFailure, type HttpClient } from "../http/client.ts";
+import { HttpFailure, type createHttpClient, type HttpClient } from "../http/client.ts";
 import { SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
 import { Logins } from "./logins.ts";
 import { readReply, type Reply, type Sent } from "./replies.ts";
@@ -22,14 +22,16 @@ type Link = { settings: SiebelTarget; http: HttpClient; tokens: string[] };
 export class Connection {
   readonly logins: Logins;
   readonly #context: Context;
+  readonly #openHttp: typeof createHttpClient;
   readonly #slots = new Gate(() => this.settings.concurrency);
   readonly #opened: HttpClient[] = [];
   #link: Link;
   #lastOutage: Unavailable | undefined;
   #closed = false;
 
-  constructor(settings: SiebelTarget, store: Store, context: Context) {
+  constructor(settings: SiebelTarget, store: Store, context: Context, openHttp: typeof createHttpClient) {
     this.#context = context;
+    this.#openHttp = openHttp;
     this.logins = new Logins(settings, store, context);
     this.#link = this.#open(settings);
   }
@@ -70,7 +72,7 @@ export class Connection {
 
   #open(settings: SiebelTarget): Link {
     const { tls, proxy, timeout } = settings;
-    const http = createHttpClient({ tls, proxy, timeout, clock: this.#context.clock });
+    const http = this.#openHttp({ tls, proxy, timeout, clock: this.#context.clock });
     this.#opened.push(http);
     return { settings, http, tokens: [] };
   }
