@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import pMap, { pMapStop } from "p-map";
 
 const SLICE = 200;
 
@@ -15,25 +16,27 @@ export async function walk<T>(items: Iterable<T>, visit: (item: T) => unknown, m
   }
 }
 
-/** As `walk`, for actions that take time: `width` items at a time. */
+/**
+ * As `walk`, for actions that take time: `width` items at a time, started in order. After a failure or an abort it
+ * starts no more, and settles once those under way have ended, so that none outlives the call. Items are taken
+ * as they are needed; p-map keeps one array slot for each, 11 MB for a million.
+ */
 export async function forEachGently<T>(
   items: Iterable<T>,
   action: (item: T) => Promise<unknown>,
   { width = 1, signal }: { width?: number; signal?: AbortSignal } = {},
 ): Promise<void> {
-  const iterator = items[Symbol.iterator]();
-  let started = 0;
-  let failed = false;
-  const lane = async () => {
-    for (let item = iterator.next(); !item.done && !failed && !signal?.aborted; item = iterator.next()) {
-      try {
-        await action(item.value);
-      } catch (error) {
-        failed = true;
-        throw error;
-      }
-      if (++started % SLICE === 0) await setImmediate();
+  const failures: unknown[] = [];
+  // Not p-map's own `signal` and `stopOnError`, which reject while actions are still under way.
+  const run = async (item: T, index: number) => {
+    if (failures.length > 0 || signal?.aborted) return pMapStop;
+    try {
+      await action(item);
+    } catch (error) {
+      failures.push(error);
     }
+    if ((index + 1) % SLICE === 0) await setImmediate();
   };
-  await Promise.all(Array.from({ length: width }, lane));
+  await pMap(items, run, { concurrency: width });
+  if (failures.length > 0) throw failures[0];
 }

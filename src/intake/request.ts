@@ -1,4 +1,5 @@
 // What a request asks for, whether it came over HTTP or as a dropped file.
+import { forEachGently } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
 import { decodeText, printable, shorten } from "../base/text.ts";
 import { mendCharacters } from "../siebel/characters.ts";
@@ -111,25 +112,14 @@ export function readRequest(bytes: Uint8Array, timeZone: string): Request {
   throw new BadInput("the file is neither a SOAP request nor JSON tasks: it must start with <, { or [");
 }
 
-/** Starts the calls in order. After a failure it starts no more, and throws once those under way have ended. */
-async function forEachBounded<T>(items: T[], call: (item: T) => Promise<void>): Promise<void> {
-  const failures: unknown[] = [];
-  let next = 0;
-  const lane = async () => {
-    while (next < items.length && failures.length === 0) await call(items[next++] as T);
-  };
-  const lanes = Math.min(items.length, HANDED_IN_AT_ONCE);
-  await Promise.all(Array.from({ length: lanes }, () => lane().catch((error) => failures.push(error))));
-  if (failures.length > 0) throw failures[0];
-}
-
 /** Resolves once all of it is on disk. After a DiskFault some of it may be; handing it in again is harmless. */
 export async function handIn({ tasks, removals }: Request, inbox: Inbox, options: Origin): Promise<Receipt> {
   const receipt = { stored: 0, repeats: 0, removed: removals.length };
-  await forEachBounded(tasks, async (task) => {
+  const accept = async (task: Task) => {
     const result = await inbox.accept(task, options);
     receipt[result === "stored" ? "stored" : "repeats"] += 1;
-  });
-  await forEachBounded(removals, (id) => inbox.remove(id, { source: options.source }));
+  };
+  await forEachGently(tasks, accept, { width: HANDED_IN_AT_ONCE });
+  await forEachGently(removals, (id) => inbox.remove(id, { source: options.source }), { width: HANDED_IN_AT_ONCE });
   return receipt;
 }

@@ -1,4 +1,5 @@
 // What finished messages have left behind, so that one that comes again or late cannot undo a later one.
+import { LRUCache } from "lru-cache";
 import type { Fact, Header } from "../spool/event-file.ts";
 import { readHistory } from "../spool/history-reader.ts";
 import { REMEMBERED } from "../spool/history.ts";
@@ -6,19 +7,8 @@ import { parseFileName } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import { isBefore, MESSAGE, tryMessage, type Action, type MessageFact, type Position } from "./message.ts";
 
-/** Drops the older half when it is full. */
-class Recent<T> {
-  #newer = new Map<string, T>();
-  #older = new Map<string, T>();
-
-  get(key: string): T | undefined {
-    return this.#newer.get(key) ?? this.#older.get(key);
-  }
-
-  set(key: string, value: T): void {
-    if (this.#newer.set(key, value).size >= REMEMBERED) [this.#older, this.#newer] = [this.#newer, new Map()];
-  }
-}
+/** Read with `peek`, so that what was written longest ago goes first. Unlike `max`, this sets no memory aside. */
+const BOUNDED = { maxSize: REMEMBERED, sizeCalculation: () => 1 };
 
 export type Request = Position & { action: Action };
 
@@ -26,8 +16,8 @@ const streamOf = (key: string, { topic, partition }: Position) => `${key} ${topi
 
 export class Memory {
   /** For each record and partition, the highest offset and time. A record is forgotten as a whole or not at all. */
-  readonly #marks = new Recent<{ offset: bigint; timestamp: number }>();
-  readonly #requests = new Recent<Request>();
+  readonly #marks = new LRUCache<string, { offset: bigint; timestamp: number }>(BOUNDED);
+  readonly #requests = new LRUCache<string, Request>(BOUNDED);
 
   /** Reads as far back in the history as the spool itself does. */
   static async load(spool: Spool): Promise<Memory> {
@@ -51,7 +41,7 @@ export class Memory {
     if (!message) return;
     const { topic, partition, offset, timestamp } = message;
     const stream = streamOf(parseFileName(`${header.event}.evt`)?.key ?? "", message);
-    const mark = this.#marks.get(stream);
+    const mark = this.#marks.peek(stream);
     const overtaken = mark && mark.offset > BigInt(offset) && mark.timestamp >= timestamp;
     if (!overtaken)
       this.#marks.set(stream, { offset: BigInt(offset), timestamp: Math.max(timestamp, mark?.timestamp ?? 0) });
@@ -65,18 +55,18 @@ export class Memory {
 
   /** A topic that was made anew uses its offsets again, but with later times. */
   isReplay(key: string, message: Position): boolean {
-    const mark = this.#marks.get(streamOf(key, message));
+    const mark = this.#marks.peek(streamOf(key, message));
     const { offset, timestamp } = message;
     return mark !== undefined && BigInt(offset) <= mark.offset && timestamp > 0 && timestamp <= mark.timestamp;
   }
 
   lastRequest(mediaUrl: string): Request | undefined {
-    return this.#requests.get(mediaUrl);
+    return this.#requests.peek(mediaUrl);
   }
 
   /** A request about this task that was written after `message`, and has already been carried out. */
   laterThan(message: Position, mediaUrl: string): Request | undefined {
-    const last = this.#requests.get(mediaUrl);
+    const last = this.#requests.peek(mediaUrl);
     return last && isBefore(message, last) && message.timestamp <= last.timestamp ? last : undefined;
   }
 }

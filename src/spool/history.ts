@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Clock } from "../base/clock.ts";
 import type { Disk } from "./disk.ts";
 import type { Durable } from "./durable.ts";
@@ -20,10 +21,16 @@ export class History {
   readonly #place: { disk: Disk; durable: Durable; root: string; keepMs: number; simulated: boolean };
   readonly #clock: Clock;
   readonly #flush = sharedWork(() => this.#write());
-  readonly #ring: Recent[] = [];
+  /** Read with `has` only, so that events are forgotten in the order in which they finished. */
+  readonly #byId = new LRUCache<string, Recent>({
+    // Unlike `max`, this sets no memory aside in advance.
+    maxSize: REMEMBERED,
+    sizeCalculation: () => 1,
+    dispose: (oldest) => {
+      if (this.#byKey.get(oldest.key) === oldest) this.#byKey.delete(oldest.key);
+    },
+  });
   readonly #byKey = new Map<string, Recent>();
-  readonly #ids = new Set<string>();
-  #remembered = 0;
   #count = 0;
   #unwritten: Finished[] = [];
   /** The file that is known to exist and to end in a whole line. */
@@ -44,7 +51,7 @@ export class History {
   }
 
   has(id: string): boolean {
-    return this.#ids.has(id);
+    return this.#byId.has(id);
   }
 
   /** Call it once, before the first `add`. */
@@ -66,14 +73,7 @@ export class History {
   }
 
   #remember(recent: Recent): void {
-    const slot = this.#remembered++ % REMEMBERED;
-    const oldest = this.#ring[slot];
-    if (oldest) {
-      this.#ids.delete(oldest.id);
-      if (this.#byKey.get(oldest.key) === oldest) this.#byKey.delete(oldest.key);
-    }
-    this.#ring[slot] = recent;
-    this.#ids.add(recent.id);
+    this.#byId.set(recent.id, recent);
     this.#byKey.set(recent.key, recent);
   }
 

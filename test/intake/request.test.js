@@ -139,7 +139,8 @@ describe("handIn", () => {
     const inbox = { calls: [], open: 0, mostOpen: 0 };
     inbox.accept = async ({ MediaURL }, options) => {
       inbox.calls.push({ MediaURL, ...options });
-      if (MediaURL === failing) throw new DiskFault("full");
+      // It fails once all the first calls have started, and before any of them ends.
+      if (MediaURL === failing) await new Promise((_, reject) => process.nextTick(reject, new DiskFault("full")));
       inbox.mostOpen = Math.max(inbox.mostOpen, ++inbox.open);
       await setImmediate();
       inbox.open -= 1;

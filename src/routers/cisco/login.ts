@@ -1,4 +1,5 @@
 // CCP locks its administrator out after five failed logins, so a wrong password must not be tried again and again.
+import pLimit from "p-limit";
 import type { Context } from "../../base/context.ts";
 import { raise } from "../trouble.ts";
 
@@ -13,7 +14,7 @@ export class Login {
   readonly #context: Context;
   #credentials: Credentials;
   #refusedAt = -Infinity;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor({ username, password }: Credentials, context: Context) {
     this.#credentials = { username, password };
@@ -32,7 +33,7 @@ export class Login {
 
   /** One request at a time, so that a refusal is seen before the next login. */
   use<Reply extends { status: number }>(send: (auth: Required<Credentials>) => Promise<Reply>): Promise<Reply> {
-    const result = this.#last.then(async () => {
+    return this.#inTurn(async () => {
       const { clock } = this.#context;
       const credentials = this.#credentials;
       const { username, password } = credentials;
@@ -44,7 +45,5 @@ export class Login {
       raise(this.#context, { code: "cisco-login-refused", message: REFUSED, remedy: REMEDY });
       throw new Error(`${REFUSED}. ${REMEDY}`);
     });
-    this.#last = result.catch(() => {});
-    return result;
   }
 }
