@@ -1,6 +1,5 @@
 import { createAdministration } from "./api/administration.ts";
 import { Alerts } from "./monitoring/alerts/alerts.ts";
-import { ciscoRoutes } from "./api/cisco-routes.ts";
 import { serveMetrics } from "./monitoring/metrics.ts";
 import { watchReadiness } from "./monitoring/readiness.ts";
 import { startAdmin } from "./api/server.ts";
@@ -10,10 +9,9 @@ import { keysNeedingRestart, type Config } from "./settings.ts";
 import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
 import type { KafkaHealth } from "./kafka/health.ts";
-import { BuiltinRouter, createBuiltinRouter } from "./routers/builtin/router.ts";
-import { CiscoRouter, createCiscoRouter } from "./routers/cisco/router.ts";
-import { createModuleRouter } from "./routers/module.ts";
-import type { Router, RouterHost } from "./routers/router.ts";
+import { connectOperations } from "./operations/live.ts";
+import { createRouter } from "./routers/create.ts";
+import type { ManagedRouter } from "./routers/managed.ts";
 import { createSiebel } from "./siebel/client.ts";
 import type { SiebelTarget } from "./siebel/settings.ts";
 import { claimMode } from "./spool/mode.ts";
@@ -46,26 +44,6 @@ export function siebelTarget({ siebel }: Config): SiebelTarget {
   throw new UserError(
     "There is no Siebel to talk to. Give --siebel-url URL (or siebel.url in the config), or try evtspool with --simulate.",
   );
-}
-
-function createRouter(settings: Config["router"], host: Omit<RouterHost, "options">): Router | Promise<Router> {
-  switch (settings.type) {
-    case "builtin":
-      if (settings.agents.length === 0) host.log.warn("Tasks will wait, since there is no agent: set router.agents.");
-      return createBuiltinRouter(settings, { ...host, options: undefined });
-    case "cisco": {
-      const { feedUrl } = settings;
-      if (!feedUrl) throw new UserError("router.feedUrl is missing: give the URL of Cisco's task feed.");
-      return createCiscoRouter({ ...settings, feedUrl }, { ...host, options: undefined });
-    }
-    case "module":
-      return createModuleRouter(settings.module, { ...host, options: settings.options });
-  }
-}
-
-function reconfigureRouter(router: Router, settings: Config["router"]): void {
-  if (router instanceof BuiltinRouter && settings.type === "builtin") router.reconfigure(settings);
-  if (router instanceof CiscoRouter && settings.type === "cisco") router.reconfigure(settings);
 }
 
 /** Without settings, no Kafka client is loaded. */
@@ -123,7 +101,8 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     );
     engines.push(() => engine.stop());
     const { parts } = engine;
-    const { router, inbox } = engine.workflow;
+    const { inbox } = engine.workflow;
+    const router: ManagedRouter = engine.workflow.router;
 
     const kafka = await loadKafka(simulated ? undefined : config.kafka, engine, context);
     supports.push(() => kafka?.close());
@@ -133,13 +112,13 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const readiness = watchReadiness(parts, destinations, context);
     supports.push(() => readiness.close());
     const metrics = serveMetrics({ parts, destinations, kafkaHealth, problems: readiness.problems }, context);
-    const administration = await createAdministration({ engine, siebel, kafkaHealth }, context);
+    const connected = await connectOperations({ engine, siebel, kafkaHealth }, context);
+    inlets.push(() => connected.close());
+    const administration = createAdministration(connected, context);
     inlets.push(() => administration.close());
 
-    const builtin = router instanceof BuiltinRouter ? router : undefined;
-    const routerRoutes = router instanceof CiscoRouter ? [ciscoRoutes(router)] : [];
-    const routes = [...administration.routes, readiness.routes, metrics.routes, ...routerRoutes];
-    const admin = await startAdmin(config.admin, { builtin, routes, token: administration.token }, context);
+    const routes = [...administration.routes, readiness.routes, metrics.routes];
+    const admin = await startAdmin(config.admin, { router, routes, token: administration.token }, context);
     supports.push(() => admin.close());
     const intake = await startIntake(config.intake, { inbox, timeZone }, context);
     inlets.push(() => intake.close());
@@ -163,7 +142,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
       commit();
       parts.groups = nextGroups;
       siebel.reconfigure(target);
-      reconfigureRouter(router, next.router);
+      router.reconfigure?.(next.router);
       admin.reconfigure(next.admin);
       intake.reconfigure(next.intake);
       alerts.reconfigure(next);

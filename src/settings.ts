@@ -11,20 +11,11 @@ import { decodeText } from "./base/text.ts";
 import { parseSettings } from "./config/yaml.ts";
 import { intakeSettings } from "./intake/settings.ts";
 import { kafkaSettings } from "./kafka/settings.ts";
-import { builtinSettings } from "./routers/builtin/settings.ts";
-import { ciscoSettings } from "./routers/cisco/settings.ts";
-import { moduleSettings } from "./routers/module.ts";
+import { routerReloads, routerSettings } from "./routers/settings.ts";
 import { siebelSettings } from "./siebel/settings.ts";
 import { spoolSettings } from "./spool/settings.ts";
 import { workerSettings } from "./scheduler/settings.ts";
 import { distinctNames, groupSettings } from "./workflow/groups.ts";
-
-const routerSettings = z.preprocess(
-  (value = {}) => (typeof value === "string" ? { type: value } : { type: "builtin", ...(value as object) }),
-  z.discriminatedUnion("type", [builtinSettings, ciscoSettings, moduleSettings], {
-    error: "write builtin, cisco or module",
-  }),
-);
 
 export const configSchema = z
   .strictObject({
@@ -60,8 +51,8 @@ export async function loadConfig(file?: string): Promise<Config> {
 /** The keys that a running daemon takes from a reloaded config, each with all that is below it. */
 function isReloadable(key: string, { router }: Config): boolean {
   if (key === "siebel.timeZone") return false;
-  if (key.startsWith("router.") && router.type === "builtin") return true;
-  return /^(groups|alerts|log|siebel)\b|^(intake|admin|router)\.(username|password)$|^intake\.allow$/.test(key);
+  if (key.startsWith("router.")) return routerReloads(router, key.slice("router.".length));
+  return /^(groups|alerts|log|siebel)\b|^(intake|admin)\.(username|password)$|^intake\.allow$/.test(key);
 }
 
 /** The keys that differ and take effect only at a start. */

@@ -6,7 +6,7 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import type { AdminEnv } from "./auth.ts";
+import type { AdminEnv } from "../http/roles.ts";
 import { COMMAND_HOST, COMMAND_TLS } from "./announcement.ts";
 
 export type CommandPort = { port: number; close(): void };

@@ -5,8 +5,8 @@ import type { Clock } from "../base/clock.ts";
 import { BadInput, messageOf, UserError } from "../base/errors.ts";
 import * as requests from "./api-requests.ts";
 import type { Series, Status } from "../operations/api-types.ts";
-import type { AdminEnv } from "./auth.ts";
-import { streamState } from "./event-stream.ts";
+import type { AdminEnv } from "../http/roles.ts";
+import { streamState } from "../http/event-stream.ts";
 import type { Operations } from "../operations/operations.ts";
 
 const STREAM_EVERY = 1000;

@@ -1,24 +1,21 @@
-import type { HttpBindings } from "@hono/node-server";
 import type { MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
 import type { Context } from "../base/context.ts";
 import { sameSecret } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
-import type { BuiltinRouter } from "../routers/builtin/router.ts";
+import type { AdminEnv } from "../http/roles.ts";
+import type { ManagedRouter } from "../routers/managed.ts";
 import { foldText } from "../task/task.ts";
-import type { Identity } from "./identity.ts";
+import type { Identity } from "../http/identity.ts";
 import type { AdminSettings } from "./settings.ts";
 
-export type Accounts = { settings: AdminSettings; builtin?: BuiltinRouter; token?: string };
-
-/** `stillAllowed` is for a reply that outlives its request: a reload may have changed the password. */
-export type AdminEnv = { Bindings: HttpBindings; Variables: { identity: Identity; stillAllowed: () => boolean } };
+export type Accounts = { settings: AdminSettings; router?: ManagedRouter; token?: string };
 
 const WRONG_PASSWORDS = { most: 10, perMs: 60_000 };
 
 /** Wrong credentials are nobody, even where none at all would be the administrator. */
-function identify(request: Request, { settings, builtin, token }: Accounts): Identity | undefined {
+function identify(request: Request, { settings, router, token }: Accounts): Identity | undefined {
   const header = request.headers.get("authorization");
   if (header === null) return settings.password ? undefined : { role: "administrator", anonymous: true };
   const administrator = { role: "administrator", anonymous: false } as const;
@@ -28,7 +25,7 @@ function identify(request: Request, { settings, builtin, token }: Accounts): Ide
   const given = basicCredentials(request);
   if (!given) return undefined;
   const matches = (password?: string) => sameSecret(given.password, password ?? "") && password !== undefined;
-  const agent = builtin?.account(given.username);
+  const agent = router?.account?.(given.username);
   if (matches(agent?.password) && agent) return { role: "agent", id: agent.id };
   return matches(settings.password) && given.username === settings.username ? administrator : undefined;
 }
@@ -66,19 +63,3 @@ export function authenticate(accounts: Accounts, { clock, log }: Context): Middl
     await next();
   };
 }
-
-export const administratorOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
-  if (c.var.identity.role !== "administrator") {
-    throw new HTTPException(403, { message: "only the administrator may do this, and you are signed in as an agent" });
-  }
-  await next();
-};
-
-/** For paths with an `:agent`. The administrator may act for anyone. */
-export const thatAgentOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
-  const { identity } = c.var;
-  if (identity.role === "agent" && foldText(identity.id) !== foldText(c.req.param("agent") ?? "")) {
-    throw new HTTPException(403, { message: `you are signed in as "${identity.id}" and may act only as that agent` });
-  }
-  await next();
-};

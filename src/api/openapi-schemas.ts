@@ -6,7 +6,7 @@ import { STATES } from "../spool/states.ts";
 import { LONGEST_FIELD, LONGEST_MEDIA_URL, OPTIONAL_FIELDS } from "../task/task.ts";
 import { stateOrDone } from "./api-requests.ts";
 import type * as Api from "../operations/api-types.ts";
-import type { Identity } from "./identity.ts";
+import type { Identity } from "../http/identity.ts";
 
 const { array, object } = z;
 const [text, number, flag, time] = [z.string(), z.number(), z.boolean(), z.iso.datetime()];

@@ -6,14 +6,14 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Context } from "../base/context.ts";
 import { BadInput, DiskFault, isUnavailable, messageOf, UserError } from "../base/errors.ts";
 import { isLoopback, listen, type Listener } from "../http/listener.ts";
-import { UnknownAgent, type BuiltinRouter } from "../routers/builtin/router.ts";
-import { agentRoutes } from "./agent-routes.ts";
-import { administratorOnly, authenticate, type Accounts, type AdminEnv } from "./auth.ts";
+import { administratorOnly, type AdminEnv } from "../http/roles.ts";
+import type { ManagedRouter } from "../routers/managed.ts";
+import { authenticate, type Accounts } from "./auth.ts";
 import { pages } from "./pages.ts";
 import type { AdminSettings } from "./settings.ts";
 
 type AdminParts = {
-  builtin?: BuiltinRouter;
+  router?: ManagedRouter;
   /** Apps with full paths, for the administrator alone. */
   routes?: (Hono | Hono<AdminEnv>)[];
   /** A bearer token that also counts as the administrator. */
@@ -48,12 +48,11 @@ const headers = secureHeaders({
 function statusOf(error: Error): ContentfulStatusCode | undefined {
   if (error instanceof HTTPException) return error.status;
   if (error instanceof BadInput) return 400;
-  if (error instanceof UnknownAgent) return 404;
   if (error instanceof UserError) return 409;
   return error instanceof DiskFault || isUnavailable(error) ? 503 : undefined;
 }
 
-function createApp(accounts: Accounts, { builtin, routes = [] }: AdminParts, context: Context): Hono<AdminEnv> {
+function createApp(accounts: Accounts, { router, routes = [] }: AdminParts, context: Context): Hono<AdminEnv> {
   const app = new Hono<AdminEnv>();
   app.use(headers, async (c, next) => {
     await next();
@@ -65,7 +64,7 @@ function createApp(accounts: Accounts, { builtin, routes = [] }: AdminParts, con
   const tooLarge = { error: `the body is larger than ${LARGEST_BODY} bytes` };
   app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.json(tooLarge, 413, { connection: "close" }) }));
   app.get("/api/me", (c) => c.json(c.var.identity));
-  if (builtin) app.route("/", agentRoutes(builtin, context.clock));
+  if (router?.routes) app.route("/", router.routes());
 
   app.use(administratorOnly);
   for (const route of routes) app.route("/", route as Hono<AdminEnv>);
@@ -81,7 +80,7 @@ function createApp(accounts: Accounts, { builtin, routes = [] }: AdminParts, con
 }
 
 export async function startAdmin(settings: AdminSettings, parts: AdminParts, context: Context): Promise<Admin> {
-  const accounts: Accounts = { settings, builtin: parts.builtin, token: parts.token };
+  const accounts: Accounts = { settings, router: parts.router, token: parts.token };
   const listener = await listen(createApp(accounts, parts, context).fetch, settings, context);
   if (!isLoopback(settings.host) && !settings.tls) {
     context.log.warn("Passwords and tasks cross the network unencrypted on the admin port: set admin.tls.");

@@ -8,8 +8,7 @@ import { loadConfig, type Config } from "../settings.ts";
 import { Catalog } from "../spool/catalog.ts";
 import { Spool } from "../spool/spool.ts";
 import { loadGroups } from "../workflow/groups.ts";
-import type { Finding } from "./checks/finding.ts";
-import { checkRouter } from "./checks/router.ts";
+import { checkRouter, type Finding } from "../routers/check.ts";
 import { checkSiebel } from "./checks/siebel.ts";
 import { checkSpool } from "./checks/spool.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
@@ -56,7 +55,7 @@ async function checkAll(root: string, options: CheckOptions): Promise<Result[]> 
     attempt("groups", () => checkGroups(config)),
     attempt("spool", async () => checkSpool(await opening, config.spool)),
     attempt("siebel", async () => checkSiebel({ ...siebel, url }, await opening.catch(() => NO_SPOOL))),
-    attempt("router", () => checkRouter(config.router)),
+    attempt("router", () => checkRouter(config.router, quietContext())),
     attempt("mail", async () => ({ text: await checkMail(alerts), warning: !alerts.smtp && !alerts.webhook })),
     ...(kafka
       ? [attempt("kafka", async () => ({ text: await (await import("../kafka/check.ts")).checkKafka(kafka) }))]

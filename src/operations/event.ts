@@ -52,7 +52,7 @@ export function lastError({ file }: Content): Extract<RunFact, { fact: "error" }
 }
 
 export function causeOf({ live }: View, reading: Reading): string | undefined {
-  const retry = reading.entry && live?.engine.parts.scheduler.retries.about(reading.entry);
+  const retry = reading.entry && live?.retryOf(reading.entry);
   return retry?.cause ?? reading.unreadable ?? lastError(reading)?.cause;
 }
 

@@ -3,14 +3,13 @@ import type { View } from "./view.ts";
 
 /** Tries now whatever waits for a backoff. A daemon that starts does that anyway, so without one nothing changes. */
 export async function flush({ catalog, live }: View, dryRun: boolean): Promise<FlushResult> {
-  const scheduler = live?.engine.parts.scheduler;
-  const down = scheduler?.destinations.health().filter(({ state }) => state === "down") ?? [];
+  const down = live?.destinations().filter(({ state }) => state === "down") ?? [];
   let events = 0;
-  if (!dryRun) scheduler?.destinations.testNow();
+  if (!dryRun) live?.testDestinations();
   await catalog.walk((entry) => {
     if (entry.state !== "error" && entry.state !== "paused") return;
     events++;
-    if (!dryRun) scheduler?.retries.hurry(entry);
+    if (!dryRun) live?.retryNow(entry);
   });
   return { events, destinations: down.map(({ name }) => name), running: live !== undefined };
 }

@@ -64,7 +64,7 @@ export function createOperations(parts: OperationParts): Operations {
       const result = await setPause(pausing, target, false);
       if (target.dryRun) return result;
       if (target.destination === SIEBEL) await parts.allowLogins();
-      view.live?.engine.parts.scheduler.destinations.testNow();
+      view.live?.testDestinations();
       return result;
     },
     submit: (submission) => submit(parts, submission),

@@ -12,7 +12,7 @@ const MOST_SHOWN = 50;
 function nextTryOf({ live }: View, reading: Reading): string | undefined {
   const { entry } = reading;
   if (entry?.state !== "error" && entry?.state !== "paused") return undefined;
-  const time = live?.engine.parts.scheduler.retries.about(entry)?.nextTry;
+  const time = live?.retryOf(entry)?.nextTry;
   return time === undefined ? lastError(reading)?.nextTry : new Date(time).toISOString();
 }
 

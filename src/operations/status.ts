@@ -10,11 +10,7 @@ export const readPauses = async ({ disk, root }: View): Promise<Pause[]> =>
   parsePauses(await readStored(disk, root, PAUSES));
 
 export function destinationsOf({ live }: View, pauses: Pause[]): DestinationStatus[] {
-  if (live) {
-    return live.engine.parts.scheduler.destinations
-      .health()
-      .map(({ since, ...rest }) => ({ ...rest, ...(since !== undefined && { since: new Date(since).toISOString() }) }));
-  }
+  if (live) return live.destinations();
   const paused = namesPaused(pauses, "destination");
   const names = [...new Set([SIEBEL, ROUTER, ...paused])];
   return names.map((name) => ({ name, state: paused.includes(name) ? "paused" : "unknown" }));
@@ -36,7 +32,7 @@ export async function readStatus(view: View): Promise<Status> {
     destinations: destinationsOf(view, pauses),
     pauses,
     freeMegabytes: Math.floor((await view.disk.freeBytes(view.root)) / 2 ** 20),
-    kafka: view.live?.kafkaHealth?.(),
+    kafka: view.live?.kafka(),
   };
   const trouble = await findTrouble(view, facts, census.oldest);
   return { healthy: trouble.every(({ level }) => level !== "problem"), trouble, ...facts };

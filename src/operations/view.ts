@@ -1,23 +1,31 @@
 import type { Clock } from "../base/clock.ts";
 import { codeOf, UserError } from "../base/errors.ts";
-import type { Engine } from "../engine.ts";
-import type { KafkaHealth } from "../kafka/health.ts";
-import type { BuiltinRouter } from "../routers/builtin/router.ts";
-import { Catalog, newEntry } from "../spool/catalog.ts";
+import type { ExplainTicket } from "../routers/managed.ts";
+import { Catalog, newEntry, type Entry } from "../spool/catalog.ts";
 import { guardDisk, type Disk } from "../spool/disk.ts";
 import { listSpool, ownPath, type Listing } from "../spool/layout.ts";
 import { isSimulated, MODE } from "../spool/mode.ts";
 import { isDropName, parseFileName } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
 import { readStored } from "../spool/store.ts";
-import type { DaemonStatus, Trouble } from "./api-types.ts";
+import type { DaemonStatus, DestinationStatus, KafkaStatus, Trouble } from "./api-types.ts";
 
-/** What only a running daemon knows. */
+/** What only a running daemon knows or does. */
 export type Live = {
-  engine: Engine;
-  /** The router, if it is the built-in one. */
-  builtin?: BuiltinRouter;
-  kafkaHealth?: () => KafkaHealth;
+  /** Siebel's. */
+  timeZone: string;
+  destinations(): DestinationStatus[];
+  /** Tests whatever is down, without waiting for its turn. */
+  testDestinations(): void;
+  /** The latest error and the next try, which the file stops recording after many in a row. */
+  retryOf(entry: Entry): { cause: string; nextTry?: number } | undefined;
+  retryNow(entry: Entry): void;
+  /** Whether the router's limits hold this task back. */
+  waitsForCapacity(entry: Entry): boolean;
+  /** Looks at the router once, for any number of tickets. */
+  explainAtRouter(): ExplainTicket | undefined;
+  kafka(): KafkaStatus | undefined;
+  /** What the files do not show. */
   trouble(): Promise<Trouble[]>;
 };
 

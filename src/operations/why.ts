@@ -1,13 +1,13 @@
 // Where an event is and why, in words.
+import type { ExplainTicket, Why } from "../routers/managed.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { COPY } from "../spool/names.ts";
 import { routeTime } from "../task/task.ts";
-import type { TaskState } from "../workflow/task-state.ts";
+import type { TaskFact, TaskState } from "../workflow/task-state.ts";
 import type { Pause } from "./api-types.ts";
 import type { Reading } from "./event.ts";
 import { destinationsOf, readPauses } from "./status.ts";
 import type { View } from "./view.ts";
-import { askRouter, type Why } from "./why-at-router.ts";
 import { pauseText, resumeCommand } from "./words.ts";
 
 export type Explain = (reading: Reading) => Why;
@@ -24,13 +24,21 @@ function whyWaiting({ live, clock }: View, entry: Entry, taskState: TaskState | 
   if (attempt.routed) return `${attempt.routed.agentId} has it and has not closed it yet.`;
   if (taskState.removal) return "It is being canceled, and waits for the router's answer.";
   if (attempt.reference !== undefined) return "The router has it, and it waits for an agent.";
-  if (live?.engine.workflow.waitsForRoom(entry)) return "It waits for room at the router.";
+  if (live?.waitsForCapacity(entry)) return "It waits for room at the router.";
   const forItsTime = `for its MCA_RouteTimeStamp, ${task.MCA_RouteTimeStamp}`;
   // Without the daemon, Siebel's time zone is not known.
   if (!live && task.MCA_RouteTimeStamp) return `It waits ${forItsTime}, or for room at the router.`;
-  if (live && (routeTime(task, live.engine.parts.timeZone) ?? 0) > clock.now()) return `It waits ${forItsTime}.`;
+  if (live && (routeTime(task, live.timeZone) ?? 0) > clock.now()) return `It waits ${forItsTime}.`;
   if (taskState.refusals > 0) return "The router gave it back, and it waits to be submitted again.";
   return attempt.begun ? "It waits until the router can say whether it has it." : "It waits for room at the router.";
+}
+
+function whyAtRouter({ entry, file, taskState }: Reading, explainTicket: ExplainTicket): Why | undefined {
+  if (entry?.state !== "waiting" || !taskState || taskState.removal) return undefined;
+  const { ticket, reference, routed } = taskState.attempt;
+  if (reference === undefined || routed) return undefined;
+  const submit = (file?.facts as TaskFact[] | undefined)?.findLast((each) => each.fact === "ticket");
+  return explainTicket(ticket, submit?.scriptSelector ?? "");
 }
 
 function whyQueued(view: View, entry: Entry, pauses: Pause[]): Why {
@@ -81,6 +89,6 @@ export function explain(view: View, { entry, record, taskState, unreadable }: Re
 /** For any number of events of one moment. */
 export async function createExplainer(view: View): Promise<Explain> {
   const pauses = await readPauses(view);
-  const atRouter = view.live?.builtin && askRouter(view.live.builtin);
-  return (reading) => atRouter?.(reading) ?? explain(view, reading, pauses);
+  const atRouter = view.live?.explainAtRouter();
+  return (reading) => (atRouter && whyAtRouter(reading, atRouter)) ?? explain(view, reading, pauses);
 }

@@ -1,15 +1,15 @@
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
-import type { BuiltinRouter } from "../routers/builtin/router.ts";
 import type { AgentView, TaskView } from "../routers/builtin/views.ts";
+import type { Desks } from "../routers/create.ts";
 
-/** For `router.agents`, as it would be written in a config. */
-export const SIMULATED_AGENTS = [
-  { id: "agent-1", capacity: 2 },
-  { id: "agent-2", capacity: 2 },
-  { id: "agent-3", capacity: 2 },
-];
+/** For `router.agents`. */
+export const SIMULATED_AGENTS = ["agent-1", "agent-2", "agent-3"].map((id) => ({
+  id,
+  skills: [],
+  capacity: { "*": 2 },
+}));
 
 const REJECT_EVERY = 5;
 
@@ -17,7 +17,7 @@ const between = (least: number, most: number) => least + Math.random() * (most -
 const profile = ({ skills, capacity }: AgentView) => JSON.stringify([skills, capacity]);
 
 /** Plays every configured agent: they go ready, accept most offers and finish them in a few seconds. */
-export function simulateAgents(router: BuiltinRouter, { clock, log }: Context): { close(): void } {
+export function simulateAgents(router: Desks, { clock, log }: Context): { close(): void } {
   const greeted = new Set<string>();
   /** Each pause has a signal of its own, since Node warns of a leak when many listen to one. */
   const inHand = new Map<string, AbortController>();

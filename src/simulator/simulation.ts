@@ -3,8 +3,7 @@ import { sleep } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Config } from "../settings.ts";
 import type { Daemon } from "../daemon.ts";
-import { BuiltinRouter } from "../routers/builtin/router.ts";
-import { builtinSettings } from "../routers/builtin/settings.ts";
+import { desksOf } from "../routers/create.ts";
 import { siebelSettings } from "../siebel/settings.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
 import { isQueued, isRunning } from "../spool/states.ts";
@@ -55,7 +54,7 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
 
   function adaptRouter(router: Config["router"]): Config["router"] {
     if (router.type === "builtin" && router.agents.length === 0) {
-      return { ...router, agents: builtinSettings.parse({ type: "builtin", agents: SIMULATED_AGENTS }).agents };
+      return { ...router, agents: SIMULATED_AGENTS };
     }
     if (router.type !== "cisco" || !ccp) return router;
     const { feedUrl, username, password } = ccp;
@@ -84,8 +83,9 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
     play(daemon) {
       const { parts, workflow } = daemon.engine;
       logMoves(parts);
-      if (workflow.router instanceof BuiltinRouter) {
-        const agents = simulateAgents(workflow.router, parts);
+      const desks = desksOf(workflow.router);
+      if (desks) {
+        const agents = simulateAgents(desks, parts);
         playing.signal.addEventListener("abort", () => agents.close());
       }
       sendSamples(daemon).catch((error) => parts.log.warn(`A sample task was refused: ${messageOf(error)}`));

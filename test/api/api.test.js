@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
-import { agentRoutes } from "../../src/api/agent-routes.ts";
+import { agentRoutes } from "../../src/routers/builtin/routes.ts";
 import { apiRoutes } from "../../src/api/api.ts";
-import { ciscoRoutes } from "../../src/api/cisco-routes.ts";
+import { ciscoRoutes } from "../../src/routers/cisco/routes.ts";
 import { schemas } from "../../src/api/openapi-schemas.ts";
 import { openApi } from "../../src/api/openapi.ts";
 import { createSite, projectRoot } from "../support/daemon.js";

@@ -101,7 +101,7 @@ export function adminCaller(url, authorization) {
 
 export async function serveAdmin(site, config = {}, parts = {}) {
   const settings = adminSettings.parse({ port: 0, ...config });
-  const admin = await startAdmin(settings, { builtin: site.router, ...parts }, site.context);
+  const admin = await startAdmin(settings, { router: site.router, ...parts }, site.context);
   afterTest(() => admin.close());
   return admin;
 }

@@ -8,7 +8,7 @@ import type { SiebelSettings } from "../../siebel/settings.ts";
 import { LOGIN_REFUSED } from "../../siebel/siebel.ts";
 import type { Catalog } from "../../spool/catalog.ts";
 import { quietContext } from "../shared/look-only.ts";
-import type { Finding } from "./finding.ts";
+import type { Finding } from "../../routers/check.ts";
 
 const MOST_PROBLEMS_NAMED = 5;
 

@@ -10,7 +10,7 @@ import { realDisk } from "../../spool/real-disk.ts";
 import type { SpoolSettings } from "../../spool/settings.ts";
 import type { Spool } from "../../spool/spool.ts";
 import { isLocked } from "../shared/reach.ts";
-import type { Finding } from "./finding.ts";
+import type { Finding } from "../../routers/check.ts";
 
 const nearestFolder = (path: string): string =>
   existsSync(path) || dirname(path) === path ? path : nearestFolder(dirname(path));

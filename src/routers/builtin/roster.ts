@@ -1,10 +1,12 @@
 import { z } from "zod";
 import type { Store } from "../../base/context.ts";
-import { messageOf } from "../../base/errors.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
 import { foldText } from "../../task/task.ts";
 import { Agent } from "./agent.ts";
 import type { AgentSettings } from "./settings.ts";
+
+export class UnknownAgent extends UserError {}
 
 const STORE_NAME = "agents";
 const stored = z.object({ ready: z.array(z.string()) }).catch({ ready: [] });

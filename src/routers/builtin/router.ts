@@ -1,19 +1,23 @@
+import type { Hono } from "hono";
 import { BadInput, messageOf, UserError } from "../../base/errors.ts";
 import { shorten } from "../../base/text.ts";
-import type { Outcome, Router, RouterHost, Ticket } from "../router.ts";
+import type { AdminEnv } from "../../http/roles.ts";
+import type { ExplainTicket, ManagedRouter, RouterProblem } from "../managed.ts";
+import type { Outcome, RouterHost, Ticket } from "../router.ts";
+import type { RouterSettings } from "../settings.ts";
 import type { Agent } from "./agent.ts";
 import { describeAgent, describeDesk, describeQueues } from "./describe.ts";
 import { REASONS, type Entry } from "./entry.ts";
+import { explainWaits, unservedQueues } from "./explain.ts";
 import { Floor } from "./floor.ts";
-import { Roster } from "./roster.ts";
+import { Roster, UnknownAgent } from "./roster.ts";
+import { agentRoutes } from "./routes.ts";
 import type { AgentSettings, BuiltinSettings } from "./settings.ts";
 import type { AgentView, Desk, QueueView } from "./views.ts";
 import { watchForStranded } from "./warnings.ts";
 
-export class UnknownAgent extends UserError {}
-
 /** The agents' operations throw UserError when the task is not theirs, or not in the state for it. */
-export class BuiltinRouter implements Router {
+export class BuiltinRouter implements ManagedRouter {
   readonly #host: RouterHost;
   readonly #floor: Floor;
   #check: (entry: Entry) => void;
@@ -54,11 +58,28 @@ export class BuiltinRouter implements Router {
   }
 
   /** Waiting tasks follow the new rules. Agents keep their ready state and what they have accepted. */
-  reconfigure(settings: BuiltinSettings): void {
+  reconfigure(settings: RouterSettings): void {
+    if (settings.type !== "builtin") return;
     this.#floor.reconfigure(settings);
     this.#check = watchForStranded(this.#floor, this.#host);
     for (const entry of this.#floor.entries.values()) this.#check(entry);
     void this.#floor.roster.save();
+  }
+
+  problems(): RouterProblem[] {
+    return unservedQueues(this.queues());
+  }
+
+  explain(): ExplainTicket {
+    const busy = this.agents().filter(({ offered }) => offered > 0);
+    return explainWaits(
+      this.queues(),
+      busy.map(({ id }) => this.desk(id)),
+    );
+  }
+
+  routes(): Hono<AdminEnv> {
+    return agentRoutes(this, this.#host.clock);
   }
 
   agents(): AgentView[] {

@@ -1,13 +1,19 @@
 // Routes through Cisco CCE, by the Task API of its Customer Collaboration Platform (CCP).
+import type { Hono } from "hono";
 import type { Call } from "../../base/context.ts";
+import { counted } from "../../base/counts.ts";
 import { isUnavailable } from "../../base/errors.ts";
+import type { AdminEnv } from "../../http/roles.ts";
+import type { ManagedRouter, RouterProblem } from "../managed.ts";
 import type { Router, RouterHost, Ticket } from "../router.ts";
+import type { RouterSettings } from "../settings.ts";
 import { raise } from "../trouble.ts";
 import type { Doubt } from "./alerts.ts";
 import { Budget, mostInFlight } from "./budget.ts";
 import { CcpClient, NotSent, TaskRefused } from "./client.ts";
 import { Finder } from "./finder.ts";
 import { Follower, type Followed } from "./follower.ts";
+import { ciscoRoutes } from "./routes.ts";
 import type { CiscoSettings } from "./settings.ts";
 import { LONGEST_SELECTOR, taskRequest } from "./task-request.ts";
 
@@ -27,7 +33,7 @@ const PACE = 0.9;
 
 type Settings = CiscoSettings & { feedUrl: string };
 
-export class CiscoRouter implements Router {
+export class CiscoRouter implements ManagedRouter {
   readonly #settings: Settings;
   readonly #host: RouterHost;
   readonly #budget: Budget;
@@ -117,9 +123,22 @@ export class CiscoRouter implements Router {
   }
 
   /** Takes new credentials. Other settings need a restart. */
-  reconfigure(settings: CiscoSettings): void {
+  reconfigure(settings: RouterSettings): void {
+    if (settings.type !== "cisco") return;
     this.#client.login.change(settings);
     this.#follower.retryUnseen();
+  }
+
+  problems(): RouterProblem[] {
+    const count = this.#follower.tasks.filter(({ doubt }) => doubt).length;
+    if (count === 0) return [];
+    const message = `Cisco does not say what became of ${counted(count, "task")}.`;
+    const remedy = "Find them in GET /api/cisco/tasks, and settle each as handled or dropped (docs/cisco.md).";
+    return [{ level: "problem", code: "cisco-doubt", message, remedy }];
+  }
+
+  routes(): Hono<AdminEnv> {
+    return ciscoRoutes(this);
   }
 
   tasks(): CiscoTask[] {

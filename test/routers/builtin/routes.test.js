@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { adminCaller, basic, builtinSite, parseBuiltin, serveAdmin } from "../support/builtin.js";
-import { until } from "../support/until.js";
+import { adminCaller, basic, builtinSite, parseBuiltin, serveAdmin } from "../../support/builtin.js";
+import { until } from "../../support/until.js";
 
 const DESK = "/api/agents/agent-1";
 const authorization = basic("agent-1", "one");

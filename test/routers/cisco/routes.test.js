@@ -1,5 +1,4 @@
 import { expect } from "chai";
-import { ciscoRoutes } from "../../../src/api/cisco-routes.ts";
 import { startAdmin } from "../../../src/api/server.ts";
 import { adminSettings } from "../../../src/api/settings.ts";
 import { afterTest } from "../../support/cleanup.js";
@@ -7,7 +6,7 @@ import { testContext } from "../../support/context.js";
 import { ciscoSite, MINUTE } from "./site.js";
 
 async function api({ router }) {
-  const admin = await startAdmin(adminSettings.parse({ port: 0 }), { routes: [ciscoRoutes(router)] }, testContext());
+  const admin = await startAdmin(adminSettings.parse({ port: 0 }), { router }, testContext());
   afterTest(() => admin.close());
   const tasks = `${admin.url}/api/cisco/tasks`;
   const headers = { "content-type": "application/json" };

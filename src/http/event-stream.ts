@@ -1,7 +1,7 @@
 import type { Context as Request } from "hono";
 import { streamSSE } from "hono/streaming";
 import { sleep, type Clock } from "../base/clock.ts";
-import type { AdminEnv } from "./auth.ts";
+import type { AdminEnv } from "./roles.ts";
 
 type Source = {
   event: string;

@@ -1,7 +1,8 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import type { CiscoRouter } from "../routers/cisco/router.ts";
-import { jsonBody } from "../http/json-body.ts";
+import { jsonBody } from "../../http/json-body.ts";
+import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
+import type { CiscoRouter } from "./router.ts";
 
 const acceptedBody = z.strictObject({ agentId: z.string().regex(/^\P{Cc}{1,100}$/u) });
 
@@ -9,19 +10,19 @@ const UNKNOWN = { error: "no task with this MediaURL is at Cisco: it has ended, 
 const NOT_IN_DOUBT = { error: "Cisco is still routing this task: only a task that raised an alert can be settled" };
 
 /** The Cisco router's API, for the administrator. */
-export function ciscoRoutes(router: CiscoRouter): Hono {
-  const app = new Hono();
+export function ciscoRoutes(router: CiscoRouter): Hono<AdminEnv> {
+  const app = new Hono<AdminEnv>();
 
-  app.get("/api/cisco/tasks", (c) => c.json(router.tasks()));
+  app.get("/api/cisco/tasks", administratorOnly, (c) => c.json(router.tasks()));
 
-  app.post("/api/cisco/tasks/:mediaUrl/accepted", async (c) => {
+  app.post("/api/cisco/tasks/:mediaUrl/accepted", administratorOnly, async (c) => {
     const { agentId } = await jsonBody(c.req, acceptedBody, '{"agentId": "1001"}');
     const result = await router.accepted(c.req.param("mediaUrl"), agentId);
     return result === "unknown" ? c.json(UNKNOWN, 404) : c.json({});
   });
 
   for (const fate of ["handled", "dropped"] as const) {
-    app.post(`/api/cisco/tasks/:mediaUrl/${fate}`, async (c) => {
+    app.post(`/api/cisco/tasks/:mediaUrl/${fate}`, administratorOnly, async (c) => {
       const result = await router.settle(c.req.param("mediaUrl"), fate);
       if (result === "unknown") return c.json(UNKNOWN, 404);
       return result === "not-in-doubt" ? c.json(NOT_IN_DOUBT, 409) : c.json({});

@@ -1,17 +1,31 @@
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
+import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import type { Clock } from "../base/clock.ts";
-import { UnknownAgent, type BuiltinRouter } from "../routers/builtin/router.ts";
-import { administratorOnly, thatAgentOnly, type AdminEnv } from "./auth.ts";
-import { streamState } from "./event-stream.ts";
-import { jsonBody } from "../http/json-body.ts";
+import type { Clock } from "../../base/clock.ts";
+import { streamState } from "../../http/event-stream.ts";
+import { jsonBody } from "../../http/json-body.ts";
+import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
+import { foldText } from "../../task/task.ts";
+import { UnknownAgent } from "./roster.ts";
+import type { BuiltinRouter } from "./router.ts";
 
 const readyBody = z.strictObject({ ready: z.boolean() });
 const transferBody = z.strictObject({ queue: z.string().optional() });
 
+/** For paths with an `:agent`. The administrator may act for anyone. */
+const thatAgentOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
+  const { identity } = c.var;
+  if (identity.role === "agent" && foldText(identity.id) !== foldText(c.req.param("agent") ?? "")) {
+    throw new HTTPException(403, { message: `you are signed in as "${identity.id}" and may act only as that agent` });
+  }
+  await next();
+};
+
 /** The built-in router's API. */
 export function agentRoutes(router: BuiltinRouter, clock: Clock): Hono<AdminEnv> {
-  const app = new Hono<AdminEnv>();
+  const app = new Hono<AdminEnv>().onError((error) => {
+    throw error instanceof UnknownAgent ? new HTTPException(404, { message: error.message }) : error;
+  });
 
   /** An agent who was removed from the config vanishes with their last task. */
   function deskIfAny(agent: string) {

@@ -1,13 +1,16 @@
-import { counted } from "../../base/counts.ts";
-import { UserError } from "../../base/errors.ts";
-import { loadFunction } from "../../base/modules.ts";
-import type { Config } from "../../settings.ts";
-import type { BuiltinSettings } from "../../routers/builtin/settings.ts";
-import { Budget } from "../../routers/cisco/budget.ts";
-import { CcpClient } from "../../routers/cisco/client.ts";
-import type { CiscoSettings } from "../../routers/cisco/settings.ts";
-import { quietContext } from "../shared/look-only.ts";
-import type { Finding } from "./finding.ts";
+// What `evtspool check` says of the router.
+import type { Context } from "../base/context.ts";
+import { counted } from "../base/counts.ts";
+import { UserError } from "../base/errors.ts";
+import { loadFunction } from "../base/modules.ts";
+import type { BuiltinSettings } from "./builtin/settings.ts";
+import { Budget } from "./cisco/budget.ts";
+import { CcpClient } from "./cisco/client.ts";
+import type { CiscoSettings } from "./cisco/settings.ts";
+import type { RouterSettings } from "./settings.ts";
+
+/** A check gives this, or throws. */
+export type Finding = { text: string; warning?: boolean };
 
 function checkBuiltin({ agents, queues }: BuiltinSettings): Finding {
   if (agents.length === 0)
@@ -25,10 +28,9 @@ function checkBuiltin({ agents, queues }: BuiltinSettings): Finding {
   };
 }
 
-async function checkCisco(settings: CiscoSettings): Promise<Finding> {
+async function checkCisco(settings: CiscoSettings, context: Context): Promise<Finding> {
   const { feedUrl, username, requestsPerHour, perSecond } = settings;
   if (!feedUrl) throw new UserError("router.feedUrl is missing: give the URL of Cisco's task feed");
-  const context = quietContext();
   const budget = new Budget(requestsPerHour, context.clock);
   const client = new CcpClient({ ...settings, feedUrl, submitsPerSecond: perSecond }, budget, context);
   const { signal } = new AbortController();
@@ -45,12 +47,12 @@ async function checkCisco(settings: CiscoSettings): Promise<Finding> {
   };
 }
 
-export async function checkRouter(settings: Config["router"]): Promise<Finding> {
+export async function checkRouter(settings: RouterSettings, context: Context): Promise<Finding> {
   switch (settings.type) {
     case "builtin":
       return checkBuiltin(settings);
     case "cisco":
-      return checkCisco(settings);
+      return checkCisco(settings, context);
     case "module":
       await loadFunction(settings.module, "router module");
       return { text: `${settings.module} loads; it is not started` };

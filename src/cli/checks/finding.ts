@@ -1,2 +1,0 @@
-/** A check gives this, or throws. */
-export type Finding = { text: string; warning?: boolean };
