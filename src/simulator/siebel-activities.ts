@@ -8,6 +8,10 @@ import { fault } from "./siebel-faults.ts";
 /** Nothing is checked, so a test can store an odd record: a field left out, a date that is none. */
 export type Activity = Partial<Task> & { MediaURL: string };
 
+/** What an update did to an activity's status. */
+export type Write = { from: string | undefined; to: string; reason: string | undefined };
+type Row = { fields: Activity; written: Write[] };
+
 const MOST_ROWS = 10_000;
 const WRITABLE = new Set<string>(TASK_FIELDS.filter((field) => field.startsWith("MCA_")));
 
@@ -27,10 +31,12 @@ function readAction({ children }: XmlElement): Activity {
 }
 
 export class Activities {
-  readonly rows = new Map<string, { fields: Activity; written: string[] }>();
+  readonly rows = new Map<string, Row>();
   readonly badRows = new Set<string>();
   /** How many more updates of each MediaURL meet a write conflict. */
   readonly conflicts = new Map<string, number>();
+  /** For each locked row, the updates that wait for it. */
+  readonly #locks = new Map<string, (() => void)[]>();
   readonly #strict: boolean;
 
   constructor(strict: boolean) {
@@ -42,20 +48,38 @@ export class Activities {
   }
 
   /** The activity, made if need be. */
-  row(mediaUrl: string): { fields: Activity; written: string[] } {
+  row(mediaUrl: string): Row {
     const row = this.rows.get(mediaUrl) ?? { fields: { ...bareTask(mediaUrl), ChannelType: "Email" }, written: [] };
     this.rows.set(mediaUrl, row);
     return row;
   }
 
-  /** All rows or none. */
-  update(input: XmlElement): string {
+  lock(mediaUrl: string): void {
+    if (!this.#locks.has(mediaUrl)) this.#locks.set(mediaUrl, []);
+  }
+
+  unlock(mediaUrl: string): void {
+    for (const goOn of this.#locks.get(mediaUrl) ?? []) goOn();
+    this.#locks.delete(mediaUrl);
+  }
+
+  /** All rows or none, once none of them is locked. */
+  async update(input: XmlElement): Promise<string> {
     const actions = descendants(input, "Action").map(readAction);
+    for (;;) {
+      const waiting = actions.map(({ MediaURL }) => this.#locks.get(MediaURL)).find(Boolean);
+      if (!waiting) break;
+      await new Promise<void>((goOn) => waiting.push(goOn));
+    }
     for (const { MediaURL } of actions) this.#checkRow(MediaURL);
     for (const changes of actions) {
       const { fields, written } = this.row(changes.MediaURL);
+      written.push({
+        from: fields.MCA_RouteStatus,
+        to: changes.MCA_RouteStatus ?? "",
+        reason: changes.MCA_RerouteReason,
+      });
       Object.assign(fields, changes);
-      written.push(changes.MCA_RouteStatus ?? "");
     }
     return textElement("ns:MediaURL", actions.at(-1)?.MediaURL ?? "");
   }

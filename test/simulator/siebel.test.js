@@ -1,6 +1,9 @@
 import { expect } from "chai";
+import { soapAction, writeInput } from "../../src/siebel/requests.ts";
+import { SiebelService } from "../../src/simulator/siebel-service.ts";
 import { writeEnvelope } from "../../src/soap/envelope.ts";
 import { login, simulate } from "../siebel/rig.js";
+import { fakeClock } from "../support/fake-clock.js";
 import { sampleTask } from "../support/tasks.js";
 
 const action = (id, more = "") =>
@@ -49,5 +52,60 @@ describe("the simulated Siebel", () => {
     expect(simulator.locked).to.equal(true);
     simulator.unlock();
     expect(await update(simulator, action("1-A"))).to.include("UpdateTaskById_Output");
+  });
+});
+
+describe("the simulated Siebel's pace", () => {
+  let clock, siebel, answered;
+  beforeEach(() => {
+    clock = fakeClock();
+    siebel = new SiebelService({ clock });
+    answered = [];
+  });
+
+  function call(operation, content) {
+    const request = { action: soapAction(operation), body: writeEnvelope(writeInput(operation, content)) };
+    void siebel.answer(request).then(() => answered.push(operation));
+  }
+  const route = (...ids) =>
+    call("UpdateTaskById", `<d:List xmlns:d="urn:d">${ids.map((id) => action(id)).join("")}</d:List>`);
+  const query = (id) => call("QueryTaskById", `<MediaURL>${id}</MediaURL>`);
+  const after = async (ms) => (await clock.advance(ms), [siebel.statusOf("1-A"), ...answered]);
+
+  it("lets a call take effect half way through its round trip", async () => {
+    siebel.callMs = 1000;
+    route("1-A");
+    expect(await after(499)).to.deep.equal([undefined]);
+    expect(await after(500)).to.deep.equal(["01"]);
+    expect(await after(1)).to.deep.equal(["01", "UpdateTaskById"]);
+  });
+
+  it("commits an update late, over a status that was set meanwhile", async () => {
+    siebel.commitMs = 60_000;
+    route("1-A");
+    query("1-A");
+    expect(await after(59_999)).to.deep.equal([undefined, "QueryTaskById"]);
+    siebel.setStatus("1-A", "02");
+    expect(await after(1)).to.deep.equal(["01", "QueryTaskById", "UpdateTaskById"]);
+    expect(siebel.writesOf("1-A")).to.deep.equal([{ from: "02", to: "01", reason: undefined }]);
+  });
+
+  it("hangs on one operation alone", async () => {
+    siebel.hang = "QueryTaskById";
+    query("1-A");
+    route("1-A");
+    expect(await after(3_600_000)).to.deep.equal(["01", "UpdateTaskById"]);
+  });
+
+  it("holds a batch until each of its rows is unlocked, and lets queries and other batches pass", async () => {
+    for (const id of ["1-B", "1-C"]) siebel.lockRow(id);
+    route("1-A", "1-B", "1-C");
+    query("1-B");
+    await clock.advance(1);
+    route("1-D");
+    siebel.unlockRow("1-B");
+    expect(await after(3_600_000)).to.deep.equal([undefined, "QueryTaskById", "UpdateTaskById"]);
+    siebel.unlockRow("1-C");
+    expect(await after(0)).to.deep.equal(["01", "QueryTaskById", "UpdateTaskById", "UpdateTaskById"]);
   });
 });
