@@ -86,7 +86,7 @@ class History {
       if (to && !this.world.files().includes(to))
         this.world.disk.put(`${ROOT}/${to}`, this.world.disk.bytesOf(`${ROOT}/${name}`));
     },
-    "jump the clock": () => this.world.process.clock.jump(this.pick([-25, -1, -0.01, 1, 25]) * HOUR),
+    "jump the clock": () => this.world.clock.jump(this.pick([-25, -1, -0.01, 1, 25]) * HOUR),
     crash: () => this.world.crash(this.pick(["cut", "kill"])),
     wait: () => this.world.pass(this.pick([1, 1000, 40_000])),
     "wait a moment": async () => {

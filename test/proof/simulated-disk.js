@@ -12,12 +12,22 @@ export class SimulatedDisk {
   /** What a running process sees: path to node. */
   #nodes = new Map([["/", { isFolder: true, lastingPath: "/" }]]);
   #everyNode = new Set(this.#nodes.values());
-  /** Changes of names that are not yet synced: `moves` are [node, its new path or undefined]. */
-  #pending = [];
+  /** For each folder, the changes of names that are not yet synced: `moves` are [node, its new path or undefined]. */
+  #pending = new Map();
+  #changes = 0;
+  #cuts = 0;
   #now;
+  /** Folders in which the daemon may not make, rename or remove a file. It may still read and append. */
+  closed = new Set();
+  freeBytes = 2 ** 40;
 
   constructor(now) {
     this.#now = now;
+  }
+
+  /** Differs whenever `paths` may. */
+  get version() {
+    return this.#changes;
   }
 
   paths() {
@@ -32,10 +42,7 @@ export class SimulatedDisk {
   put(path, content) {
     this.#makeFolder(dirname(path));
     const node = { writes: [{ bytes: Buffer.from(content), lasts: true }], mtimeMs: this.#now() };
-    this.#name(node, undefined, path);
-    this.#settle(
-      this.#pending.filter(({ moves }) => moves.some(([each, to]) => each === node || path.startsWith(`${to}/`))),
-    );
+    this.#settle([this.#name(node, undefined, path), ...this.#unsyncedParents(path)]);
   }
 
   /** Deletes a file, and gives its text. */
@@ -53,14 +60,16 @@ export class SimulatedDisk {
 
   move(from, to) {
     this.#makeFolder(dirname(to));
-    this.#name(this.#get(from, "rename"), from, to);
-    this.#settle([this.#pending.at(-1), ...this.#pending.filter(({ moves }) => to.startsWith(`${moves[0][1]}/`))]);
+    this.#settle([this.#name(this.#get(from, "rename"), from, to), ...this.#unsyncedParents(to)]);
   }
 
   /** `keepsName()` decides each unsynced change of a name; `fateOfWrite()` gives "keep", "drop", "tear" or "zero". */
   cutPower({ keepsName, fateOfWrite, random }) {
-    this.#settle(this.#pending.filter(() => keepsName()));
-    this.#pending = [];
+    const pending = [...this.#pending.values()].flatMap((changes) => [...changes]);
+    this.#settle(pending.sort((a, b) => a.number - b.number).filter(() => keepsName()));
+    this.#pending.clear();
+    this.#changes++;
+    this.#cuts++;
     const lasting = [...this.#everyNode].filter(({ lastingPath }) => lastingPath);
     this.#nodes = new Map();
     for (const node of lasting.sort((a, b) => a.lastingPath.length - b.lastingPath.length)) {
@@ -90,33 +99,45 @@ export class SimulatedDisk {
    * resolve, and may give "skip" to leave a sync out.
    */
   open(gate) {
-    const write = async (node, path, text) => {
-      const add = (part) => node.writes.push({ bytes: Buffer.from(part) });
-      try {
-        await gate("write", path, text);
-      } catch (error) {
-        add(text.slice(0, text.length / 2));
-        throw error;
-      }
-      add(text);
-      node.mtimeMs = this.#now();
+    const cuts = this.#cuts;
+    // The power may go while a call that has passed the gate waits for its turn.
+    const pass = (args, action, onFailure) =>
+      gate(...args).then(
+        (verdict) => (this.#cuts === cuts ? action(verdict) : new Promise(() => {})),
+        (error) => {
+          if (this.#cuts === cuts) onFailure?.();
+          throw error;
+        },
+      );
+    const write = (node, path, text) => {
+      const add = (part) => {
+        node.writes.push({ bytes: Buffer.from(part) });
+        node.mtimeMs = this.#now();
+      };
+      return pass(
+        ["write", path, text],
+        () => add(text),
+        () => add(text.slice(0, text.length / 2)),
+      );
     };
     const sync = async (node, path, text) => {
       const covered = node.writes.filter(({ lasts }) => !lasts);
+      const mark = (how) => covered.forEach((each) => (each[how] = true));
       await turn();
-      try {
-        if ((await gate("fsync", path, text)) !== "skip") for (const each of covered) each.lasts = true;
-      } catch (error) {
-        for (const each of covered) each.spoilt = true;
-        throw error;
-      }
+      await pass(
+        ["fsync", path, text],
+        (verdict) => verdict === "skip" || mark("lasts"),
+        () => mark("spoilt"),
+      );
     };
     const call =
       (name, action) =>
-      async (path, ...rest) => (await gate(name, path), action(path, ...rest));
+      (path, ...rest) =>
+        pass([name, path], () => action(path, ...rest));
     return {
       create: call("open", async (path, text) => {
         if (this.#nodes.has(path)) throw failure("EEXIST", "open");
+        this.#demandOpen("open", dirname(path));
         const node = { writes: [], mtimeMs: this.#now() };
         this.#name(node, undefined, path);
         if (text) await write(node, path, text);
@@ -128,8 +149,20 @@ export class SimulatedDisk {
         if (withSync) await sync(node, path, text);
       },
       read: call("read", (path, start, length) => this.bytesOf(path).subarray(start, start + length)),
-      rename: call("rename", (from, to) => this.#name(this.#get(from, "rename"), from, to)),
-      remove: call("unlink", (path) => this.#name(this.#get(path, "unlink"), path, undefined)),
+      rename: call("rename", (from, to) => {
+        const node = this.#get(from, "rename");
+        this.#demandOpen("rename", dirname(from), dirname(to));
+        this.#name(node, from, to);
+      }),
+      remove: call("unlink", (path) => {
+        const node = this.#get(path, "unlink");
+        this.#demandOpen("unlink", dirname(path));
+        this.#name(node, path, undefined);
+      }),
+      checkWritable: call("access", (folder) => {
+        this.#get(folder, "access");
+        this.#demandOpen("access", folder);
+      }),
       stat: call("stat", (path) => {
         const { isFolder = false, mtimeMs = 0 } = this.#nodes.get(path) ?? {};
         return this.#nodes.has(path)
@@ -145,11 +178,11 @@ export class SimulatedDisk {
       makeFolder: call("mkdir", (path) => this.#makeFolder(path)),
       syncFolder: async (folder) => {
         this.#get(folder, "open");
-        const covered = this.#pending.filter((change) => change.folder === folder);
+        const covered = [...this.#pendingIn(folder)];
         await turn();
-        if ((await gate("fsync folder", folder)) !== "skip") this.#settle(covered);
+        await pass(["fsync folder", folder], (verdict) => verdict === "skip" || this.#settle(covered));
       },
-      freeBytes: call("statfs", () => 2 ** 40),
+      freeBytes: call("statfs", () => this.freeBytes),
     };
   }
 
@@ -159,13 +192,28 @@ export class SimulatedDisk {
     return node;
   }
 
+  #demandOpen(syscall, ...folders) {
+    if (folders.some((folder) => this.closed.has(folder))) throw failure("EACCES", syscall);
+  }
+
+  #pendingIn(folder) {
+    if (!this.#pending.has(folder)) this.#pending.set(folder, new Set());
+    return this.#pending.get(folder);
+  }
+
+  /** The unsynced changes that made the folders above `path`. */
+  #unsyncedParents(path) {
+    const folder = dirname(path);
+    if (folder === "/") return [];
+    const made = [...this.#pendingIn(dirname(folder))].filter(({ moves }) => moves[0][1] === folder);
+    return [...made, ...this.#unsyncedParents(folder)];
+  }
+
   #makeFolder(path) {
     if (this.#nodes.has(path)) return;
     this.#makeFolder(dirname(path));
     this.#name({ isFolder: true }, undefined, path);
   }
-
-  #changes = 0;
 
   #name(node, from, to) {
     if (to) this.#get(dirname(to), "rename");
@@ -174,16 +222,19 @@ export class SimulatedDisk {
     if (to) this.#nodes.set(to, node);
     this.#everyNode.add(node);
     const moves = [[node, to], ...(replaced ? [[replaced, undefined]] : [])];
-    this.#pending.push({ number: ++this.#changes, folder: dirname(to ?? from), moves });
+    const change = { number: ++this.#changes, folder: dirname(to ?? from), moves };
+    this.#pendingIn(change.folder).add(change);
+    return change;
   }
 
   /** A change that lasts outdates the earlier ones of its node. */
   #settle(changes) {
-    for (const { number, moves } of changes) {
+    for (const change of changes) {
+      const { number, folder, moves } = change;
+      this.#pendingIn(folder).delete(change);
       for (const [node, lastingPath] of moves)
         if (number > (node.number ?? 0)) Object.assign(node, { number, lastingPath });
     }
-    this.#pending = this.#pending.filter((change) => !changes.includes(change));
   }
 }
 

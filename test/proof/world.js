@@ -1,5 +1,7 @@
 import { DiskFault } from "../../src/base/errors.ts";
 import { createEngine } from "../../src/engine.ts";
+import { createSiebel } from "../../src/siebel/client.ts";
+import { siebelSettings } from "../../src/siebel/settings.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
 import { workerSettings } from "../../src/scheduler/settings.ts";
@@ -7,15 +9,50 @@ import { testContext } from "../support/context.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { seeded } from "../support/random.js";
 import { sampleTask } from "../support/tasks.js";
-import { ModelRouter, ModelSiebel } from "./outside.js";
+import { ModelRouter } from "./model-router.js";
+import { LOGIN, ModelSiebel } from "./model-siebel.js";
 import { diskFailure, SimulatedDisk } from "./simulated-disk.js";
 
 export const ROOT = "/spool";
 const NEVER = () => new Promise(() => {});
 const turn = () => new Promise((resolve) => setImmediate(resolve));
-const settings = { spool: spoolSettings.parse({}), worker: workerSettings.parse({}) };
-/** More timers than any scenario needs: a wait that outlasts them would never end. */
-const MOST_TIMERS = 3000;
+/** More simulated time than any scenario needs: a wait that outlasts it would never end. */
+const LONGEST_RUN = 3 * 3_600_000;
+/** More turns of the event loop than any work needs while time stands still. */
+const MOST_TURNS = 300_000;
+
+/** Nothing in a World waits for real time or real I/O, so all that is under way shows as an immediate. */
+const isBusy = () => process.getActiveResourcesInfo().includes("Immediate");
+
+function parseSettings({ spool = {}, worker = {}, siebel = {} }) {
+  return {
+    spool: spoolSettings.parse(spool),
+    worker: workerSettings.parse(worker),
+    siebel: siebelSettings.parse({ url: "http://siebel.invalid/", timeZone: "UTC", ...LOGIN, ...siebel }),
+  };
+}
+const DEFAULT_SETTINGS = parseSettings({});
+
+/** One process's view of the world's clock. Its timers end with it. */
+function processClock(clock) {
+  const origin = clock.elapsed();
+  const cancels = new Set();
+  let ended = false;
+  return {
+    now: () => clock.now(),
+    elapsed: () => clock.elapsed() - origin,
+    after(ms, action) {
+      if (ended) return () => {};
+      const cancel = clock.after(ms, () => (cancels.delete(cancel), action()));
+      cancels.add(cancel);
+      return () => (cancels.delete(cancel), cancel());
+    },
+    end() {
+      ended = true;
+      for (const cancel of cancels) cancel();
+    },
+  };
+}
 
 /** What a power cut does to all that is not synced. A number is a seed. */
 function powerCut(policy) {
@@ -30,17 +67,22 @@ function powerCut(policy) {
 }
 
 /**
- * The real engine on a simulated disk and clock, restarted whenever it dies, with a Siebel and a router around it.
+ * The real engine and Siebel client on a simulated disk and clock, restarted whenever they die, with a Siebel and a
+ * router around them. `settings` has the config's `spool`, `worker` and `siebel`. A task's Value1 names its group.
  * `trouble(number, call, path, text)` sees each disk call, and may give "cut", "kill", "skip" or an error code.
  */
 export class World {
-  siebel = new ModelSiebel();
+  /** It outlives each process. */
+  clock = fakeClock(Date.UTC(2026, 0, 5));
+  siebel = new ModelSiebel(this.clock);
   router = new ModelRouter();
   disk = new SimulatedDisk(() => this.now());
   /** The user's step of every group. */
   step = async () => {};
   /** Called with each new engine before it starts. */
   equip = async () => {};
+  /** An administrator requeues each .crash file. */
+  requeuesCrashes = true;
   noticed = [];
   calls = 0;
   process;
@@ -48,25 +90,35 @@ export class World {
   #checks = new Set();
   #trouble;
   #cut;
+  #groupNames;
+  #listing = {};
+  #mayHoldCrashes = false;
 
-  constructor({ trouble = () => {}, policy = "drops all" } = {}) {
+  constructor({ trouble = () => {}, policy = "drops all", settings, groups = ["default"] } = {}) {
+    this.settings = settings ? parseSettings(settings) : DEFAULT_SETTINGS;
+    this.#groupNames = groups;
     this.#trouble = trouble;
     this.#cut = powerCut(policy);
   }
 
   now() {
-    return this.process?.clock.now() ?? Date.UTC(2026, 0, 5);
+    return this.clock.now();
   }
 
   /** As `group/name`. */
   files() {
-    const inGroups = this.disk.paths().filter((path) => !path.startsWith(`${ROOT}/.`));
-    return inGroups.map((path) => path.slice(ROOT.length + 1)).sort();
+    const { version } = this.disk;
+    if (this.#listing.version !== version) {
+      const inGroups = this.disk.paths().filter((path) => !path.startsWith(`${ROOT}/.`));
+      this.#listing = { version, names: inGroups.map((path) => path.slice(ROOT.length + 1)).sort() };
+    }
+    return this.#listing.names;
   }
 
   /** Ends the process; with `cut`, by taking the power away. The next one starts by itself. */
   crash(how = "cut") {
     if (this.process) this.process.dead = true;
+    this.process?.clock.end();
     if (how === "cut") this.disk.cutPower(this.#cut);
     this.#activity++;
   }
@@ -78,20 +130,20 @@ export class World {
 
   /** Lets this much time pass. */
   pass(ms) {
-    let [left, before] = [ms, undefined];
-    return this.until(() => {
-      const { clock } = this.process;
-      if (before?.clock === clock) left -= clock.elapsed() - before.at;
-      else clock.after(left, () => {});
-      before = { clock, at: clock.elapsed() };
-      return left <= 0;
-    });
+    let passed = false;
+    this.clock.after(ms, () => (passed = true));
+    return this.until(() => passed);
+  }
+
+  /** Resolves with the process, once there is one that takes requests. */
+  up() {
+    return this.until(() => this.process?.engine && !this.process.dead && this.process);
   }
 
   /** Does what a sender does: calls the daemon again and again, until one call is acknowledged. */
   async request(send) {
     for (;;) {
-      const process = await this.until(() => this.process?.engine && !this.process.dead && this.process);
+      const process = await this.up();
       let answer;
       send(process.engine).then(
         () => (answer = process.dead ? undefined : "acknowledged"),
@@ -110,7 +162,7 @@ export class World {
 
   /** Siebel sets the activity to 00, and sends it. */
   open(id, fields) {
-    this.siebel.status.set(id, "00");
+    this.siebel.add(sampleTask(id, fields));
     return this.send(id, fields);
   }
 
@@ -158,7 +210,7 @@ export class World {
       () => (outcome = {}),
       (error) => (outcome = { error }),
     );
-    for (let [idle, timers] = [0, 0]; !outcome;) {
+    for (let [idle, turns] = [0, 0]; !outcome;) {
       if (!this.process || this.process.dead) this.#boot();
       const before = this.#activity;
       await turn();
@@ -170,26 +222,43 @@ export class World {
         waiter.resolve(result);
         this.#activity++;
       }
-      idle = this.#activity === before && !this.process.equipping ? idle + 1 : 0;
-      if (idle < 3) continue;
-      if (++timers > MOST_TIMERS) throw new Error(`stuck with ${this.files().join(" ") || "an empty spool"}`);
+      if (this.process.equipping) continue;
+      if (++turns > MOST_TURNS) throw new Error("the daemon keeps busy while no time passes");
+      idle = this.#activity === before && !isBusy() ? idle + 1 : 0;
+      // The second turn shows what the checks have set off.
+      if (idle < 2) continue;
+      const time = this.clock.elapsed();
+      if (time > LONGEST_RUN) throw new Error(`stuck with ${this.files().slice(0, 20).join(" ") || "an empty spool"}`);
       this.#requeueCrashes();
-      this.process.clock.fireNext();
-      idle = 1;
+      if (!this.clock.fireNext()) throw new Error("nothing is left that could happen");
+      if (this.clock.elapsed() > time) turns = 0;
+      idle = 0;
     }
-    this.process.dead = true;
+    this.crash("kill");
     if (outcome.error) throw outcome.error;
   }
 
-  /** As an administrator would. */
   #requeueCrashes() {
+    if (!this.requeuesCrashes || !this.#mayHoldCrashes) return;
+    this.#mayHoldCrashes = false;
     for (const name of this.files().filter((each) => each.endsWith(".crash"))) {
       this.disk.move(`${ROOT}/${name}`, `${ROOT}/${name.replace(/crash$/, "evt")}`);
     }
   }
 
+  /** The one place where `step` is handed to the engine. */
+  #groups(reach) {
+    const steps = new Map([["./step.js", (task) => reach().then(() => this.step(task))]]);
+    const group = { scriptSelector: "Email", steps, stepNames: [...steps.keys()] };
+    return { names: this.#groupNames, choose: (task) => task.Value1 ?? "default", get: () => group };
+  }
+
   #boot() {
-    const clock = fakeClock(this.now() + 1000);
+    const { settings } = this;
+    // No process starts in the millisecond in which the last one died.
+    this.clock.jump(1000);
+    this.#mayHoldCrashes = true;
+    const clock = processClock(this.clock);
     const process = (this.process = { clock, dead: false });
     const reach = async () => {
       this.#activity++;
@@ -205,15 +274,18 @@ export class World {
       return trouble;
     });
     const context = testContext(clock);
-    context.notices.listen((notice) => this.noticed.push(notice));
-    const steps = new Map([["./step.js", (task) => reach().then(() => this.step(task))]]);
-    const group = { scriptSelector: "Email", steps, stepNames: [...steps.keys()] };
-    const groups = { names: ["default"], choose: (task) => task.Value1 ?? "default", get: () => group };
+    context.notices.listen((notice) => {
+      this.noticed.push(notice);
+      if (notice.type === "crash") this.#mayHoldCrashes = true;
+    });
+    const groups = this.#groups(reach);
 
     const start = async () => {
       const spool = await Spool.open({ root: ROOT, disk, settings: settings.spool, simulated: false }, context);
       const createRouter = (host) => this.router.connect(reach, host);
-      const siebel = this.siebel.connect(reach);
+      const siebel = createSiebel(settings.siebel, spool.store, context, (options) =>
+        this.siebel.connect(reach, options),
+      );
       const options = { spool, siebel, groups, timeZone: "UTC", settings: settings.worker, createRouter };
       const engine = await createEngine(options, context);
       // This may load a module, which takes real time. Simulated time must not run away meanwhile.
@@ -226,7 +298,7 @@ export class World {
         await engine.reconciler
           .scan()
           .catch((error) => (error instanceof DiskFault ? undefined : Promise.reject(error)));
-        await new Promise((resolve) => clock.after(30_000, resolve));
+        await new Promise((resolve) => clock.after(settings.spool.rescanEvery, resolve));
       }
     };
     // A disk fault before intake is open makes the start fail, and the service manager tries again.

@@ -1,6 +1,5 @@
 // The real engine on the simulated disk and clock, so that hours take a moment.
 import { expect } from "chai";
-import { Unavailable } from "../../src/base/errors.ts";
 import { ROOT, World } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
 
@@ -69,15 +68,9 @@ describe("the scheduler", () => {
     "blames an event that keeps failing while Siebel answers its probes, and lets the others pass",
     inWorld(async (world) => {
       world.router.instant = true;
-      const connect = world.siebel.connect.bind(world.siebel);
-      world.siebel.connect = (reach) => {
-        const siebel = connect(reach);
-        const update = (fields) =>
-          fields.MediaURL === "bad" ? Promise.reject(new Unavailable("timed out")) : siebel.update(fields);
-        return { ...siebel, update };
-      };
+      world.siebel.lockRow("bad");
       await world.open("bad");
-      await world.until(() => inState(world, "paused").length > 0);
+      await world.until(() => inState(world, "paused").length + inState(world, "error").length > 0);
       await world.open("good");
       await world.until(() => inState(world, "error").length > 0 && world.files().length === 1);
       expect(Object.fromEntries(world.siebel.status)).to.deep.equal({ bad: "00", good: "02" });

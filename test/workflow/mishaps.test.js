@@ -1,6 +1,5 @@
 // The real engine on the simulated disk and clock, among routers, administrators and disks that misbehave.
 import { expect } from "chai";
-import { NoSuchActivity } from "../../src/siebel/siebel.ts";
 import { endsWith } from "../proof/scenarios.js";
 import { ROOT, World } from "../proof/world.js";
 import { sampleTask } from "../support/tasks.js";
@@ -10,7 +9,7 @@ const inWorld = (script, options) => () => new World(options).run(script);
 const pathIn = async (world, state) =>
   `${ROOT}/${await world.until(() => world.files().find((name) => name.endsWith(`.${state}`)))}`;
 
-/** Replaces some calls of the model Siebel or router. */
+/** Replaces some calls of the model router. */
 function alter(model, changes) {
   const connect = model.connect.bind(model);
   model.connect = (...given) => {
@@ -45,11 +44,8 @@ describe("a file with a typo", () => {
   it(
     "is not replaced by the snapshot while the router may hold its ticket",
     inWorld(async (world) => {
-      alter(world.siebel, () => ({
-        queryByStatus: async (status) =>
-          world.siebel.status.get("A") === status && status === "01" ? [sampleTask("A")] : [],
-      }));
       const mend = await waitingWithATypo(world);
+      world.siebel.listsTasks = true;
       world.crash("kill");
       await world.pass(MINUTE);
       await world.process.engine.workflow.sync();
@@ -79,7 +75,7 @@ describe("a task", () => {
   it(
     "that Siebel does not have stays in .error until it is removed",
     inWorld(async (world) => {
-      alter(world.siebel, () => ({ update: () => Promise.reject(new NoSuchActivity("no such activity")) }));
+      world.siebel.faults.UpdateTaskById = "No rows were retrieved.(SBL-EAI-04378)";
       await world.open("A");
       await pathIn(world, "error");
       await world.remove("A");

@@ -1,42 +1,8 @@
-// Siebel and a router as models that outlive the daemon. Neither makes up for a loss: Siebel's snapshot is empty, and
-// the router forgets a ticket once its last outcome is acknowledged.
 import { Unavailable } from "../../src/base/errors.ts";
 
-export class ModelSiebel {
-  status = new Map();
-  /** MediaURL to the updates written to it, each with the status that it replaced. */
-  written = new Map();
-  down = false;
-  readOnly = false;
-  /** This many of the next updates take effect, and then time out. */
-  repliesToLose = 0;
-
-  /** `reach()` never resolves once the calling process is dead. */
-  connect(reach) {
-    const call = async (action) => {
-      await reach();
-      if (this.down) throw new Unavailable("Siebel is down");
-      const reply = action();
-      await reach();
-      return reply;
-    };
-    return {
-      update: ({ MediaURL: id, MCA_RoutingStatus: to, MCA_RerouteReason: reason }) =>
-        call(() => {
-          if (this.readOnly) throw new Unavailable("Siebel takes no updates");
-          this.written.set(id, [...(this.written.get(id) ?? []), { from: this.status.get(id), to, reason }]);
-          this.status.set(id, to);
-          if (this.repliesToLose > 0 && this.repliesToLose--) throw new Unavailable("Siebel's reply was lost");
-        }),
-      queryById: (MediaURL) => call(() => ({ MediaURL, MCA_RouteStatus: this.status.get(MediaURL) })),
-      queryByStatus: () => call(() => []),
-      probe: () => call(() => {}),
-    };
-  }
-}
-
+/** A router that outlives the daemon. It makes up for no loss: it forgets a ticket once its last outcome is acknowledged. */
 export class ModelRouter {
-  /** One for each submit: { id, task, state: "queued" | "held" | "over", unreported: outcomes }. */
+  /** One for each submit: { id, task, reference, state: "queued" | "held" | "over", unreported: outcomes }. */
   contacts = [];
   /** The MediaURL of each task that an agent took and did not give back. */
   answered = [];
@@ -46,10 +12,24 @@ export class ModelRouter {
   /** An agent takes each task before `submit` returns. */
   instant = false;
   canFind = true;
+  limits;
   #link;
+  #byTask = new Map();
+
+  contactsOf(task) {
+    return this.#byTask.get(task) ?? [];
+  }
 
   live(task) {
-    return this.contacts.find((contact) => contact.task === task && contact.state !== "over");
+    return this.contactsOf(task).find(({ state }) => state !== "over");
+  }
+
+  /** Queues a ticket, as a submit does. */
+  add(id, task) {
+    const contact = { id, task, reference: String(this.contacts.length), state: "queued", unreported: [] };
+    this.contacts.push(contact);
+    this.#byTask.set(task, [...this.contactsOf(task), contact]);
+    return contact;
   }
 
   /** What an agent does. It is reported, again after each restart, until the daemon acknowledges it. */
@@ -85,21 +65,18 @@ export class ModelRouter {
       await reach();
       return reply;
     };
-    const find = ({ id }) =>
-      call(() => {
-        const index = this.contacts.findIndex((contact) => contact.id === id && remembered(contact));
-        return index < 0 ? undefined : String(index);
-      });
+    const find = ({ id, task }) =>
+      call(() => this.contactsOf(task.MediaURL).find((contact) => contact.id === id && remembered(contact))?.reference);
     return {
+      limits: this.limits,
       submit: ({ id, task: { MediaURL: task } }) =>
         call(async () => {
           if (this.live(task) && this.canFind) this.violations.push(`${task} is at the router twice`);
-          const contact = { id, task, state: "queued", unreported: [] };
-          const reference = String(this.contacts.push(contact) - 1);
+          const contact = this.add(id, task);
           if (this.repliesToLose > 0 && this.repliesToLose--) throw new Error("the router's reply was lost");
           link.knows.add(contact);
           if (this.instant) await this.act(contact, { type: "routed", agentId: "agent-1" });
-          return reference;
+          return contact.reference;
         }),
       cancel: (_, reference) =>
         call(() => {
