@@ -1,8 +1,7 @@
 import winston from "winston";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
-import { LogFile } from "./log-file.ts";
-import { Outlets } from "./log-outlets.ts";
+import { FileOutlet, stdoutOutlet } from "./log-outlets.ts";
 import { filePath } from "../config/values.ts";
 import { printable } from "./text.ts";
 
@@ -26,7 +25,7 @@ export type LogSettings = z.output<typeof logSettings>;
 export type ProcessLog = Log & {
   /** Opens the file anew. Throws UserError, and then nothing has changed. */
   configure(settings: LogSettings): void;
-  /** Writes what has been logged so far. An exit, a warning and an error do so too. */
+  /** Writes to standard output what has been logged so far. An exit, a warning and an error do so too. */
   flush(): void;
 };
 
@@ -52,22 +51,30 @@ function forTerminal({ time, level, message, task, stack, ...fields }: Line): st
   return [head.join(" "), ...frames.map((frame) => paint(90, `  ${printable(frame)}`))].join("\n");
 }
 
-function openFile({ file, ...rotation }: LogSettings): LogFile | undefined {
-  try {
-    return file === undefined ? undefined : new LogFile({ file, ...rotation });
-  } catch (error) {
-    throw new UserError(`Cannot open log.file: ${messageOf(error)}. Name a file that this user may write to.`);
-  }
-}
-
 /** Readable on a terminal, JSON lines otherwise. It has no file until `configure` gives it one. */
 export function createLog(level: LogLevel): ProcessLog {
-  const outlets = new Outlets((message) => log.warn(message));
+  const toStdout = stdoutOutlet((message) => log.warn(message));
+  const file = new FileOutlet((message) => log.warn(message));
+  // Lines of one turn of the event loop share a write.
+  let [forStdout, forFile] = ["", ""];
+  function flush(): void {
+    if (forStdout === "") return;
+    const [shown, json] = [forStdout, forFile];
+    forStdout = forFile = "";
+    void file.add(json);
+    toStdout(shown);
+  }
+  process.on("exit", () => {
+    flush();
+    file.writeNow();
+  });
   const transport = new winston.transports.Console({
     log(line: Line, next: () => void) {
       const json = JSON.stringify(line);
-      outlets.add(process.stdout.isTTY ? forTerminal(line) : json, json);
-      if (line.level === "error" || line.level === "warn") outlets.flush();
+      if (forStdout === "") setImmediate(flush);
+      forStdout += `${process.stdout.isTTY ? forTerminal(line) : json}\n`;
+      forFile += `${json}\n`;
+      if (line.level === "error" || line.level === "warn") flush();
       next();
     },
   });
@@ -84,10 +91,15 @@ export function createLog(level: LogLevel): ProcessLog {
     info: at("info"),
     debug: at("debug"),
     configure(settings) {
-      outlets.useFile(openFile(settings));
+      flush();
+      try {
+        file.use(settings.file === undefined ? undefined : { ...settings, file: settings.file });
+      } catch (error) {
+        throw new UserError(`Cannot open log.file: ${messageOf(error)}. Name a file that this user may write to.`);
+      }
       logger.level = settings.level;
     },
-    flush: () => outlets.flush(),
+    flush,
   };
   return log;
 }

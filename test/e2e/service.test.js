@@ -63,7 +63,7 @@ describe("the service", () => {
     expect(await site.fileIn("1-B", "waiting")).to.include("sales");
   });
 
-  it("keeps its config when a reload meets broken YAML, and opens the log file anew at a good one", async () => {
+  it("keeps its config when a reload meets broken YAML or a bad log.file, and opens the log anew at a good one", async () => {
     const config = { log: { file: "evtspool.log" } };
     const site = await createSite({ config });
     const daemon = await site.start();
@@ -73,6 +73,12 @@ describe("the service", () => {
     expect((await untilSaid(daemon, "not reloaded")).message).to.include("evtspool.yaml");
     await daemon.post(sampleTask("1-A"));
     await site.untilStatus("1-A", "01");
+
+    site.configure({ log: { file: ".", level: "error" }, intake: { username: "siebel", password: "new-one" } });
+    daemon.child.kill("SIGHUP");
+    await untilSaid(daemon, "Cannot open log.file");
+    await daemon.post(sampleTask("1-B"));
+    await until(() => daemon.log.some(({ task }) => task === "1-B"));
 
     fs.renameSync(logFile, `${logFile}.old`);
     site.configure(config);
@@ -128,6 +134,17 @@ describe("the service", () => {
       await site.fileIn("1-A", "xevt");
     });
   }
+
+  it("writes its last line on a second SIGTERM", async () => {
+    const hanging = `() => new Promise(() => fs.writeFileSync(new URL("begun", import.meta.url), ""))`;
+    const site = await withStep(hanging, { log: { file: "evtspool.log" }, worker: { shutdownGrace: "1m" } });
+    const daemon = await site.start();
+    await daemon.post(sampleTask("1-A"));
+    await until(() => fs.existsSync(join(site.folder, "begun")));
+    await until(() => (daemon.child.kill("SIGTERM"), daemon.ended));
+    expect(daemon.log.at(-1).message).to.include("a second SIGTERM");
+    expect(fs.readFileSync(join(site.folder, "evtspool.log"), "utf8")).to.equal(daemon.stdout);
+  });
 
   it("goes on when nothing reads its output any more", async () => {
     const site = await createSite();
