@@ -3,13 +3,16 @@ import { HTTPException } from "hono/http-exception";
 import type { z } from "zod";
 import type { Clock } from "../base/clock.ts";
 import { BadInput, messageOf, UserError } from "../base/errors.ts";
-import * as requests from "./api-requests.ts";
-import type { Series, Status } from "../operations/api-types.ts";
+import { MOST_TASKS } from "../intake/request.ts";
+import * as schemas from "../operations/api-types.ts";
+import type { Series, SpoolStatus } from "../operations/api-types.ts";
 import type { AdminEnv } from "../http/roles.ts";
 import { streamState } from "../http/event-stream.ts";
 import type { Operations } from "../operations/operations.ts";
+import { BULK_ACTIONS } from "../operations/selection.ts";
 
 const STREAM_EVERY = 1000;
+const submission = schemas.submission(MOST_TASKS);
 
 function checked<T>(schema: z.ZodType<T>, value: unknown): T {
   const { data, error } = schema.safeParse(value);
@@ -35,12 +38,12 @@ function searchOf(request: HonoRequest) {
   const flag = (text: string | undefined) => (text === "true" || text === "false" ? text === "true" : text);
   const state = request.queries("state")?.flatMap((each) => each.split(","));
   const typed = { state, history: flag(history), brief: flag(brief), limit: limit && Number(limit) };
-  return checked(requests.search, { ...rest, ...typed });
+  return checked(schemas.search, { ...rest, ...typed });
 }
 
 /** However many consoles are open, the spool is counted once a second. */
-function shared(read: () => Promise<Status>, clock: Clock): () => Promise<Status> {
-  let latest: { at: number; status: Promise<Status> } | undefined;
+function shared(read: () => Promise<SpoolStatus>, clock: Clock): () => Promise<SpoolStatus> {
+  let latest: { at: number; status: Promise<SpoolStatus> } | undefined;
   return () => {
     const at = clock.elapsed();
     if (!latest || at - latest.at >= STREAM_EVERY) latest = { at, status: read() };
@@ -66,20 +69,18 @@ export function apiRoutes(operations: Operations, series: (after?: string) => Se
     throw new HTTPException(404, { message: "it is in neither the spool nor the history" });
   });
 
-  for (const action of requests.ACTIONS) {
+  for (const action of BULK_ACTIONS) {
     app.post(`/api/${action}`, async (c) =>
-      c.json(await operations.bulkAction(action, await bodyOf(c.req, requests.bulkRequest))),
+      c.json(await operations.bulkAction(action, await bodyOf(c.req, schemas.bulkRequest))),
     );
   }
   for (const action of ["pause", "resume"] as const) {
-    app.post(`/api/${action}`, async (c) =>
-      c.json(await operations[action](await bodyOf(c.req, requests.pauseTarget))),
-    );
+    app.post(`/api/${action}`, async (c) => c.json(await operations[action](await bodyOf(c.req, schemas.pauseTarget))));
   }
-  app.post("/api/flush", async (c) => c.json(await operations.flush(await bodyOf(c.req, requests.onlyDryRun))));
-  app.post("/api/submit", async (c) => c.json(await operations.submit(await bodyOf(c.req, requests.submission))));
+  app.post("/api/flush", async (c) => c.json(await operations.flush(await bodyOf(c.req, schemas.onlyDryRun))));
+  app.post("/api/submit", async (c) => c.json(await operations.submit(await bodyOf(c.req, submission))));
   app.post("/api/sync", async (c) => {
-    const result = await operations.sync(await bodyOf(c.req, requests.onlyDryRun)).catch((error: unknown) => {
+    const result = await operations.sync(await bodyOf(c.req, schemas.onlyDryRun)).catch((error: unknown) => {
       throw error instanceof UserError ? error : new HTTPException(503, { message: messageOf(error) });
     });
     return c.json(result);

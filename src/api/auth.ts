@@ -1,13 +1,13 @@
+import type { HttpBindings } from "@hono/node-server";
 import type { MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
 import type { Context } from "../base/context.ts";
 import { sameSecret } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
-import type { AdminEnv } from "../http/roles.ts";
+import type { AdminEnv, Identity } from "../http/roles.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import { foldText } from "../task/task.ts";
-import type { Identity } from "../http/identity.ts";
 import type { AdminSettings } from "./settings.ts";
 
 export type Accounts = { settings: AdminSettings; router?: ManagedRouter; token?: string };
@@ -30,7 +30,10 @@ function identify(request: Request, { settings, router, token }: Accounts): Iden
   return matches(settings.password) && given.username === settings.username ? administrator : undefined;
 }
 
-export function authenticate(accounts: Accounts, { clock, log }: Context): MiddlewareHandler<AdminEnv> {
+export function authenticate(
+  accounts: Accounts,
+  { clock, log }: Context,
+): MiddlewareHandler<AdminEnv & { Bindings: HttpBindings }> {
   // By address and name, so that behind a proxy one agent's typing does not lock out the others.
   const failures = new Map<string, number>();
   let countedSince = clock.elapsed();

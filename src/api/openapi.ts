@@ -1,7 +1,43 @@
 import { createRequire } from "node:module";
 import { z } from "zod";
-import * as requests from "./api-requests.ts";
-import { schemas } from "./openapi-schemas.ts";
+import { identity } from "../http/roles.ts";
+import { intakeReceipt } from "../intake/replies.ts";
+import { MOST_TASKS } from "../intake/request.ts";
+import * as api from "../operations/api-types.ts";
+import { ROUTER_ENDPOINTS, ROUTER_REPLIES } from "../routers/endpoints.ts";
+import { LONGEST_FIELD, LONGEST_MEDIA_URL, OPTIONAL_FIELDS } from "../task/task.ts";
+
+const text = z.string();
+const field = text.max(LONGEST_FIELD);
+
+/** By their names in the description. A test holds each to real replies. */
+export const schemas = {
+  Status: api.spoolStatus,
+  Series: api.series,
+  Page: api.page,
+  Details: api.details,
+  BulkResult: api.bulkResult,
+  PauseResult: api.pauseResult,
+  FlushResult: api.flushResult,
+  SyncResult: api.syncResult,
+  Receipt: intakeReceipt,
+  PartialReceipt: intakeReceipt.extend({ error: text, problems: z.array(text) }),
+  Task: z.looseObject({
+    MediaURL: text.min(1).max(LONGEST_MEDIA_URL),
+    ChannelType: field.min(1),
+    Sender: field,
+    Destination: field,
+    Subject: field,
+    ...Object.fromEntries(OPTIONAL_FIELDS.map((name) => [name, field.optional()])),
+  }),
+  Identity: identity,
+  ...ROUTER_REPLIES,
+  Health: z.object({ status: z.literal("ok") }),
+  Readiness: z.object({ ready: z.boolean(), problems: z.array(text) }),
+  Empty: z.object({}),
+  Description: z.looseObject({ openapi: text }),
+  Error: z.object({ error: text }),
+};
 
 type SchemaName = keyof typeof schemas;
 type Extras = {
@@ -11,15 +47,13 @@ type Extras = {
   status?: number;
   also?: Record<number, SchemaName>;
 };
-type Endpoint = [route: string, summary: string, reply: SchemaName, extras?: Extras];
+type Endpoint = readonly [route: string, summary: string, reply: SchemaName, extras?: Extras];
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
-const BULK = { body: requests.bulkRequest };
-const TASK = "/api/agents/{agent}/tasks/{ticket}";
-const CISCO_TASK = "/api/cisco/tasks/{mediaUrl}";
+const BULK = { body: api.bulkRequest };
 
 // prettier-ignore
-const ENDPOINTS: Record<string, Endpoint[]> = {
+const ENDPOINTS: Record<string, readonly Endpoint[]> = {
   Intake: [
     ["post /tasks", "Hand in one task or an array; the reply comes once they are on disk", "Receipt",
       { body: z.union([schemas.Task, z.array(schemas.Task)]), status: 202, also: { 422: "PartialReceipt" } }],
@@ -32,39 +66,22 @@ const ENDPOINTS: Record<string, Endpoint[]> = {
     ["get /api/status/events", "The status every second, in events named status", "Status", { stream: true }],
     ["get /api/series", "Throughput, depth and oldest age over the last six hours", "Series",
       { query: z.object({ after: z.string().describe("Only samples with a later at").optional() }) }],
-    ["get /api/events", "Search the spool and the history, a page at a time", "Page", { query: requests.search }],
+    ["get /api/events", "Search the spool and the history, a page at a time", "Page", { query: api.search }],
     ["get /api/event", "The timeline of each event with this name", "Details",
       { query: z.object({ id: z.string().describe("A MediaURL, an event's id or a file's name") }) }],
     ["post /api/requeue", "Run parked or failing events again, with strikes cleared", "BulkResult", BULK],
     ["post /api/hold", "Put events on hold, and withdraw them from the router", "BulkResult", BULK],
     ["post /api/release", "Let held events go on", "BulkResult", BULK],
     ["post /api/cancel", "Cancel tasks, as RemoveTask does", "BulkResult", BULK],
-    ["post /api/flush", "Try now whatever waits for a retry", "FlushResult", { body: requests.onlyDryRun }],
-    ["post /api/pause", "Pause a group, a destination or every group", "PauseResult", { body: requests.pauseTarget }],
-    ["post /api/resume", "End one pause or all", "PauseResult", { body: requests.pauseTarget }],
-    ["post /api/submit", "Hand in tasks, all or none", "Receipt", { body: requests.submission }],
-    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult", { body: requests.onlyDryRun }],
+    ["post /api/flush", "Try now whatever waits for a retry", "FlushResult", { body: api.onlyDryRun }],
+    ["post /api/pause", "Pause a group, a destination or every group", "PauseResult", { body: api.pauseTarget }],
+    ["post /api/resume", "End one pause or all", "PauseResult", { body: api.pauseTarget }],
+    ["post /api/submit", "Hand in tasks, all or none", "Receipt", { body: api.submission(MOST_TASKS) }],
+    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult", { body: api.onlyDryRun }],
     ["get /readyz", "Whether work is going on, and if not, why", "Readiness", { also: { 503: "Readiness" } }],
     ["get /api/openapi.json", "This description", "Description"],
   ],
-  "Built-in router": [
-    ["get /api/agents", "Every agent", "Agents"],
-    ["get /api/queues", "Every queue", "Queues"],
-    ["get /api/agents/{agent}", "An agent's desk", "Desk"],
-    ["get /api/agents/{agent}/events", "The desk at each change, in events named desk", "Desk", { stream: true }],
-    ["put /api/agents/{agent}/ready", "Go ready or not ready", "DeskIfAny", { body: z.strictObject({ ready: z.boolean() }) }],
-    [`post ${TASK}/accept`, "Accept an offer", "DeskIfAny"],
-    [`post ${TASK}/reject`, "Reject an offer", "DeskIfAny"],
-    [`post ${TASK}/done`, "Close an accepted task", "DeskIfAny"],
-    [`post ${TASK}/transfer`, "Give a task back, to its own queue or another", "DeskIfAny",
-      { body: z.strictObject({ queue: z.string().optional() }) }],
-  ],
-  "Cisco router": [
-    ["get /api/cisco/tasks", "The tasks at Cisco", "CiscoTasks"],
-    [`post ${CISCO_TASK}/accepted`, "An agent has accepted it", "Empty", { body: z.strictObject({ agentId: z.string() }) }],
-    [`post ${CISCO_TASK}/handled`, "Settle a task in doubt as answered", "Empty"],
-    [`post ${CISCO_TASK}/dropped`, "Settle a task in doubt as unanswered", "Empty"],
-  ],
+  ...ROUTER_ENDPOINTS,
 };
 
 function jsonSchema(schema: z.ZodType) {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { DaemonStatus, KafkaStatus, Status, Tally, Trouble } from "../operations/api-types.ts";
+import type { DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../operations/api-types.ts";
 import { withSpool } from "../operations/words.ts";
 import { numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
@@ -28,12 +28,12 @@ function troubleLines({ level, message, remedy, examples = [] }: Trouble, spool:
 }
 
 /** A row for each group, and one for them all. */
-function byGroup(status: Status, heads: string[], cells: (tally: Tally) => string[]): string[] {
+function byGroup(status: SpoolStatus, heads: string[], cells: (tally: Tally) => string[]): string[] {
   const rows = status.groups.map((group) => [group.name + (group.paused ? " (paused)" : ""), ...cells(group)]);
   return table([heads, ...rows, ...(rows.length === 1 ? [] : [["(all)", ...cells(status)]])], 1);
 }
 
-function stateLines(status: Status): string[] {
+function stateLines(status: SpoolStatus): string[] {
   const states = STATES.filter((state) => !state.startsWith("retry.") || status.states[state] > 0);
   return byGroup(status, ["GROUP", ...states, "total", "oldest"], (tally) => [
     ...states.map((state) => count(tally.states[state])),
@@ -42,12 +42,12 @@ function stateLines(status: Status): string[] {
   ]);
 }
 
-function ageLines(status: Status): string[] {
+function ageLines(status: SpoolStatus): string[] {
   const heads = ["AGE", ...status.ageLimitsMs.map((ms) => `<${ageText(ms)}`), "older"];
   return status.total === 0 ? [] : byGroup(status, heads, ({ ages }) => ages.map(count));
 }
 
-function destinationLines({ destinations }: Status): string[] {
+function destinationLines({ destinations }: SpoolStatus): string[] {
   const rows = destinations.map(({ name, state, since }) => [
     name,
     since ? `${state} since ${timeText(since)}` : state,
@@ -68,7 +68,7 @@ function kafkaLines({ brokers, cause, lag }: KafkaStatus): string[] {
   ];
 }
 
-export function statusLines(status: Status, spool: string): string[] {
+export function statusLines(status: SpoolStatus, spool: string): string[] {
   const sections = [
     [
       `Spool    ${status.spool}${status.simulated ? " (simulated)" : ""}, ${numberText(status.freeMegabytes)} MB free`,

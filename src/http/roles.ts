@@ -1,11 +1,17 @@
 // Who is asking on the admin port, as the routes of the API and of the routers see it.
-import type { HttpBindings } from "@hono/node-server";
 import type { MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { Identity } from "./identity.ts";
+import { z } from "zod";
+
+/** `anonymous`: they gave no credentials, and the administrator has no password. */
+export const identity = z.union([
+  z.object({ role: z.literal("administrator"), anonymous: z.boolean() }),
+  z.object({ role: z.literal("agent"), id: z.string() }),
+]);
+export type Identity = z.infer<typeof identity>;
 
 /** `stillAllowed` is for a reply that outlives its request: a reload may have changed the password. */
-export type AdminEnv = { Bindings: HttpBindings; Variables: { identity: Identity; stillAllowed: () => boolean } };
+export type AdminEnv = { Variables: { identity: Identity; stillAllowed: () => boolean } };
 
 export const administratorOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
   if (c.var.identity.role !== "administrator") {

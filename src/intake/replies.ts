@@ -1,7 +1,11 @@
+import { z } from "zod";
 import { BadInput, DiskFault } from "../base/errors.ts";
 import { SOAP_CONTENT_TYPE, writeEnvelope, writeFault } from "../soap/envelope.ts";
 import { TASK_NAMESPACE } from "../soap/task-records.ts";
-import { TooLarge, type Receipt } from "./request.ts";
+import { TooLarge } from "./request.ts";
+
+export const intakeReceipt = z.object({ stored: z.number(), repeats: z.number(), removed: z.number() });
+export type IntakeReceipt = z.infer<typeof intakeReceipt>;
 
 /** The sender may not post here. */
 export class Denied extends Error {
@@ -16,7 +20,7 @@ export class Denied extends Error {
 /** The request was read and its valid records are stored, but it had others. */
 export class InvalidRecords extends BadInput {
   constructor(
-    readonly receipt: Receipt,
+    readonly receipt: IntakeReceipt,
     readonly problems: string[],
   ) {
     const accepted = countOf(receipt);
@@ -25,7 +29,7 @@ export class InvalidRecords extends BadInput {
   }
 }
 
-const countOf = ({ stored, repeats, removed }: Receipt) => stored + repeats + removed;
+const countOf = ({ stored, repeats, removed }: IntakeReceipt) => stored + repeats + removed;
 
 /** What the sender is told. The causes of our own failures name paths, so they go only to the log. */
 export function refusalOf(error: unknown): { status: number; message: string } {
@@ -50,7 +54,7 @@ export const xmlReply = (status: number, xml: string) => reply(status, SOAP_CONT
 export const jsonReply = (status: number, value: object) =>
   reply(status, "application/json", `${JSON.stringify(value)}\n`);
 
-export function soapReceipt(operation: string, receipt: Receipt): Response {
+export function soapReceipt(operation: string, receipt: IntakeReceipt): Response {
   const name = `${operation}Response`;
   return xmlReply(
     200,

@@ -9,10 +9,10 @@ import type { XmlElement } from "../soap/xml.ts";
 import { readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import { readJsonRecords } from "./json-records.ts";
+import type { IntakeReceipt } from "./replies.ts";
 
 /** `problems` name each invalid record and why. They hold no subject, so they may be logged. */
 export type Request = { tasks: Task[]; removals: string[]; problems: string[] };
-export type Receipt = { stored: number; repeats: number; removed: number };
 
 /** In bytes. */
 export const LARGEST_REQUEST = 32 * 1024 * 1024;
@@ -113,7 +113,7 @@ export function readRequest(bytes: Uint8Array, timeZone: string): Request {
 }
 
 /** Resolves once all of it is on disk. After a DiskFault some of it may be; handing it in again is harmless. */
-export async function handIn({ tasks, removals }: Request, inbox: Inbox, options: Origin): Promise<Receipt> {
+export async function handIn({ tasks, removals }: Request, inbox: Inbox, options: Origin): Promise<IntakeReceipt> {
   const receipt = { stored: 0, repeats: 0, removed: removals.length };
   const accept = async (task: Task) => {
     const result = await inbox.accept(task, options);

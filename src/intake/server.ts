@@ -18,8 +18,9 @@ import {
   soapReceipt,
   soapRefusal,
   xmlReply,
+  type IntakeReceipt,
 } from "./replies.ts";
-import { handIn, readJsonRequest, readSoapRequest, type Receipt, type Request } from "./request.ts";
+import { handIn, readJsonRequest, readSoapRequest, type Request } from "./request.ts";
 import type { IntakeSettings } from "./settings.ts";
 import { writeWsdl } from "./wsdl.ts";
 
@@ -33,7 +34,7 @@ const NO_BASIC =
 const NO_CREDENTIALS = `${NO_BASIC} or in a clear-text WS-Security UsernameToken`;
 
 function createHandlers(settings: IntakeSettings, { inbox, timeZone }: Destination) {
-  async function take(request: Request, source: string): Promise<Receipt> {
+  async function take(request: Request, source: string): Promise<IntakeReceipt> {
     const receipt = await handIn(request, inbox, { source });
     if (request.problems.length > 0) throw new InvalidRecords(receipt, request.problems);
     return receipt;

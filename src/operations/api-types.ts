@@ -1,183 +1,227 @@
-// What the administrator's API takes and gives. The web pages import these types, so this file imports nothing.
+// What the administrator's API takes and gives. Each shape is written once: the routes check requests with these schemas,
+// and the types and the OpenAPI description are made from them. The console and the commands import the types alone.
 // Times are ISO 8601 in UTC; a name that ends in Ms is a duration in milliseconds.
+import { z } from "zod";
+import { STATES } from "../spool/states.ts";
+import { LARGEST_PAGE, STATES_AND_DONE, type BULK_ACTIONS } from "./selection.ts";
 
-export type State =
-  "evt" | "xevt" | "waiting" | "error" | "paused" | "retry.evt" | "retry.xevt" | "crash" | "failed" | "hold";
+const MOST_IDS = 10_000;
 
-export type Tally = {
-  total: number;
-  oldestMs?: number;
-  states: Record<State, number>;
-  /** Events in each band of age; see `Status.ageLimitsMs`. */
-  ages: number[];
-};
-type GroupStatus = Tally & { name: string; paused: boolean };
+const { array, object } = z;
+const [text, number, flag, time] = [z.string(), z.number(), z.boolean(), z.iso.datetime()];
+const described = (description: string) => text.describe(description).optional();
+const dryRun = flag.describe("Say what would happen, and change nothing").optional();
+const state = z.enum(STATES);
+const stateOrDone = z.enum(STATES_AND_DONE);
+export type StateOrDone = z.infer<typeof stateOrDone>;
 
-/** A "problem" needs someone; a "notice" is worth knowing. `<spool>` in a remedy stands for the spool's folder. */
-export type Trouble = {
-  level: "problem" | "notice";
-  code: string;
-  message: string;
-  remedy: string;
-  /** The state of the events that it is about, and the oldest few of them. */
-  state?: State;
-  examples?: { id: string; key: string; cause?: string }[];
-};
+// Requests
 
-/** "silent": a process holds the lock and does not answer. "unknown": one holds it, and this user may not ask it. */
-export type DaemonStatus = {
-  state: "running" | "stopped" | "silent" | "unknown";
-  pid?: number;
-  since?: string;
-  intakeUrl?: string;
-  adminUrl?: string;
-};
+/** Every given part must match. */
+export const filter = z.strictObject({
+  group: text.optional(),
+  state: array(stateOrDone).min(1).describe("Any of these; done is the history").optional(),
+  kind: described("task, drop, copy, or one of Kafka's kinds"),
+  olderThan: described("A duration such as 30m, since it was received"),
+  newerThan: described("A duration such as 1d"),
+  sender: described("Part of the sender, in any case"),
+  subject: described("Part of the subject"),
+  error: described("Part of the latest error"),
+  text: described("Part of the id, key, sender, recipient, subject, agent or error"),
+});
+export type Filter = z.infer<typeof filter>;
 
-export type DestinationStatus = {
-  name: string;
-  state: "up" | "down" | "paused" | "unknown";
-  /** Of an outage. */
-  since?: string;
-  cause?: string;
-};
+export const search = filter.extend({
+  history: flag.describe("The history too, after the spool").optional(),
+  brief: flag.describe("Leave out what needs the file to be read").optional(),
+  limit: z.int().min(1).max(LARGEST_PAGE).describe("100 if left out").optional(),
+  cursor: described("The next of the page before"),
+});
+export type Search = z.infer<typeof search>;
 
-/** "all" is every group, and has the name "". */
-export type Pause = { scope: "all" | "group" | "destination"; name: string; since: string };
+export type BulkAction = (typeof BULK_ACTIONS)[number];
 
-export type KafkaStatus = {
-  brokers: "up" | "down";
-  cause?: string;
-  lag: { topic: string; partition: number; messages: number }[];
-};
-
-export type Status = Tally & {
-  spool: string;
-  at: string;
-  simulated: boolean;
-  /** No trouble is a problem. */
-  healthy: boolean;
-  /** Problems first. */
-  trouble: Trouble[];
-  daemon: DaemonStatus;
-  groups: GroupStatus[];
-  /** The upper limit of each band of age. One more band holds all that is older. */
-  ageLimitsMs: number[];
-  destinations: DestinationStatus[];
-  pauses: Pause[];
-  freeMegabytes: number;
-  kafka?: KafkaStatus;
-};
-
-/** The three counts are of the step that ends `at`. */
-export type Sample = { at: string; stored: number; finished: number; errors: number; total: number; oldestMs: number };
-/** Oldest first, since the daemon started. */
-export type Series = { stepMs: number; samples: Sample[] };
-
-/** Every given part must match. Text matches any part of the field, whatever its case. */
-export type Filter = {
-  group?: string;
-  /** "done" is the history. */
-  state?: (State | "done")[];
-  kind?: string;
-  /** A duration such as "30m". */
-  olderThan?: string;
-  newerThan?: string;
-  sender?: string;
-  subject?: string;
-  error?: string;
-  /** In the id, key, sender, recipient, subject, agent or error. */
-  text?: string;
-};
-
-export type Search = Filter & {
-  /** The history too, after the spool. */
-  history?: boolean;
-  /** Names alone: no file is read unless the filter needs it. */
-  brief?: boolean;
-  limit?: number;
-  /** The `next` of the page before. */
-  cursor?: string;
-};
-
-export type EventSummary = {
-  /** Of the event. A task that comes again has the same key and a new id. */
-  id: string;
-  kind: string;
-  /** A task's MediaURL. */
-  key: string;
-  group: string;
-  state: State | "done";
-  received: string;
-  ageMs: number;
-  /** Relative to the spool. */
-  file?: string;
-  /** These three are cut at 300 characters. */
-  sender?: string;
-  recipient?: string;
-  subject?: string;
-  agentId?: string;
-  /** The latest, though it may have got past it since. */
-  error?: string;
-  finished?: string;
-  result?: string;
-  /** Where it is and why, in a sentence. A brief search leaves it out. */
-  why?: string;
-};
-
-/** The spool oldest first, then the history newest first. A page may be short or empty and still have a `next`. */
-export type Page = {
-  events: EventSummary[];
-  next?: string;
-  /** Files, or days of history, that are still to be looked at. */
-  remaining: number;
-};
-
-export type Moment = { at?: string; fact: string; text: string };
-
-export type EventDetail = EventSummary & {
-  /** Where it is and why, in a sentence. */
-  why: string;
-  remedy?: string;
-  nextTry?: string;
-  /** The last status that evtspool set in Siebel or found there. */
-  siebelStatus?: string;
-  /** A task's record, with what its steps changed; for another kind, line 1 of its file. */
-  fields: Record<string, unknown>;
-  timeline: Moment[];
-};
-/** Newest first. */
-export type Details = { events: EventDetail[] };
-
-export type Action = "requeue" | "hold" | "release" | "cancel";
-
-/** `ids` (MediaURLs, event ids or file names) or `filter`, or those of the ids that match it. `{}` matches all. */
-export type BulkRequest = {
-  ids?: string[];
-  filter?: Filter;
-  dryRun?: boolean;
-  /** The `upTo` of a dry run, so that the filter takes nothing that has arrived since. */
-  upTo?: string;
-};
-
-type Effect = "changed" | "unchanged" | "refused" | "missing";
-export type EventEffect = { key: string; id?: string; from?: State; effect: Effect; note?: string };
-
-export type BulkResult = {
-  dryRun: boolean;
-  counts: Record<Effect, number>;
-  /** For a filter, the first 1,000. */
-  events: EventEffect[];
-  upTo?: string;
-};
+/** `ids` or `filter`, or those of the ids that match it. The filter `{}` matches all. */
+export const bulkRequest = z.strictObject({
+  ids: array(text).max(MOST_IDS).describe("MediaURLs, event ids or file names").optional(),
+  filter: filter.optional(),
+  dryRun,
+  upTo: described("The upTo of a dry run, so that the filter takes nothing that has arrived since"),
+});
+export type BulkRequest = z.infer<typeof bulkRequest>;
 
 /** With neither, it is the whole spool. */
-export type PauseTarget = { group?: string; destination?: string; dryRun?: boolean };
-export type PauseResult = { changed: boolean; pauses: Pause[] };
+export const pauseTarget = z.strictObject({
+  group: text.optional(),
+  destination: text.optional(),
+  dryRun,
+});
+export type PauseTarget = z.infer<typeof pauseTarget>;
+
+export const onlyDryRun = z.strictObject({ dryRun });
+
+export const submission = (mostTasks: number) =>
+  z.strictObject({
+    tasks: array(z.unknown()).max(mostTasks).describe("As for POST /tasks").optional(),
+    removals: array(text).max(mostTasks).describe("MediaURLs").optional(),
+    group: described("Overrides the groups' rules"),
+    dryRun,
+  });
+export type Submission = z.infer<ReturnType<typeof submission>>;
+
+// Replies
+
+const tally = object({
+  total: number,
+  oldestMs: number.optional(),
+  states: z.record(state, number),
+  /** Events in each band of age; see `ageLimitsMs`. */
+  ages: array(number),
+});
+export type Tally = z.infer<typeof tally>;
+
+const trouble = object({
+  /** A "problem" needs someone; a "notice" is worth knowing. */
+  level: z.enum(["problem", "notice"]),
+  code: text,
+  message: text,
+  /** `<spool>` stands for the spool's folder. */
+  remedy: text,
+  /** The state of the events that it is about, and the oldest few of them. */
+  state: state.optional(),
+  examples: array(object({ id: text, key: text, cause: text.optional() })).optional(),
+});
+export type Trouble = z.infer<typeof trouble>;
+
+const daemonStatus = object({
+  /** "silent": a process holds the lock and does not answer. "unknown": one holds it, and this user may not ask it. */
+  state: z.enum(["running", "stopped", "silent", "unknown"]),
+  pid: number.optional(),
+  since: time.optional(),
+  intakeUrl: text.optional(),
+  adminUrl: text.optional(),
+});
+export type DaemonStatus = z.infer<typeof daemonStatus>;
+
+const destinationStatus = object({
+  name: text,
+  state: z.enum(["up", "down", "paused", "unknown"]),
+  /** Of an outage. */
+  since: time.optional(),
+  cause: text.optional(),
+});
+export type DestinationStatus = z.infer<typeof destinationStatus>;
+
+/** "all" is every group, and has the name "". */
+const pause = object({ scope: z.enum(["all", "group", "destination"]), name: text, since: time });
+export type Pause = z.infer<typeof pause>;
+
+const kafkaStatus = object({
+  brokers: z.enum(["up", "down"]),
+  cause: text.optional(),
+  lag: array(object({ topic: text, partition: number, messages: number })),
+});
+export type KafkaStatus = z.infer<typeof kafkaStatus>;
+
+export const spoolStatus = object({
+  /** No trouble is a problem. */
+  healthy: flag,
+  /** Problems first. */
+  trouble: array(trouble),
+  spool: text,
+  at: time,
+  simulated: flag,
+  daemon: daemonStatus,
+  ...tally.shape,
+  groups: array(object({ name: text, paused: flag, ...tally.shape })),
+  ageLimitsMs: array(number).describe("The upper limit of each band of ages; one more band holds all that is older"),
+  destinations: array(destinationStatus),
+  pauses: array(pause),
+  freeMegabytes: number,
+  kafka: kafkaStatus.optional(),
+});
+export type SpoolStatus = z.infer<typeof spoolStatus>;
+
+/** The three counts are of the step that ends `at`. */
+const sample = object({ at: time, stored: number, finished: number, errors: number, total: number, oldestMs: number });
+export type Sample = z.infer<typeof sample>;
+
+/** Oldest first, since the daemon started. */
+export const series = object({ stepMs: number, samples: array(sample) });
+export type Series = z.infer<typeof series>;
+
+const eventSummary = object({
+  /** Of the event. A task that comes again has the same key and a new id. */
+  id: text,
+  kind: text,
+  key: text.describe("A task's MediaURL"),
+  group: text,
+  state: stateOrDone,
+  received: time,
+  ageMs: number,
+  /** Relative to the spool. */
+  file: text.optional(),
+  /** These three are cut at 300 characters. */
+  sender: text.optional(),
+  recipient: text.optional(),
+  subject: text.optional(),
+  agentId: text.optional(),
+  /** The latest, though it may have got past it since. */
+  error: text.optional(),
+  finished: time.optional(),
+  result: text.optional(),
+  /** Where it is and why, in a sentence. A brief search leaves it out. */
+  why: text.optional(),
+});
+export type EventSummary = z.infer<typeof eventSummary>;
+
+/** The spool oldest first, then the history newest first. A page may be short or empty and still have a `next`. */
+export const page = object({
+  events: array(eventSummary),
+  next: text.optional(),
+  /** Files, or days of history, that are still to be looked at. */
+  remaining: number,
+});
+export type Page = z.infer<typeof page>;
+
+const moment = object({ at: time.optional(), fact: text, text });
+export type Moment = z.infer<typeof moment>;
+
+const eventDetail = eventSummary.extend({
+  why: text,
+  remedy: text.optional(),
+  nextTry: time.optional(),
+  /** The last status that evtspool set in Siebel or found there. */
+  siebelStatus: text.optional(),
+  /** A task's record, with what its steps changed; for another kind, line 1 of its file. */
+  fields: z.record(text, z.unknown()),
+  timeline: array(moment),
+});
+export type EventDetail = z.infer<typeof eventDetail>;
+
+/** Newest first. */
+export const details = object({ events: array(eventDetail) });
+export type Details = z.infer<typeof details>;
+
+const effect = z.enum(["changed", "unchanged", "refused", "missing"]);
+const eventEffect = object({ key: text, id: text.optional(), from: state.optional(), effect, note: text.optional() });
+export type EventEffect = z.infer<typeof eventEffect>;
+
+export const bulkResult = object({
+  dryRun: flag,
+  counts: z.record(effect, number),
+  /** For a filter, the first 1,000. */
+  events: array(eventEffect),
+  upTo: text.optional(),
+});
+export type BulkResult = z.infer<typeof bulkResult>;
+
+export const pauseResult = object({ changed: flag, pauses: array(pause) });
+export type PauseResult = z.infer<typeof pauseResult>;
 
 /** `running` is false when the tries have to wait for the daemon's start. */
-export type FlushResult = { events: number; destinations: string[]; running: boolean };
+export const flushResult = object({ events: number, destinations: array(text), running: flag });
+export type FlushResult = z.infer<typeof flushResult>;
 
-export type Submission = { tasks?: unknown[]; removals?: string[]; group?: string; dryRun?: boolean };
-export type Receipt = { stored: number; repeats: number; removed: number };
-
-export type SyncResult = { found: number; added: number; problems: string[] };
+export const syncResult = object({ found: number, added: number, problems: array(text) });
+export type SyncResult = z.infer<typeof syncResult>;

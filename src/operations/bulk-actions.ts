@@ -7,11 +7,11 @@ import type { Spool } from "../spool/spool.ts";
 import { isParked, isRunning } from "../spool/states.ts";
 import { readMediaUrl } from "../task/task.ts";
 import type { Inbox } from "../workflow/inbox.ts";
-import type { Action, EventEffect, BulkRequest, BulkResult } from "./api-types.ts";
+import type { BulkAction, EventEffect, BulkRequest, BulkResult } from "./api-types.ts";
 import { readEvent } from "./event.ts";
 import { compileFilter } from "./filter.ts";
 import { createFinder, eventIdIn } from "./find.ts";
-import { filterFor, USUAL_STATES } from "./bulk-filter.ts";
+import { filterFor, USUAL_STATES } from "./selection.ts";
 import { selectByName } from "./search.ts";
 import type { View } from "./view.ts";
 
@@ -24,7 +24,7 @@ const MOST_NAMED = 1000;
 const WIDTH = 16;
 const GONE: Verdict = { effect: "missing", note: "it is not in the spool" };
 
-async function judgeMove(view: View, action: Exclude<Action, "cancel">, entry: Entry): Promise<Verdict> {
+async function judgeMove(view: View, action: Exclude<BulkAction, "cancel">, entry: Entry): Promise<Verdict> {
   const { state } = entry;
   if (action !== "hold") {
     if (state === "hold" || USUAL_STATES[action].includes(state)) return { effect: "changed" };
@@ -36,7 +36,7 @@ async function judgeMove(view: View, action: Exclude<Action, "cancel">, entry: E
   return { effect: "changed", note: view.live && isRunning(state) ? "its running step finishes first" : undefined };
 }
 
-function move({ view, spool }: BulkParts, action: Exclude<Action, "cancel">, entry: Entry, dryRun: boolean) {
+function move({ view, spool }: BulkParts, action: Exclude<BulkAction, "cancel">, entry: Entry, dryRun: boolean) {
   return spool.locked(entry.key, async (): Promise<Verdict> => {
     // A move fails when someone has renamed the file meanwhile, and the catalog then knows its new state.
     while (spool.catalog.has(entry)) {
@@ -78,7 +78,7 @@ async function cancelUnknown({ inbox }: BulkParts, name: string, dryRun: boolean
 }
 
 /** A name stands for itself when the spool has nothing by it. */
-async function selectByIds({ catalog }: View, action: Action, ids: string[]): Promise<(Entry | string)[]> {
+async function selectByIds({ catalog }: View, action: BulkAction, ids: string[]): Promise<(Entry | string)[]> {
   const find = await createFinder(catalog);
   const targets = ids.flatMap((name): (Entry | string)[] => {
     const found = find(name);
@@ -90,7 +90,7 @@ async function selectByIds({ catalog }: View, action: Action, ids: string[]): Pr
 }
 
 /** Throws BadInput or DiskFault. After a fault some of it may be done; repeating it is harmless. */
-export async function carryOut(parts: BulkParts, action: Action, request: BulkRequest): Promise<BulkResult> {
+export async function carryOut(parts: BulkParts, action: BulkAction, request: BulkRequest): Promise<BulkResult> {
   const { view, spool } = parts;
   const { ids, filter, dryRun = false, upTo = "~" } = request;
   if (!ids && !filter) throw new BadInput("Give ids or a filter.");

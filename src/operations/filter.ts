@@ -1,11 +1,11 @@
 import { BadInput } from "../base/errors.ts";
 import { duration } from "../config/values.ts";
-import type { Filter, State } from "./api-types.ts";
+import type { Filter, StateOrDone } from "./api-types.ts";
 import { causeOf, type Reading } from "./event.ts";
 import { idAt, decodeKey } from "../spool/names.ts";
 import type { View } from "./view.ts";
 
-type Named = { id: string; kind: string; group: string; state: State | "done" };
+type Named = { id: string; kind: string; group: string; state: StateOrDone };
 
 export type Matcher = {
   /** Needs no file. */

@@ -1,5 +1,6 @@
 // One set of operations for the API and for the evtspool command, whether a daemon runs or not.
 import { UserError } from "../base/errors.ts";
+import type { IntakeReceipt } from "../intake/replies.ts";
 import { listSpool } from "../spool/layout.ts";
 import { SIEBEL } from "../workflow/parts.ts";
 import type * as Api from "./api-types.ts";
@@ -13,17 +14,17 @@ import { submit } from "./submit.ts";
 import type { View } from "./view.ts";
 
 export type Readings = {
-  status(): Promise<Api.Status>;
+  status(): Promise<Api.SpoolStatus>;
   search(query: Api.Search): Promise<Api.Page>;
   show(name: string): Promise<Api.Details>;
   flush(options: { dryRun?: boolean }): Promise<Api.FlushResult>;
 };
 
 export type Operations = Readings & {
-  bulkAction(action: Api.Action, request: Api.BulkRequest): Promise<Api.BulkResult>;
+  bulkAction(action: Api.BulkAction, request: Api.BulkRequest): Promise<Api.BulkResult>;
   pause(target: Api.PauseTarget): Promise<Api.PauseResult>;
   resume(target: Api.PauseTarget): Promise<Api.PauseResult>;
-  submit(submission: Api.Submission): Promise<Api.Receipt>;
+  submit(submission: Api.Submission): Promise<IntakeReceipt>;
   sync(options: { dryRun?: boolean }): Promise<Api.SyncResult>;
 };
 

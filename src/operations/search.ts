@@ -9,7 +9,6 @@ import { compileFilter, type Matcher } from "./filter.ts";
 import type { View } from "./view.ts";
 import { createExplainer, explain } from "./why.ts";
 
-export const LARGEST_PAGE = 10_000;
 const USUAL_PAGE = 100;
 /** Files looked at for one page, so that a search for something rare answers in parts. */
 const MOST_LOOKED_AT = 10_000;

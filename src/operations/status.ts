@@ -1,6 +1,6 @@
 import { readStored } from "../spool/store.ts";
 import { ROUTER, SIEBEL } from "../workflow/parts.ts";
-import type { DestinationStatus, Pause, Status } from "./api-types.ts";
+import type { DestinationStatus, Pause, SpoolStatus } from "./api-types.ts";
 import { isGroupPaused, namesPaused, parsePauses, PAUSES } from "./pauses.ts";
 import { AGE_LIMITS, takeCensus } from "./tally.ts";
 import { findTrouble } from "./trouble.ts";
@@ -16,7 +16,7 @@ export function destinationsOf({ live }: View, pauses: Pause[]): DestinationStat
   return names.map((name) => ({ name, state: paused.includes(name) ? "paused" : "unknown" }));
 }
 
-export async function readStatus(view: View): Promise<Status> {
+export async function readStatus(view: View): Promise<SpoolStatus> {
   const census = await takeCensus(view);
   const pauses = await readPauses(view);
   const facts = {

@@ -1,13 +1,14 @@
 import { BadInput } from "../base/errors.ts";
+import type { IntakeReceipt } from "../intake/replies.ts";
 import { handIn, readJsonRequest } from "../intake/request.ts";
 import { readMediaUrl } from "../task/task.ts";
-import type { Receipt, Submission } from "./api-types.ts";
+import type { Submission } from "./api-types.ts";
 import { SOURCE, type BulkParts } from "./bulk-actions.ts";
 
 const MOST_PROBLEMS_NAMED = 10;
 
 /** Takes nothing unless all of it is valid. A dry run checks, and counts every task as stored. Throws BadInput. */
-export async function submit({ view, inbox }: BulkParts, submission: Submission): Promise<Receipt> {
+export async function submit({ view, inbox }: BulkParts, submission: Submission): Promise<IntakeReceipt> {
   const { group, dryRun } = submission;
   // Line 1 keeps a time as it was written, so the zone does not matter here.
   const { tasks, problems } = readJsonRequest(JSON.stringify(submission.tasks ?? []), "UTC");

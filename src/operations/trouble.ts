@@ -4,12 +4,12 @@ import { LOGIN_REFUSED } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { State } from "../spool/states.ts";
 import { SIEBEL } from "../workflow/parts.ts";
-import type { Status, Trouble } from "./api-types.ts";
+import type { SpoolStatus, Trouble } from "./api-types.ts";
 import { readEvent, summarise } from "./event.ts";
 import type { View } from "./view.ts";
 import { pauseText, resumeCommand } from "./words.ts";
 
-type Facts = Omit<Status, "trouble" | "healthy">;
+type Facts = Omit<SpoolStatus, "trouble" | "healthy">;
 
 const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: string }[] = [
   {

@@ -1,8 +1,8 @@
 // What requeue, hold, release and cancel share.
 import type { Command } from "commander";
-import type { Action, Filter, BulkResult } from "../../operations/api-types.ts";
+import type { BulkAction, Filter, BulkResult } from "../../operations/api-types.ts";
 import type { Operations } from "../../operations/operations.ts";
-import { filterFor } from "../../operations/bulk-filter.ts";
+import { filterFor } from "../../operations/selection.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { spoolCommand, type Usual } from "./command.ts";
 import { needsAttention } from "./exit.ts";
@@ -20,14 +20,14 @@ type Selection = { ids?: string[]; filter?: Filter };
 
 const LARGEST_ID_LIST = 32 * 2 ** 20;
 const MOST_LINES = 20;
-const DONE: Record<Action, string> = {
+const DONE: Record<BulkAction, string> = {
   requeue: "requeued",
   hold: "put on hold",
   release: "released",
   cancel: "canceled",
 };
 
-export function orderCommand(program: Command, name: Action, description: string, examples: string[]): Command {
+export function orderCommand(program: Command, name: BulkAction, description: string, examples: string[]): Command {
   return spoolCommand(program, { name, description, examples, changes: true })
     .argument("[ids...]", "MediaURLs, event ids or file names; - reads them from standard input")
     .option("--all", `all that it can ${name}, in place of ids or filters`);
@@ -42,7 +42,7 @@ export async function selectionOf(names: string[], options: BulkOptions, command
   return { ids: [...new Set([...given, ...piped])] };
 }
 
-export async function giveOrder(operations: Operations, action: Action, selection: Selection, dryRun = false) {
+export async function giveOrder(operations: Operations, action: BulkAction, selection: Selection, dryRun = false) {
   const { filter } = selection;
   const find = () => searchAll(operations, { ...filterFor(action, filter ?? {}), brief: true });
   const ids = selection.ids ?? (await find()).events.map(({ id }) => id);
@@ -56,7 +56,7 @@ export async function giveOrder(operations: Operations, action: Action, selectio
 }
 
 /** Names every event that did not go as ordered, and in a dry run the others too, unless `brief`. */
-export function resultLines(action: Action, { dryRun, counts, events }: BulkResult, brief = !dryRun): string[] {
+export function resultLines(action: BulkAction, { dryRun, counts, events }: BulkResult, brief = !dryRun): string[] {
   if (events.length === 0) return [`There is nothing to ${action}.`];
   const done = `${dryRun ? "would be " : ""}${DONE[action]}`;
   let usual = 0;
@@ -77,7 +77,7 @@ export function resultLines(action: Action, { dryRun, counts, events }: BulkResu
   return [...table(rows), ...more, `${totals.join(", ")}.`];
 }
 
-export function reportResult(action: Action, result: BulkResult, options: Usual, running: boolean): void {
+export function reportResult(action: BulkAction, result: BulkResult, options: Usual, running: boolean): void {
   const { counts, events, dryRun } = result;
   const waits = !running && !dryRun && counts.changed > 0;
   answer(options, result, () => [
@@ -88,7 +88,7 @@ export function reportResult(action: Action, result: BulkResult, options: Usual,
 }
 
 /** A bulk action that can be taken back, and so asks nothing. */
-export function addMove(program: Command, action: Action, description: string, examples: string[]): void {
+export function addMove(program: Command, action: BulkAction, description: string, examples: string[]): void {
   addFilterOptions(orderCommand(program, action, description, examples)).action(
     async (spool: string, names: string[], options: BulkOptions, command: Command) => {
       const selection = await selectionOf(names, options, command);

@@ -1,6 +1,5 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { z } from "zod";
 import type { Clock } from "../../base/clock.ts";
 import { streamState } from "../../http/event-stream.ts";
 import { jsonBody } from "../../http/json-body.ts";
@@ -8,9 +7,7 @@ import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
 import { foldText } from "../../task/task.ts";
 import { UnknownAgent } from "./roster.ts";
 import type { BuiltinRouter } from "./router.ts";
-
-const readyBody = z.strictObject({ ready: z.boolean() });
-const transferBody = z.strictObject({ queue: z.string().optional() });
+import { readyBody, transferBody } from "./views.ts";
 
 /** For paths with an `:agent`. The administrator may act for anyone. */
 const thatAgentOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {

@@ -1,8 +1,9 @@
 // What the administrator hears about the tasks that Cisco holds.
 import type { RouterHost } from "../router.ts";
 import { raise } from "../trouble.ts";
+import type { CiscoTask } from "./routes.ts";
 
-export type Doubt = "fate-unknown" | "reserved-too-long";
+export type Doubt = NonNullable<CiscoTask["doubt"]>;
 type Subject = { ticketId: string; mediaUrl: string; reference: string; doubt?: Doubt };
 
 /** Early enough to act before the tasks' URLs lapse. */

@@ -8,22 +8,13 @@ import type { ManagedRouter, RouterProblem } from "../managed.ts";
 import type { Router, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
 import { raise } from "../trouble.ts";
-import type { Doubt } from "./alerts.ts";
 import { Budget, mostInFlight } from "./budget.ts";
 import { CcpClient, NotSent, TaskRefused } from "./client.ts";
 import { Finder } from "./finder.ts";
 import { Follower, type Followed } from "./follower.ts";
-import { ciscoRoutes } from "./routes.ts";
+import { ciscoRoutes, type CiscoTask } from "./routes.ts";
 import type { CiscoSettings } from "./settings.ts";
 import { LONGEST_SELECTOR, taskRequest } from "./task-request.ts";
-
-export type CiscoTask = {
-  MediaURL: string;
-  reference: string;
-  state: "queued" | "reserved" | "routed";
-  agentId?: string;
-  doubt?: Doubt;
-};
 
 /** The reference of a ticket for which nothing was created. */
 const REFUSED = "refused";

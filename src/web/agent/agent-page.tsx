@@ -1,5 +1,5 @@
 import "./agent.css";
-import type { Identity } from "../../http/identity.ts";
+import type { Identity } from "../../http/roles.ts";
 import { AgentList } from "./agent-list.tsx";
 import { DeskView } from "./desk.tsx";
 

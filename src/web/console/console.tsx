@@ -1,6 +1,6 @@
 import "./console.css";
 import { useEffect, useRef } from "preact/hooks";
-import type { Status } from "../../operations/api-types.ts";
+import type { SpoolStatus } from "../../operations/api-types.ts";
 import { formatTime } from "../shared/format.ts";
 import { useStream, useVisible } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
@@ -13,7 +13,7 @@ import { Overview } from "./overview/overview.tsx";
 /** The status comes every second. */
 const SILENCE_MS = 10_000;
 
-function Page({ address: { page, params }, status }: { address: Address; status: Status }) {
+function Page({ address: { page, params }, status }: { address: Address; status: SpoolStatus }) {
   if (page === "overview") return <Overview status={status} params={params} />;
   if (page === "events") return <ListPage status={status} params={params} />;
   const name = params.get("id") ?? "";
@@ -23,7 +23,7 @@ function Page({ address: { page, params }, status }: { address: Address; status:
 export function Console({ address }: { address: Address }) {
   // A browser has six connections to a host, so tabs in the background must not each keep one.
   const active = useVisible();
-  const { data: status, problem } = useStream<Status>("api/status/events", { silenceMs: SILENCE_MS, active });
+  const { data: status, problem } = useStream<SpoolStatus>("api/status/events", { silenceMs: SILENCE_MS, active });
   const content = useRef<HTMLDivElement>(null);
 
   useEffect(() => {

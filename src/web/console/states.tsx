@@ -1,9 +1,10 @@
-import type { State } from "../../operations/api-types.ts";
+import type { StateOrDone } from "../../operations/api-types.ts";
+import type { State } from "../../spool/states.ts";
 
 type Look = { label: string; tone: "" | "accent" | "good" | "warning" | "danger"; meaning: string };
 
 /** In the order of the overview's columns. */
-export const STATES: Record<State | "done", Look> = {
+export const STATES: Record<StateOrDone, Look> = {
   evt: { label: "Queued", tone: "", meaning: "Waits for its turn" },
   xevt: { label: "Running", tone: "accent", meaning: "Its steps are running" },
   waiting: { label: "Waiting", tone: "accent", meaning: "Waits for an agent, for room at the router or for its time" },
@@ -19,9 +20,9 @@ export const STATES: Record<State | "done", Look> = {
 
 export const SPOOL_STATES = Object.keys(STATES).filter((state) => state !== "done") as State[];
 
-export const isStuck = (state: State | "done"): boolean => ["error", "paused", "crash", "failed"].includes(state);
+export const isStuck = (state: StateOrDone): boolean => ["error", "paused", "crash", "failed"].includes(state);
 
-export function StateBadge({ state }: { state: State | "done" }) {
+export function StateBadge({ state }: { state: StateOrDone }) {
   const { label, tone, meaning } = STATES[state];
   return (
     <span class={`badge state ${tone}`} title={meaning}>

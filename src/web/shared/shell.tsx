@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Identity } from "../../http/identity.ts";
+import type { Identity } from "../../http/roles.ts";
 import { api, forgetCredentials, hasStatus, session, setCredentials } from "./api.ts";
 import { sentence } from "./format.ts";
 import { Banner, Button } from "./parts.tsx";

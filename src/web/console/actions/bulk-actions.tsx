@@ -1,7 +1,7 @@
 // requeue, hold, release and cancel.
 import { counted, numberText } from "../../../base/counts.ts";
 import type {
-  Action,
+  BulkAction,
   EventEffect,
   EventSummary,
   Filter,
@@ -17,7 +17,7 @@ import type { Plan, Report } from "./plan.ts";
 /** Of those that would change, and as many of the others. */
 const MOST_LISTED = 25;
 
-const WORDS: Record<Action, { verb: string; done: string; means: string; usual: string }> = {
+const WORDS: Record<BulkAction, { verb: string; done: string; means: string; usual: string }> = {
   requeue: {
     verb: "Requeue",
     done: "requeued",
@@ -44,16 +44,16 @@ const WORDS: Record<Action, { verb: string; done: string; means: string; usual: 
   },
 };
 
-function suits(action: Action, { state, kind }: Pick<EventSummary, "state" | "kind">): boolean {
+function suits(action: BulkAction, { state, kind }: Pick<EventSummary, "state" | "kind">): boolean {
   if (state === "done") return false;
   if (action === "cancel") return kind === "task";
   return action === "requeue" ? isStuck(state) : (state === "hold") === (action === "release");
 }
 
-const send = (action: Action, request: BulkRequest) => api<BulkResult>("POST", `api/${action}`, request);
+const send = (action: BulkAction, request: BulkRequest) => api<BulkResult>("POST", `api/${action}`, request);
 const leftAlone = ({ counts }: BulkResult) => counts.unchanged + counts.refused + counts.missing;
 
-function reportOf(action: Action, result: BulkResult): Report {
+function reportOf(action: BulkAction, result: BulkResult): Report {
   const { counts, events } = result;
   const { done } = WORDS[action];
   const [only] = events;
@@ -65,7 +65,7 @@ function reportOf(action: Action, result: BulkResult): Report {
   return { text: `${counted(counts.changed, "event")} ${done}${rest}.`, warning: counts.refused > 0 };
 }
 
-function Effects({ action, events, total }: { action: Action; events: EventEffect[]; total: number }) {
+function Effects({ action, events, total }: { action: BulkAction; events: EventEffect[]; total: number }) {
   const some = (changed: boolean) =>
     events.filter(({ effect }) => (effect === "changed") === changed).slice(0, MOST_LISTED);
   const listed = [...some(true), ...some(false)];
@@ -94,7 +94,7 @@ type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefi
 
 const requestFor = ({ events, filter }: Target): BulkRequest => ({ ids: events?.map(({ id }) => id), filter });
 
-export function orderPlan(action: Action, target: Target): Plan {
+export function orderPlan(action: BulkAction, target: Target): Plan {
   const { verb, done, means, usual } = WORDS[action];
   const { events, filter } = target;
   const noun = action === "cancel" ? "task" : "event";
@@ -135,7 +135,7 @@ export function BulkButtons({ target, small }: { target: Target; small?: boolean
   const candidates = events ?? filter.state?.map((state) => ({ state, kind: filter.kind ?? "task" }));
   return (
     <>
-      {(Object.keys(WORDS) as Action[]).map((action) => {
+      {(Object.keys(WORDS) as BulkAction[]).map((action) => {
         const atOnce = async () => reportOf(action, await send(action, requestFor(target)));
         return (
           <ActionButton

@@ -1,4 +1,4 @@
-import type { Filter, Status } from "../../../operations/api-types.ts";
+import type { Filter, SpoolStatus } from "../../../operations/api-types.ts";
 import { STATES } from "../states.tsx";
 
 /** The filter's parts that are plain text, with their labels. */
@@ -40,7 +40,7 @@ export function inSpool(filter: Filter): Filter | undefined {
 }
 
 /** How many events in the spool match, where the status can tell. */
-export function countMatches({ group, state, ...rest }: Filter, status: Status): number | undefined {
+export function countMatches({ group, state, ...rest }: Filter, status: SpoolStatus): number | undefined {
   if (Object.keys(rest).length > 0) return undefined;
   const tally = group ? status.groups.find(({ name }) => name === group) : status;
   if (!tally || !state) return tally?.total ?? 0;

@@ -1,7 +1,7 @@
 import "./events.css";
 import { useRef, useState } from "preact/hooks";
 import { counted, numberText } from "../../../base/counts.ts";
-import type { Status } from "../../../operations/api-types.ts";
+import type { SpoolStatus } from "../../../operations/api-types.ts";
 import { sentence } from "../../shared/format.ts";
 import { useTitle } from "../../shared/hooks.ts";
 import { Banner, Button } from "../../shared/parts.tsx";
@@ -26,7 +26,7 @@ function summaryOf({ events, searching, next, remaining }: Found, matching: numb
   return `Searching… ${left} to go`;
 }
 
-export function ListPage({ status, params }: { status: Status; params: URLSearchParams }) {
+export function ListPage({ status, params }: { status: SpoolStatus; params: URLSearchParams }) {
   const filter = readFilter(params);
   const history = params.get("history") === "true";
   const cursor = params.get("cursor") ?? undefined;

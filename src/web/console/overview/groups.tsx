@@ -1,5 +1,5 @@
 import { numberText } from "../../../base/counts.ts";
-import type { Filter, Status, Tally } from "../../../operations/api-types.ts";
+import type { Filter, SpoolStatus, Tally } from "../../../operations/api-types.ts";
 import { formatDuration } from "../../shared/format.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { eventsAddress } from "../address.ts";
@@ -16,7 +16,7 @@ type Column = {
 };
 
 /** The two states that follow a crash are shown only while they have an event. */
-function stateColumns(status: Status): Column[] {
+function stateColumns(status: SpoolStatus): Column[] {
   return SPOOL_STATES.filter((state) => !state.startsWith("retry") || status.states[state] > 0).map((state) => ({
     ...STATES[state],
     note: `.${state}`,
@@ -33,7 +33,7 @@ function age(ms: number): string {
   return `${ms / size}${unit}`;
 }
 
-function ageColumns({ ageLimitsMs }: Status): Column[] {
+function ageColumns({ ageLimitsMs }: SpoolStatus): Column[] {
   const limits = ageLimitsMs.map(age);
   return [...limits, undefined].map((newerThan, band) => {
     const olderThan = limits[band - 1];
@@ -72,7 +72,7 @@ function Cells({ columns, all, tally, group }: { columns: Column[]; all: Tally; 
   );
 }
 
-export function Groups({ status, params }: { status: Status; params: URLSearchParams }) {
+export function Groups({ status, params }: { status: SpoolStatus; params: URLSearchParams }) {
   const by = params.get("by") === "age" ? "age" : "state";
   const columns = [...(by === "age" ? ageColumns(status) : stateColumns(status)), TOTAL];
   const allPaused = status.pauses.some(({ scope }) => scope === "all");

@@ -1,6 +1,6 @@
 import "./overview.css";
 import { counted } from "../../../base/counts.ts";
-import type { Status } from "../../../operations/api-types.ts";
+import type { SpoolStatus } from "../../../operations/api-types.ts";
 import { useFloor } from "../../agent/floor.ts";
 import { QueueTable } from "../../agent/queue-table.tsx";
 import { useTitle } from "../../shared/hooks.ts";
@@ -37,7 +37,7 @@ function QuickSearch() {
   );
 }
 
-export function Overview({ status, params }: { status: Status; params: URLSearchParams }) {
+export function Overview({ status, params }: { status: SpoolStatus; params: URLSearchParams }) {
   const problems = status.trouble.filter(({ level }) => level === "problem").length;
   const allPaused = status.pauses.some(({ scope }) => scope === "all");
   useTitle(problems > 0 ? `(${counted(problems, "problem")}) Overview` : "Overview");

@@ -1,5 +1,5 @@
 import { counted, numberText } from "../../../base/counts.ts";
-import type { DestinationStatus, KafkaStatus, Status } from "../../../operations/api-types.ts";
+import type { DestinationStatus, KafkaStatus, SpoolStatus } from "../../../operations/api-types.ts";
 import { formatDuration } from "../../shared/format.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { Panel } from "./panel.tsx";
@@ -16,9 +16,9 @@ function Health({ state }: Pick<DestinationStatus, "state">) {
   return <span class={`badge state ${tone}`}>{label}</span>;
 }
 
-const timeSince = ({ at }: Status, since: string) => formatDuration(Date.parse(at) - Date.parse(since));
+const timeSince = ({ at }: SpoolStatus, since: string) => formatDuration(Date.parse(at) - Date.parse(since));
 
-export function Destinations({ status }: { status: Status }) {
+export function Destinations({ status }: { status: SpoolStatus }) {
   return (
     <Panel title="Destinations">
       <table class="destinations">
@@ -79,7 +79,7 @@ export function Kafka({ kafka: { brokers, cause, lag } }: { kafka: KafkaStatus }
   );
 }
 
-export function Daemon({ status }: { status: Status }) {
+export function Daemon({ status }: { status: SpoolStatus }) {
   const { daemon, spool, freeMegabytes } = status;
   const free =
     freeMegabytes < 10_240 ? `${numberText(freeMegabytes)} MiB` : `${numberText(Math.floor(freeMegabytes / 1024))} GiB`;

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Filter, Pause, Status, Trouble } from "../../../operations/api-types.ts";
+import type { Filter, Pause, SpoolStatus, Trouble } from "../../../operations/api-types.ts";
 import { ActionButton, useActions } from "../actions/actions.tsx";
 import { flushPlan, pausePlan, PauseButton, syncPlan } from "../actions/controls.tsx";
 import { orderPlan } from "../actions/bulk-actions.tsx";
@@ -72,7 +72,7 @@ function Item({ trouble, pause }: { trouble: Trouble; pause: Pause | undefined }
   );
 }
 
-export function TroubleList({ status: { trouble, pauses } }: { status: Status }) {
+export function TroubleList({ status: { trouble, pauses } }: { status: SpoolStatus }) {
   const { reachable } = useActions();
   if (trouble.length === 0)
     return reachable ? <p class="banner good">All is well: nothing is stuck, down or paused.</p> : null;

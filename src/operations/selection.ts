@@ -1,0 +1,24 @@
+// Which events a filter or a bulk action takes. The console's bundle uses this too, so it imports nothing of Node's.
+import { BadInput } from "../base/errors.ts";
+import { STATES, type State } from "../spool/states.ts";
+import type { BulkAction, Filter } from "./api-types.ts";
+
+export const BULK_ACTIONS = ["requeue", "hold", "release", "cancel"] as const;
+/** "done" is the history. */
+export const STATES_AND_DONE = [...STATES, "done"] as const;
+export const LARGEST_PAGE = 10_000;
+
+/** What a filter that names no state takes. A hold is someone's decision, so only naming it requeues it. */
+export const USUAL_STATES: Record<BulkAction, State[]> = {
+  requeue: ["crash", "failed", "error", "paused"],
+  hold: STATES.filter((state) => state !== "hold"),
+  release: ["hold"],
+  cancel: [...STATES],
+};
+
+export function filterFor(action: BulkAction, filter: Filter): Filter {
+  if (filter.state?.includes("done")) throw new BadInput("Events that are done cannot be changed.");
+  return { ...filter, state: filter.state ?? USUAL_STATES[action], kind: filter.kind ?? usualKind(action) };
+}
+
+const usualKind = (action: BulkAction) => (action === "cancel" ? "task" : undefined);

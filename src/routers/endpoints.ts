@@ -1,0 +1,36 @@
+// The routers' part of the OpenAPI description, which is the same whichever of them runs.
+import { z } from "zod";
+import { agentView, desk, queueView, readyBody, transferBody } from "./builtin/views.ts";
+import { acceptedBody, ciscoTask } from "./cisco/routes.ts";
+
+const TASK = "/api/agents/{agent}/tasks/{ticket}";
+const CISCO_TASK = "/api/cisco/tasks/{mediaUrl}";
+
+export const ROUTER_REPLIES = {
+  Agents: z.array(agentView),
+  Queues: z.array(queueView),
+  Desk: desk,
+  DeskIfAny: desk.partial().describe("Empty when an agent who has left the config has given up their last task"),
+  CiscoTasks: z.array(ciscoTask),
+};
+
+// prettier-ignore
+export const ROUTER_ENDPOINTS = {
+  "Built-in router": [
+    ["get /api/agents", "Every agent", "Agents"],
+    ["get /api/queues", "Every queue", "Queues"],
+    ["get /api/agents/{agent}", "An agent's desk", "Desk"],
+    ["get /api/agents/{agent}/events", "The desk at each change, in events named desk", "Desk", { stream: true }],
+    ["put /api/agents/{agent}/ready", "Go ready or not ready", "DeskIfAny", { body: readyBody }],
+    [`post ${TASK}/accept`, "Accept an offer", "DeskIfAny"],
+    [`post ${TASK}/reject`, "Reject an offer", "DeskIfAny"],
+    [`post ${TASK}/done`, "Close an accepted task", "DeskIfAny"],
+    [`post ${TASK}/transfer`, "Give a task back, to its own queue or another", "DeskIfAny", { body: transferBody }],
+  ],
+  "Cisco router": [
+    ["get /api/cisco/tasks", "The tasks at Cisco", "CiscoTasks"],
+    [`post ${CISCO_TASK}/accepted`, "An agent has accepted it", "Empty", { body: acceptedBody }],
+    [`post ${CISCO_TASK}/handled`, "Settle a task in doubt as answered", "Empty"],
+    [`post ${CISCO_TASK}/dropped`, "Settle a task in doubt as unanswered", "Empty"],
+  ],
+} as const;
