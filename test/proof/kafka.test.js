@@ -1,8 +1,9 @@
 import { expect } from "chai";
 import { activity, withTrailingComma } from "../kafka/samples.js";
 import { addKafka, publishedStatuses } from "../kafka/world.js";
+import { demandEqual, LOST, NOT_PUBLISHED, PARTIAL_FILE } from "./invariants.js";
 import { endsWith } from "./scenarios.js";
-import { describeSweeps, POLICIES, sweep } from "./sweep.js";
+import { describeSweeps, expectToBreak, POLICIES, sweep } from "./sweep.js";
 import { ROOT } from "./world.js";
 
 const removal = (id) => activity(id, { Status: "Cancelled" });
@@ -19,7 +20,7 @@ async function endsPublished(world, broker, statuses, answered) {
   await endsWith(world, statuses, answered);
   for (const [id, updates] of world.siebel.written) {
     const changes = updates.map(({ to }) => to).filter((to, index, all) => to !== all[index - 1]);
-    expect(publishedStatuses(broker, id), `what was published of ${id}`).to.deep.equal(changes);
+    demandEqual(NOT_PUBLISHED, `what was published of ${id}`, publishedStatuses(broker, id), changes);
   }
 }
 
@@ -76,17 +77,19 @@ async function unreadableMessage(world) {
 const fileSync = (place, part) => (call, path, text) => call === "fsync" && path.includes(place) && text.includes(part);
 const folderSync = (group) => (call, path) => call === "fsync folder" && path === `${ROOT}/${group}`;
 
-/** Each sync that Kafka's code relies on, with a scenario that fails without it. */
+const REOPENED = "a removal comes again after the task was opened anew";
+
+/**
+ * Each sync that Kafka's code relies on, with a scenario and the invariant that it breaks without that sync.
+ * @type {Record<string, [Function, string, string]>}
+ */
 const NEEDED = {
-  "a message's file": [fileSync("/tmp/", '"offset":'), "two messages are routed"],
-  "a topic's folder": [folderSync("tasks"), "two messages are routed"],
-  "a publication's file": [fileSync("/tmp/", '"message":'), "statuses wait out an outage"],
-  "the folder of publications": [folderSync("kafka-out"), "statuses wait out an outage"],
-  "a message's decision": [fileSync("_kafka+", '"decided"'), "a removal comes again after the task was opened anew"],
-  "a message's history": [
-    fileSync("/history/", '"kind":"kafka"'),
-    "a removal comes again after the task was opened anew",
-  ],
+  "a message's file": [fileSync("/tmp/", '"offset":'), "two messages are routed", PARTIAL_FILE],
+  "a topic's folder": [folderSync("tasks"), "two messages are routed", LOST],
+  "a publication's file": [fileSync("/tmp/", '"message":'), "statuses wait out an outage", PARTIAL_FILE],
+  "the folder of publications": [folderSync("kafka-out"), "statuses wait out an outage", NOT_PUBLISHED],
+  "a message's decision": [fileSync("_kafka+", '"decided"'), REOPENED, LOST],
+  "a message's history": [fileSync("/history/", '"kind":"kafka"'), REOPENED, LOST],
 };
 
 describe("Kafka, at every disk call", function () {
@@ -100,16 +103,10 @@ describe("Kafka, at every disk call", function () {
     });
   }
 
-  for (const [sync, [skips, name]] of Object.entries(NEEDED)) {
-    it(`fails without the sync of ${sync}`, async () => {
-      const outcome = await sweep(scenarios[name], "cut", {
-        skips,
-        policies: [1, ...POLICIES.slice(0, 3), 2, 3, 4, 5, 6],
-      }).then(
-        () => "it passed",
-        (error) => error.message,
-      );
-      expect(outcome).to.match(/the power cut's policy/);
+  for (const [sync, [skips, name, invariant]] of Object.entries(NEEDED)) {
+    it(`without the sync of ${sync}, "${name}" ends in: ${invariant}`, async () => {
+      const policies = [1, ...POLICIES.slice(0, 3), 2, 3, 4, 5, 6];
+      await expectToBreak(invariant, sweep(scenarios[name], "cut", { skips, policies }));
     });
   }
 });

@@ -1,7 +1,7 @@
 // Seeded random histories of the whole workflow. EVTSPOOL_SEEDS=5000 runs more of them than the default.
 import { expect } from "chai";
 import { seeded } from "../support/random.js";
-import { backwardSteps } from "./scenarios.js";
+import { demandNoStepBack } from "./invariants.js";
 import { ROOT, World } from "./world.js";
 
 const SEEDS = Number(process.env.EVTSPOOL_SEEDS ?? 600);
@@ -127,7 +127,8 @@ class History {
 
   check() {
     const { router, siebel } = this.world;
-    expect([...router.violations, ...backwardSteps(siebel)]).to.deep.equal([]);
+    expect(router.violations).to.deep.equal([]);
+    demandNoStepBack(siebel);
     for (const [id, { answersBefore, removed }] of this.tasks) {
       const ending = `${id}: ${this.answers(id) - answersBefore} answers, at ${siebel.status.get(id)}`;
       expect(ending).to.be.oneOf([`${id}: 1 answers, at 02`, ...(removed ? [`${id}: 0 answers, at 03`] : [])]);

@@ -1,5 +1,6 @@
-import { expect } from "chai";
 import { sampleTask } from "../support/tasks.js";
+import { BuiltinFloor } from "./builtin-floor.js";
+import { demandAnswers, demandEqual, demandStatuses, NOT_PUBLISHED, PARTIAL_FILE } from "./invariants.js";
 import { ROOT } from "./world.js";
 
 const routed = { type: "routed", agentId: "agent-1" };
@@ -7,13 +8,8 @@ const accepted = { ...routed, open: true };
 const returned = (reason) => ({ type: "returned", reason, agentId: "agent-1" });
 const waiting = (world) => world.until(() => world.files().some((name) => name.endsWith(".waiting")));
 
-/** A status goes back only to 01, for a transfer or after our own 03. */
-export function backwardSteps({ written }) {
-  const isBack = ({ from, to, reason }) => to < from && !(to === "01" && (reason === "REROUTE" || from === "03"));
-  return [...written].flatMap(([id, updates]) =>
-    updates.filter(isBack).map(({ from, to }) => `${id}: ${from} to ${to}`),
-  );
-}
+/** A ticket that is not withdrawn in ten minutes is left to the agents. */
+const withdrawn = (world, id) => Promise.race([world.until(() => !world.router.live(id)), world.pass(600_000)]);
 
 /** Agents take whatever is still at the router, the power goes once more, and then `statuses` and `answered` must hold. */
 export async function endsWith(world, statuses, answered) {
@@ -24,13 +20,12 @@ export async function endsWith(world, statuses, answered) {
   await world.drain(takeAll);
   world.crash();
   await world.drain(takeAll);
-  expect(Object.fromEntries(siebel.status), "Siebel's statuses").to.deep.equal(statuses);
-  expect(router.answered.toSorted(), "tasks that agents answered").to.deep.equal(answered);
-  expect([...router.violations, ...backwardSteps(siebel)]).to.deep.equal([]);
+  demandAnswers(router, answered);
+  demandStatuses(siebel, statuses);
   const unreadable = world.noticed.filter(
     ({ type, message }) => type === "error" && /method (read|import)/.test(message),
   );
-  expect(unreadable, "partial files that were run").to.deep.equal([]);
+  demandEqual(PARTIAL_FILE, "the errors of reading", unreadable, []);
 }
 
 export const scenarios = {
@@ -70,7 +65,7 @@ export const scenarios = {
     await world.open("A");
     await waiting(world);
     await world.remove("A");
-    await world.until(() => !world.router.live("A"));
+    await withdrawn(world, "A");
     await endsWith(world, { A: "03" }, []);
   },
 
@@ -91,7 +86,7 @@ export const scenarios = {
     world.siebel.status.set("A", "00");
     await world.remove("A");
     await endsWith(world, { A: "03" }, []);
-    expect([...published]).to.deep.equal(["03"]);
+    demandEqual(NOT_PUBLISHED, "what was published", [...published], ["03"]);
   },
 
   async "remove, with a successor in another group"(world) {
@@ -173,6 +168,18 @@ export const scenarios = {
   },
 };
 
+export async function atTheDesks(world) {
+  const floor = new BuiltinFloor(world, ["ann", "bob", "cy"]);
+  await world.open("A");
+  for (const method of ["reject", "accept", "transfer", "accept"]) await floor.act("A", method);
+  world.crash();
+  await floor.act("A", "done");
+  await world.drain();
+  world.crash();
+  await world.drain();
+  demandStatuses(world.siebel, { A: "02" });
+}
+
 /** The process is killed before `request` is acknowledged, the sender repeats it, and then the power goes. */
 export const afterAKill = {
   async "a NewTask"(world) {
@@ -204,7 +211,7 @@ export const afterAKill = {
     await world.remove("A");
     world.crash();
     world.siebel.down = world.router.down = false;
-    await world.until(() => !world.router.live("A"));
+    await withdrawn(world, "A");
     await endsWith(world, { A: "03" }, []);
   },
 

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { Broken } from "./invariants.js";
 import { World } from "./world.js";
 
 export const POLICIES = ["drops all", "keeps names only", "keeps bytes only", 1, 2];
@@ -7,7 +8,7 @@ export const POLICIES = ["drops all", "keeps names only", "keeps bytes only", 1,
  * Runs `scenario` undisturbed, and then once for each of its disk calls with `trouble`, if any, at that call. Gives the
  * number of runs, and throws at the first that breaks a promise. `skips` picks syncs to leave out.
  */
-export async function sweep(scenario, trouble, { policies = POLICIES, skips = () => false, equip } = {}) {
+export async function sweep(scenario, trouble, { policies = POLICIES, skips = () => false } = {}) {
   async function play(at, policy) {
     let where = "undisturbed";
     const decide = (number, call, path, text) => {
@@ -16,7 +17,6 @@ export async function sweep(scenario, trouble, { policies = POLICIES, skips = ()
       return trouble;
     };
     const world = new World({ trouble: decide, policy });
-    if (equip) world.equip = equip;
     try {
       await world.run(scenario);
     } catch (error) {
@@ -32,6 +32,15 @@ export async function sweep(scenario, trouble, { policies = POLICIES, skips = ()
     for (let at = 1; trouble && at <= calls; at++, runs++) await play(at, policy);
   }
   return runs;
+}
+
+/** Passes only if the sweep breaks this very invariant. Any other error is thrown on. */
+export async function expectToBreak(invariant, swept) {
+  const broken = await swept.then(
+    () => "nothing",
+    (error) => (error instanceof Broken && error.invariant === invariant ? invariant : Promise.reject(error)),
+  );
+  expect(broken, "what broke").to.equal(invariant);
 }
 
 /** Declares the tests that every scenario gets. */

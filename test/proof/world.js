@@ -9,6 +9,7 @@ import { testContext } from "../support/context.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { seeded } from "../support/random.js";
 import { sampleTask } from "../support/tasks.js";
+import { whyStuck } from "./invariants.js";
 import { ModelRouter } from "./model-router.js";
 import { LOGIN, ModelSiebel } from "./model-siebel.js";
 import { diskFailure, SimulatedDisk } from "./simulated-disk.js";
@@ -198,6 +199,7 @@ export class World {
     try {
       await this.#drive(script);
     } finally {
+      this.crash("kill");
       Math.random = random;
       process.off("unhandledRejection", wouldEndTheDaemon);
       for (const listener of mochas) process.on("unhandledRejection", listener);
@@ -228,13 +230,12 @@ export class World {
       // The second turn shows what the checks have set off.
       if (idle < 2) continue;
       const time = this.clock.elapsed();
-      if (time > LONGEST_RUN) throw new Error(`stuck with ${this.files().slice(0, 20).join(" ") || "an empty spool"}`);
+      if (time > LONGEST_RUN) throw whyStuck(this.siebel, this.files());
       this.#requeueCrashes();
       if (!this.clock.fireNext()) throw new Error("nothing is left that could happen");
       if (this.clock.elapsed() > time) turns = 0;
       idle = 0;
     }
-    this.crash("kill");
     if (outcome.error) throw outcome.error;
   }
 
