@@ -13,6 +13,8 @@ export class ModelRouter {
   instant = false;
   canFind = true;
   limits;
+  /** Hears of each submit and find that arrives: (name, MediaURL, connection). */
+  onCall = () => {};
   #link;
   #byTask = new Map();
 
@@ -65,12 +67,16 @@ export class ModelRouter {
       await reach();
       return reply;
     };
-    const find = ({ id, task }) =>
-      call(() => this.contactsOf(task.MediaURL).find((contact) => contact.id === id && remembered(contact))?.reference);
+    const find = ({ id, task: { MediaURL: task } }) =>
+      call(() => {
+        this.onCall("find", task, link);
+        return this.contactsOf(task).find((contact) => contact.id === id && remembered(contact))?.reference;
+      });
     return {
       limits: this.limits,
       submit: ({ id, task: { MediaURL: task } }) =>
         call(async () => {
+          this.onCall("submit", task, link);
           if (this.live(task) && this.canFind) this.violations.push(`${task} is at the router twice`);
           const contact = this.add(id, task);
           if (this.repliesToLose > 0 && this.repliesToLose--) throw new Error("the router's reply was lost");

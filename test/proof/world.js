@@ -295,6 +295,7 @@ export class World {
       process.equipping = false;
       process.engine = engine;
       await engine.start();
+      process.started = true;
       for (;;) {
         await engine.reconciler
           .scan()
