@@ -6,7 +6,7 @@ import type { AdminEnv } from "../http/roles.ts";
 import type { ConnectedOperations } from "../operations/live.ts";
 import { recordSeries } from "../operations/series.ts";
 import { commandKey, removeAnnouncement, writeAnnouncement } from "./announcement.ts";
-import { openCommandPort, type CommandPort } from "./api-port.ts";
+import { openCommandPort, type CommandPort } from "./command-port.ts";
 import { apiRoutes } from "./api.ts";
 
 export type Administration = {

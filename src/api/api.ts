@@ -1,6 +1,5 @@
 import { Hono, type HonoRequest } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { z } from "zod";
 import type { Clock } from "../base/clock.ts";
 import { BadInput, messageOf, UserError } from "../base/errors.ts";
 import { MOST_TASKS } from "../intake/request.ts";
@@ -10,28 +9,10 @@ import type { AdminEnv } from "../http/roles.ts";
 import { streamState } from "../http/event-stream.ts";
 import type { Operations } from "../operations/operations.ts";
 import { BULK_ACTIONS } from "../operations/selection.ts";
+import { checked, jsonBody } from "../http/json-body.ts";
 
 const STREAM_EVERY = 1000;
 const submission = schemas.submission(MOST_TASKS);
-
-function checked<T>(schema: z.ZodType<T>, value: unknown): T {
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  const causes = error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "the request"}: ${message}`);
-  throw new BadInput(causes.join("; "));
-}
-
-/** An empty body counts as `{}`. */
-async function bodyOf<T>(request: HonoRequest, schema: z.ZodType<T>): Promise<T> {
-  const text = await request.text();
-  let value: unknown;
-  try {
-    value = JSON.parse(text || "{}");
-  } catch {
-    throw new BadInput("the body must be JSON");
-  }
-  return checked(schema, value);
-}
 
 function searchOf(request: HonoRequest) {
   const { history, brief, limit, ...rest } = request.query();
@@ -71,16 +52,18 @@ export function apiRoutes(operations: Operations, series: (after?: string) => Se
 
   for (const action of BULK_ACTIONS) {
     app.post(`/api/${action}`, async (c) =>
-      c.json(await operations.bulkAction(action, await bodyOf(c.req, schemas.bulkRequest))),
+      c.json(await operations.bulkAction(action, await jsonBody(c.req, schemas.bulkRequest))),
     );
   }
   for (const action of ["pause", "resume"] as const) {
-    app.post(`/api/${action}`, async (c) => c.json(await operations[action](await bodyOf(c.req, schemas.pauseTarget))));
+    app.post(`/api/${action}`, async (c) =>
+      c.json(await operations[action](await jsonBody(c.req, schemas.pauseTarget))),
+    );
   }
-  app.post("/api/flush", async (c) => c.json(await operations.flush(await bodyOf(c.req, schemas.onlyDryRun))));
-  app.post("/api/submit", async (c) => c.json(await operations.submit(await bodyOf(c.req, submission))));
+  app.post("/api/flush", async (c) => c.json(await operations.flush(await jsonBody(c.req, schemas.onlyDryRun))));
+  app.post("/api/submit", async (c) => c.json(await operations.submit(await jsonBody(c.req, submission))));
   app.post("/api/sync", async (c) => {
-    const result = await operations.sync(await bodyOf(c.req, schemas.onlyDryRun)).catch((error: unknown) => {
+    const result = await operations.sync(await jsonBody(c.req, schemas.onlyDryRun)).catch((error: unknown) => {
       throw error instanceof UserError ? error : new HTTPException(503, { message: messageOf(error) });
     });
     return c.json(result);

@@ -1,3 +1,5 @@
+import { fileURLToPath } from "node:url";
+import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
@@ -9,7 +11,6 @@ import { isLoopback, listen, type Listener } from "../http/listener.ts";
 import { administratorOnly, type AdminEnv } from "../http/roles.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import { authenticate, type Accounts } from "./auth.ts";
-import { pages } from "./pages.ts";
 import type { AdminSettings } from "./settings.ts";
 
 type AdminParts = {
@@ -44,6 +45,24 @@ const headers = secureHeaders({
   // It would bind every other port of this host name, such as a plain HTTP intake, to TLS.
   strictTransportSecurity: false,
 });
+
+/** This file is two folders below the package's root, in src/ and in dist/ alike. */
+const WEB_FOLDER = fileURLToPath(new URL("../../dist/web/", import.meta.url));
+
+const FILES = {
+  "/": "index.html",
+  "/agent": "index.html",
+  "/app.js": "app.js",
+  "/app.css": "app.css",
+  "/icon.svg": "icon.svg",
+};
+
+/** The web application. It holds no data, so it is served to anyone; it asks for credentials itself. */
+function pages(): Hono {
+  const app = new Hono();
+  for (const [route, file] of Object.entries(FILES)) app.get(route, serveStatic({ path: WEB_FOLDER + file }));
+  return app;
+}
 
 function statusOf(error: Error): ContentfulStatusCode | undefined {
   if (error instanceof HTTPException) return error.status;

@@ -1,9 +1,12 @@
-import type { Clock } from "./clock.ts";
-import type { Log } from "./log.ts";
-import type { Notices } from "./notices.ts";
+import { systemClock, type Clock } from "./clock.ts";
+import { silentLog, type Log } from "./log.ts";
+import { Notices } from "./notices.ts";
 
 /** What every part of the daemon is given. */
 export type Context = { clock: Clock; log: Log; notices: Notices };
+
+/** For a command, which reports for itself. */
+export const quietContext = (): Context => ({ clock: systemClock, log: silentLog, notices: new Notices() });
 
 /** Small named JSON values that outlast a restart, kept in `<spool>/.evtspool/`. Never the state of an event. */
 export interface Store {

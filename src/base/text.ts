@@ -51,3 +51,6 @@ export function shorten(text: string, length: number): string {
 export function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
+
+/** Makes a remedy fit to paste. */
+export const withSpool = (text: string, spool: string): string => text.replaceAll("<spool>", () => quoted(spool));

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { checkMail } from "../monitoring/alerts/check.ts";
+import { checkMail } from "../monitoring/alerts/mail.ts";
 import type { SyncResult } from "../operations/api-types.ts";
-import { withSpool } from "../operations/words.ts";
+import { withSpool } from "../base/text.ts";
 import { counted } from "../base/counts.ts";
 import { messageOf } from "../base/errors.ts";
 import { loadConfig, type Config } from "../settings.ts";
@@ -11,12 +11,12 @@ import { loadGroups } from "../workflow/groups.ts";
 import { checkRouter, type Finding } from "../routers/check.ts";
 import { checkSiebel } from "./checks/siebel.ts";
 import { checkSpool } from "./checks/spool.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { needsAttention } from "./shared/exit.ts";
-import { lookOnlyDisk, quietContext } from "./shared/look-only.ts";
+import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { lookOnlyDisk } from "./shared/stopped.ts";
+import { quietContext } from "../base/context.ts";
 import { answer } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
-import { siebelUrlOption } from "./shared/siebel-url.ts";
+import { siebelUrlOption } from "./start.ts";
 import { table } from "./shared/table.ts";
 
 type CheckOptions = Usual & { config?: string; siebelUrl?: string };

@@ -6,7 +6,7 @@ import { codeOf, messageOf, UserError } from "../base/errors.ts";
 import { configText } from "./init-template.ts";
 import { spoolCommand, type Usual } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
-import { siebelUrlOption } from "./shared/siebel-url.ts";
+import { siebelUrlOption } from "./start.ts";
 
 type InitOptions = Usual & { config: string; siebelUrl?: string };
 

@@ -1,10 +1,10 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { EventSummary, Filter } from "../operations/api-types.ts";
 import { numberText } from "../base/counts.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { needsAttention } from "./shared/exit.ts";
+import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
-import { ageText, answer, remark } from "./shared/output.ts";
+import { answer, remark } from "./shared/output.ts";
+import { ageText, reasonOf } from "../operations/words.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { fit, table } from "./shared/table.ts";
 
@@ -19,9 +19,9 @@ function readLimit(text: string): number {
   throw new InvalidArgumentError("Write a number above 0, or all.");
 }
 
-function rowOf({ key, group, state, ageMs, sender, subject, error, why }: EventSummary): string[] {
-  const isStuck = state === "error" || state === "paused" || state === "failed";
-  const reason = (isStuck && error) || why;
+function rowOf(event: EventSummary): string[] {
+  const { key, group, state, ageMs, sender, subject } = event;
+  const reason = reasonOf(event);
   return [key, group, state, ageText(ageMs), fit(sender || "-", 28), fit(subject || "-", 32), fit(reason ?? "", 160)];
 }
 

@@ -1,30 +1,35 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { DiskFault, UserError } from "../base/errors.ts";
-import { EXIT } from "./shared/exit.ts";
+import type { BulkAction } from "../operations/api-types.ts";
+import { EXIT } from "./shared/command.ts";
 
 const { description, version } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
 
-type Add = (program: Command) => void;
+const bulk = (action: BulkAction) => async () => (await import("./bulk-actions.ts")).addBulkAction(program, action);
+const pausing = (name: "pause" | "resume") => async () => (await import("./pause.ts")).addPausing(program, name);
 
 /** Only the command that is named gets loaded. */
-const COMMANDS: Record<string, [summary: string, load: () => Promise<Add>]> = {
-  start: ["run the daemon on a spool", async () => (await import("./start.ts")).addStart],
-  status: ["what is in the spool, and what is stuck", async () => (await import("./status.ts")).addStatus],
-  list: ["find events in the spool and the history", async () => (await import("./list.ts")).addList],
-  show: ["where one task is, and why", async () => (await import("./show.ts")).addShow],
-  requeue: ["run parked or failing events again", async () => (await import("./requeue.ts")).addRequeue],
-  hold: ["put events on hold", async () => (await import("./hold.ts")).addHold],
-  release: ["let held events go on", async () => (await import("./release.ts")).addRelease],
-  cancel: ["cancel tasks, as RemoveTask does", async () => (await import("./cancel.ts")).addCancel],
-  flush: ["try now whatever waits for a retry", async () => (await import("./flush.ts")).addFlush],
-  pause: ["pause a group, a destination or all work", async () => (await import("./pause.ts")).addPause],
-  resume: ["end a pause", async () => (await import("./resume.ts")).addResume],
-  submit: ["hand in tasks from a file or from fields", async () => (await import("./submit.ts")).addSubmit],
-  sync: ["take over Siebel's tasks at 00 and 01", async () => (await import("./sync.ts")).addSync],
-  "send-event": ["publish a property set to Kafka", async () => (await import("./send-event.ts")).addSendEvent],
-  init: ["write a commented config", async () => (await import("./init.ts")).addInit],
-  check: ["try a config, and change nothing", async () => (await import("./check.ts")).addCheck],
+const COMMANDS: Record<string, [summary: string, add: () => Promise<void>]> = {
+  start: ["run the daemon on a spool", async () => (await import("./start.ts")).addStart(program)],
+  status: ["what is in the spool, and what is stuck", async () => (await import("./status.ts")).addStatus(program)],
+  list: ["find events in the spool and the history", async () => (await import("./list.ts")).addList(program)],
+  show: ["where one task is, and why", async () => (await import("./show.ts")).addShow(program)],
+  requeue: ["run parked or failing events again", bulk("requeue")],
+  hold: ["put events on hold", bulk("hold")],
+  release: ["let held events go on", bulk("release")],
+  cancel: ["cancel tasks, as RemoveTask does", bulk("cancel")],
+  flush: ["try now whatever waits for a retry", async () => (await import("./flush.ts")).addFlush(program)],
+  pause: ["pause a group, a destination or all work", pausing("pause")],
+  resume: ["end a pause", pausing("resume")],
+  submit: ["hand in tasks from a file or from fields", async () => (await import("./submit.ts")).addSubmit(program)],
+  sync: ["take over Siebel's tasks at 00 and 01", async () => (await import("./sync.ts")).addSync(program)],
+  "send-event": [
+    "publish a property set to Kafka",
+    async () => (await import("./send-event.ts")).addSendEvent(program),
+  ],
+  init: ["write a commented config", async () => (await import("./init.ts")).addInit(program)],
+  check: ["try a config, and change nothing", async () => (await import("./check.ts")).addCheck(program)],
 };
 
 const program = new Command("evtspool")
@@ -52,8 +57,8 @@ async function report(error: unknown): Promise<number> {
 
 try {
   const named = process.argv.slice(2).find((word) => word !== "help");
-  for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
-    if (name === named) (await load())(program);
+  for (const [name, [summary, add]] of Object.entries(COMMANDS)) {
+    if (name === named) await add();
     else program.command(name).description(summary);
   }
   await program.parseAsync();

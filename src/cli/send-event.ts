@@ -8,8 +8,7 @@ import { placeInSpool } from "../kafka/outbox-file.ts";
 import { toMessage } from "../kafka/send-event.ts";
 import { layoutOf } from "../kafka/write-payload.ts";
 import { ownPath } from "../spool/layout.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { readInput } from "./shared/input.ts";
+import { readInput, spoolCommand, type Usual } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { becomeOwner } from "./shared/owner.ts";
 

@@ -1,13 +1,11 @@
 import type { Command } from "commander";
 import type { EventDetail } from "../operations/api-types.ts";
 import type { Readings } from "../operations/operations.ts";
-import { statusText } from "../operations/timeline.ts";
-import { withSpool } from "../operations/words.ts";
-import { quoted } from "../base/text.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { needsAttention } from "./shared/exit.ts";
+import { ageText, statusText } from "../operations/words.ts";
+import { quoted, withSpool } from "../base/text.ts";
+import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
 import { searchAll } from "./shared/filter.ts";
-import { ageText, answer, remark, timeText } from "./shared/output.ts";
+import { answer, remark, timeText } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { fit, table } from "./shared/table.ts";

@@ -1,11 +1,18 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { siebelUrlOption } from "./shared/siebel-url.ts";
+import { httpUrl } from "../config/values.ts";
 import type { StartOptions } from "./starting/run.ts";
 
 function readPort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Write a port from 0 to 65535.");
 }
+
+/** `init` and `check` take it too. */
+export const siebelUrlOption = (): Option =>
+  new Option("--siebel-url <url>", "the URL of Siebel's inbound web services").argParser((text) => {
+    if (httpUrl.safeParse(text).success) return text;
+    throw new InvalidArgumentError("Write a whole URL, starting with http:// or https://.");
+  });
 
 export function addStart(program: Command): void {
   program

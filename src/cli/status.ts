@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../operations/api-types.ts";
-import { withSpool } from "../operations/words.ts";
+import { withSpool } from "../base/text.ts";
 import { numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { needsAttention } from "./shared/exit.ts";
-import { ageText, answer, timeText } from "./shared/output.ts";
+import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { answer, timeText } from "./shared/output.ts";
+import { ageText, hasColumn, lagByTopic } from "../operations/words.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
 
@@ -34,7 +34,7 @@ function byGroup(status: SpoolStatus, heads: string[], cells: (tally: Tally) => 
 }
 
 function stateLines(status: SpoolStatus): string[] {
-  const states = STATES.filter((state) => !state.startsWith("retry.") || status.states[state] > 0);
+  const states = STATES.filter((state) => hasColumn(status, state));
   return byGroup(status, ["GROUP", ...states, "total", "oldest"], (tally) => [
     ...states.map((state) => count(tally.states[state])),
     numberText(tally.total),
@@ -55,12 +55,11 @@ function destinationLines({ destinations }: SpoolStatus): string[] {
   return table([["DESTINATION", "STATE"], ...rows]);
 }
 
-function kafkaLines({ brokers, cause, lag }: KafkaStatus): string[] {
-  const topics = new Map<string, number[]>();
-  for (const { topic, messages } of lag) topics.set(topic, [...(topics.get(topic) ?? []), messages]);
-  const rows = [...topics].map(([topic, lags]) => [
+function kafkaLines(kafka: KafkaStatus): string[] {
+  const { brokers, cause } = kafka;
+  const rows = lagByTopic(kafka).map(({ topic, partitions, total }) => [
     topic,
-    ...[lags.length, lags.reduce((sum, each) => sum + each), Math.max(...lags)].map(numberText),
+    ...[partitions.length, total, partitions[0]?.messages ?? 0].map(numberText),
   ]);
   return [
     `Kafka's brokers are ${brokers}${cause ? `: ${cause}` : "."}`,

@@ -3,9 +3,8 @@ import { counted } from "../base/counts.ts";
 import { BadInput, UserError } from "../base/errors.ts";
 import { LARGEST_REQUEST, readRequest, type Request } from "../intake/request.ts";
 import { TASK_FIELDS, type Task } from "../task/task.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { readInput } from "./shared/input.ts";
-import { answer } from "./shared/output.ts";
+import { readInput, spoolCommand, type Usual } from "./shared/command.ts";
+import { ACTS_AT_START, answer } from "./shared/output.ts";
 import { inBatches } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 
@@ -64,7 +63,7 @@ async function submit(spool: string, file: string | undefined, options: SubmitOp
       removed > 0
         ? `${counted(removed, "removal")} ${verb}accepted.`
         : `${counted(stored, "task")} ${verb}stored${repeated}.`,
-      ...(running || dryRun ? [] : ["No daemon is running: it acts on this when it starts."]),
+      ...(running || dryRun ? [] : [ACTS_AT_START]),
     ];
   });
 }

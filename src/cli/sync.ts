@@ -1,9 +1,8 @@
 import type { Command } from "commander";
-import { withSpool } from "../operations/words.ts";
+import { withSpool } from "../base/text.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
-import { needsAttention } from "./shared/exit.ts";
+import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";

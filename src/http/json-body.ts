@@ -2,12 +2,21 @@ import type { HonoRequest } from "hono";
 import type { z } from "zod";
 import { BadInput } from "../base/errors.ts";
 
-/** An empty body counts as `{}`. Throws BadInput, which shows `example`. */
-export async function jsonBody<T>(request: HonoRequest, schema: z.ZodType<T>, example: string): Promise<T> {
+/** Throws BadInput, which names the causes. */
+export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const causes = error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "the request"}: ${message}`);
+  throw new BadInput(causes.join("; "));
+}
+
+/** An empty body counts as `{}`. Throws BadInput, which shows `example` if there is one, and otherwise the causes. */
+export async function jsonBody<T>(request: HonoRequest, schema: z.ZodType<T>, example?: string): Promise<T> {
   const text = await request.text();
   try {
-    return schema.parse(JSON.parse(text || "{}"));
-  } catch {
-    throw new BadInput(`the body must be JSON such as ${example}`);
+    return checked(schema, JSON.parse(text || "{}"));
+  } catch (error) {
+    if (example) throw new BadInput(`the body must be JSON such as ${example}`);
+    throw error instanceof BadInput ? error : new BadInput("the body must be JSON");
   }
 }

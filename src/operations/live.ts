@@ -5,7 +5,7 @@ import type { KafkaHealth } from "../kafka/health.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import type { SiebelClient } from "../siebel/client.ts";
 import type { Pause } from "./api-types.ts";
-import { watchTrouble } from "./live-trouble.ts";
+import { watchTrouble } from "./trouble.ts";
 import { createOperations, type Operations } from "./operations.ts";
 import { isGroupPaused, namesPaused } from "./pauses.ts";
 import { previewSync } from "./preview-sync.ts";

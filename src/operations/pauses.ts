@@ -1,16 +1,22 @@
-import { z } from "zod";
 import type { Clock } from "../base/clock.ts";
 import { BadInput, UserError } from "../base/errors.ts";
+import { quoted } from "../base/text.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { Pause, PauseResult, PauseTarget } from "./api-types.ts";
+import type { PauseAim } from "./words.ts";
 
 export const PAUSES = "pauses";
 
-const saved = z.array(
-  z.object({ scope: z.enum(["all", "group", "destination"]), name: z.string(), since: z.string() }),
-);
+// Without zod, which `evtspool pause` and `resume` would have to load.
+function isPause(value: Partial<Pause> | null): value is Pause {
+  const { scope = "", name, since } = value ?? {};
+  return ["all", "group", "destination"].includes(scope) && typeof name === "string" && typeof since === "string";
+}
 
-export const parsePauses = (stored: unknown): Pause[] => saved.safeParse(stored).data ?? [];
+export const parsePauses = (stored: unknown): Pause[] => (Array.isArray(stored) && stored.every(isPause) ? stored : []);
+
+export const resumeCommand = ({ scope, name }: Pause): string =>
+  `evtspool resume <spool>${scope === "all" ? "" : ` --${scope} ${quoted(name)}`}`;
 
 export const namesPaused = (pauses: Pause[], scope: Pause["scope"]): string[] =>
   pauses.filter((pause) => pause.scope === scope).map(({ name }) => name);
@@ -26,7 +32,7 @@ export type PauseParts = {
   apply?(pauses: Pause[]): void;
 };
 
-function aimOf({ group, destination }: PauseTarget): Omit<Pause, "since"> {
+export function aimOf({ group, destination }: PauseTarget): PauseAim {
   if (group !== undefined && destination !== undefined) throw new BadInput("Name a group or a destination, not both.");
   if (group !== undefined) return { scope: "group", name: group };
   return destination === undefined ? { scope: "all", name: "" } : { scope: "destination", name: destination };

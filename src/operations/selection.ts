@@ -1,7 +1,7 @@
 // Which events a filter or a bulk action takes. The console's bundle uses this too, so it imports nothing of Node's.
 import { BadInput } from "../base/errors.ts";
 import { STATES, type State } from "../spool/states.ts";
-import type { BulkAction, Filter } from "./api-types.ts";
+import type { BulkAction, EventSummary, Filter } from "./api-types.ts";
 
 export const BULK_ACTIONS = ["requeue", "hold", "release", "cancel"] as const;
 /** "done" is the history. */
@@ -22,3 +22,8 @@ export function filterFor(action: BulkAction, filter: Filter): Filter {
 }
 
 const usualKind = (action: BulkAction) => (action === "cancel" ? "task" : undefined);
+
+/** Whether a filter that names neither a state nor a kind takes such an event. */
+export function usuallyTakes(action: BulkAction, { state, kind }: Pick<EventSummary, "state" | "kind">): boolean {
+  return state !== "done" && USUAL_STATES[action].includes(state) && kind === (usualKind(action) ?? kind);
+}

@@ -3,16 +3,7 @@ import type { Fact, RunFact } from "../spool/event-file.ts";
 import type { TaskFact } from "../workflow/task-state.ts";
 import type { EventSummary, Moment } from "./api-types.ts";
 import type { Content } from "./event.ts";
-
-const MEANINGS: Record<string, string> = {
-  "00": "00 (new)",
-  "01": "01 (routing)",
-  "02": "02 (routed)",
-  "03": "03 (canceled)",
-  "99": "99 (failed)",
-};
-
-export const statusText = (status: string): string => MEANINGS[status] ?? (status || "no status");
+import { statusText } from "./words.ts";
 
 function outcomeText(outcome: Outcome): string {
   switch (outcome.type) {

@@ -1,13 +1,17 @@
 // What is stuck, and what to do about it.
+import type { Context } from "../base/context.ts";
 import { counted } from "../base/counts.ts";
+import type { ManagedRouter } from "../routers/managed.ts";
 import { LOGIN_REFUSED } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
+import type { Spool } from "../spool/spool.ts";
 import type { State } from "../spool/states.ts";
 import { SIEBEL } from "../workflow/parts.ts";
 import type { SpoolStatus, Trouble } from "./api-types.ts";
 import { readEvent, summarise } from "./event.ts";
 import type { View } from "./view.ts";
-import { pauseText, resumeCommand } from "./words.ts";
+import { pauseText } from "./words.ts";
+import { resumeCommand } from "./pauses.ts";
 
 type Facts = Omit<SpoolStatus, "trouble" | "healthy">;
 
@@ -80,4 +84,28 @@ export async function findTrouble(view: View, facts: Facts, oldest: Record<State
     found.push({ level, code: state, message, remedy, state, examples });
   }
   return found.sort((a, b) => Number(a.level === "notice") - Number(b.level === "notice"));
+}
+
+const SHOWN_FOR = 3_600_000;
+/** The status shows these for as long as they last. */
+const SHOWN_OTHERWISE = ["low-disk", "login-refused"];
+
+/** Trouble that the files do not show. A notice is not told when its cause ends, so it is shown for an hour. */
+export function watchTrouble(spool: Spool, router: ManagedRouter, { clock, notices }: Context) {
+  const latest = new Map<string, { at: number; trouble: Trouble }>();
+  const close = notices.listen((notice) => {
+    if (notice.type !== "trouble" || SHOWN_OTHERWISE.includes(notice.code)) return;
+    const { code, remedy } = notice;
+    const message = `Within the last hour: ${notice.message}`;
+    latest.set(code, { at: clock.elapsed(), trouble: { level: "notice", code, message, remedy } });
+  });
+
+  async function read(): Promise<Trouble[]> {
+    const recent = [...latest.values()].filter(({ at }) => clock.elapsed() - at < SHOWN_FOR);
+    const found = [...(router.problems?.() ?? []), ...recent.map(({ trouble }) => trouble)];
+    if (!(await spool.reserve.isLow())) return found;
+    const message = "The spool's disk is below its reserve of free space, so new tasks are refused.";
+    return [{ level: "problem", code: "low-disk", message, remedy: "Free some space there." }, ...found];
+  }
+  return { read, close };
 }

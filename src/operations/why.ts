@@ -8,7 +8,8 @@ import type { Pause } from "./api-types.ts";
 import type { Reading } from "./event.ts";
 import { destinationsOf, readPauses } from "./status.ts";
 import type { View } from "./view.ts";
-import { pauseText, resumeCommand } from "./words.ts";
+import { pauseText } from "./words.ts";
+import { resumeCommand } from "./pauses.ts";
 
 export type Explain = (reading: Reading) => Why;
 

@@ -1,4 +1,6 @@
+// What our own routers say to those who run the daemon.
 import type { Hono } from "hono";
+import type { Context } from "../base/context.ts";
 import type { AdminEnv } from "../http/roles.ts";
 import type { Router } from "./router.ts";
 import type { RouterSettings } from "./settings.ts";
@@ -23,4 +25,13 @@ export interface ManagedRouter extends Router {
   routes?(): Hono<AdminEnv>;
   /** The agent who signs in by this name. The password is never to be shown. */
   account?(name: string): { id: string; password?: string } | undefined;
+}
+
+export type RouterAlert = { code: string; message: string; remedy: string; task?: string };
+
+/** The log gets it too, since a site may have no mail configured. */
+export function raise({ log, notices }: Context, trouble: RouterAlert): void {
+  const { message, ...fields } = trouble;
+  log.warn(message, fields);
+  notices.emit({ type: "trouble", ...trouble });
 }

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { readIdList } from "../../src/cli/shared/id-list.ts";
-import { ageText } from "../../src/cli/shared/output.ts";
+import { ageText } from "../../src/operations/words.ts";
 import { fit, table } from "../../src/cli/shared/table.ts";
 
 describe("a list of ids", () => {

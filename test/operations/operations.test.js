@@ -3,7 +3,7 @@ import { expect } from "chai";
 import fs from "fs-extra";
 import { createOperations } from "../../src/operations/operations.ts";
 import { systemClock } from "../../src/base/clock.ts";
-import { quietContext } from "../../src/cli/shared/look-only.ts";
+import { quietContext } from "../../src/base/context.ts";
 import { realDisk } from "../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";

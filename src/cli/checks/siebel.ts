@@ -1,13 +1,12 @@
 import type { SyncResult } from "../../operations/api-types.ts";
 import { previewSync } from "../../operations/preview-sync.ts";
-import type { Store } from "../../base/context.ts";
+import { quietContext, type Store } from "../../base/context.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createSiebel } from "../../siebel/client.ts";
 import type { SiebelSettings } from "../../siebel/settings.ts";
 import { LOGIN_REFUSED } from "../../siebel/siebel.ts";
 import type { Catalog } from "../../spool/catalog.ts";
-import { quietContext } from "../shared/look-only.ts";
 import type { Finding } from "../../routers/check.ts";
 
 const MOST_PROBLEMS_NAMED = 5;

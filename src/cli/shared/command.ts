@@ -1,4 +1,7 @@
+// What every command has: its usual options, its input and its exit code.
+import { createReadStream } from "node:fs";
 import type { Command } from "commander";
+import { messageOf, UserError } from "../../base/errors.ts";
 
 export type Usual = { json?: true; dryRun?: true };
 
@@ -13,4 +16,31 @@ export function spoolCommand(program: Command, { name, description, examples, ch
     .option("--json", "print the result as JSON")
     .addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`);
   return changes ? command.option("--dry-run", "say what would happen, and change nothing") : command;
+}
+
+/** A file, or standard input for "-". Throws UserError, past `largest` bytes too. */
+export async function readInput(file: string, largest: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
+      chunks.push(chunk as Buffer);
+      if ((size += (chunk as Buffer).length) > largest) throw new Error(`it is larger than ${largest / 2 ** 20} MiB`);
+    }
+  } catch (error) {
+    throw new UserError(`Cannot read ${file === "-" ? "standard input" : file}: ${messageOf(error)}`);
+  }
+  return Buffer.concat(chunks);
+}
+
+export const EXIT = {
+  /** The command could not be carried out. */
+  failed: 1,
+  usage: 2,
+  /** It was carried out, and the answer is bad news: trouble, no match, a refusal. */
+  attention: 3,
+} as const;
+
+export function needsAttention(when: boolean): void {
+  if (when) process.exitCode = EXIT.attention;
 }

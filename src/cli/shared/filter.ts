@@ -1,16 +1,13 @@
 import { InvalidArgumentError, type Command } from "commander";
 import type { EventSummary, Filter, Search } from "../../operations/api-types.ts";
 import type { Readings } from "../../operations/operations.ts";
-import { STATES } from "../../spool/states.ts";
+import { LARGEST_PAGE, STATES_AND_DONE } from "../../operations/selection.ts";
 import { withProgress } from "./progress.ts";
-
-const PAGE = 10_000;
-const NAMES = [...STATES, "done"] as const;
 
 function readStates(text: string, earlier: Filter["state"] = []): Filter["state"] {
   const states = text.split(",").map((word) => {
-    const state = NAMES.find((name) => name === word.trim().toLowerCase().replace(/^\./, ""));
-    if (!state) throw new InvalidArgumentError(`Name some of: ${NAMES.join(", ")}.`);
+    const state = STATES_AND_DONE.find((name) => name === word.trim().toLowerCase().replace(/^\./, ""));
+    if (!state) throw new InvalidArgumentError(`Name some of: ${STATES_AND_DONE.join(", ")}.`);
     return state;
   });
   return [...earlier, ...states];
@@ -45,11 +42,11 @@ export function searchAll(readings: Readings, query: Search, most = Infinity) {
     let total = 0;
     do {
       // One more than is wanted shows whether there are more.
-      const page = await readings.search({ ...query, cursor, limit: Math.min(PAGE, most + 1 - events.length) });
+      const page = await readings.search({ ...query, cursor, limit: Math.min(LARGEST_PAGE, most + 1 - events.length) });
       events.push(...page.events);
       // The spool is counted in files, and then the history in days.
       const inSpool = page.next?.startsWith("spool/");
-      if (!cursor || inSpool !== cursor.startsWith("spool/")) total = page.remaining + (inSpool ? PAGE : 1);
+      if (!cursor || inSpool !== cursor.startsWith("spool/")) total = page.remaining + (inSpool ? LARGEST_PAGE : 1);
       progress(total - page.remaining, total);
       cursor = page.next;
     } while (cursor && events.length <= most);

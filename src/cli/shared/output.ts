@@ -31,18 +31,4 @@ export function timeText(iso: string): string {
   return local.toISOString().slice(0, 19).replace("T", " ");
 }
 
-const UNITS = [
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["m", 60_000],
-  ["s", 1000],
-] as const;
-
-/** "45s", "3h 5m", "2d". */
-export function ageText(ms: number): string {
-  const at = UNITS.findIndex(([, size]) => ms >= size);
-  const [large, small] = [UNITS[at], UNITS[at + 1]];
-  if (!large) return "0s";
-  const rest = small ? Math.floor((ms % large[1]) / small[1]) : 0;
-  return `${Math.floor(ms / large[1])}${large[0]}${rest > 0 ? ` ${rest}${small?.[0]}` : ""}`;
-}
+export const ACTS_AT_START = "No daemon is running: it acts on this when it starts.";

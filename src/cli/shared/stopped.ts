@@ -6,6 +6,7 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { loadConfig, type Config } from "../../settings.ts";
 import { createSiebel } from "../../siebel/client.ts";
 import { forgetFailedLogins } from "../../siebel/logins.ts";
+import { listIfThere, type Disk } from "../../spool/disk.ts";
 import { DEFAULT_GROUP } from "../../spool/layout.ts";
 import { tryLockSpool } from "../../spool/lock.ts";
 import { claimMode, isSimulated, MODE } from "../../spool/mode.ts";
@@ -16,7 +17,7 @@ import { groupChooser } from "../../workflow/groups.ts";
 import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
 import { takeSnapshot } from "../../workflow/snapshot.ts";
 import { TaskInbox } from "../../workflow/task-inbox.ts";
-import { lookOnlyDisk, quietContext } from "./look-only.ts";
+import { quietContext } from "../../base/context.ts";
 import { becomeOwner } from "./owner.ts";
 
 export type StoppedOptions = {
@@ -24,6 +25,20 @@ export type StoppedOptions = {
   dryRun?: true;
   /** What cannot be done right without the config. */
   needs?: "rules" | "siebel";
+};
+
+const skip = async () => {};
+
+/** Reads the real disk and drops every write: for dry runs and `check`. */
+export const lookOnlyDisk: Disk = {
+  ...realDisk,
+  create: skip,
+  append: skip,
+  rename: skip,
+  remove: skip,
+  makeFolder: skip,
+  syncFolder: skip,
+  list: (folder) => listIfThere(realDisk, folder),
 };
 
 function siebelOf({ siebel }: Config) {

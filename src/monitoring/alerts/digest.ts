@@ -1,6 +1,5 @@
 // From the alerts that have gathered to one message.
-import { printable, quoted } from "../../base/text.ts";
-import { withSpool } from "../../operations/words.ts";
+import { printable, quoted, withSpool } from "../../base/text.ts";
 import type { Alert } from "./alert.ts";
 
 /** The alerts of one kind: how many there were, and the first few. */

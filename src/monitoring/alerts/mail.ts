@@ -1,14 +1,15 @@
 import { hostname } from "node:os";
-import type { SmtpSettings } from "./settings.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
+import type { AlertSettings, SmtpSettings } from "./settings.ts";
 
 const PATIENCE = 15_000;
 
-export function portOf({ port, security }: SmtpSettings): number {
+function portOf({ port, security }: SmtpSettings): number {
   return port ?? (security === "tls" ? 465 : 25);
 }
 
 /** nodemailer is loaded at the first mail, which keeps it out of the way of a start. */
-export async function mailTransport(smtp: SmtpSettings) {
+async function mailTransport(smtp: SmtpSettings) {
   const { createTransport } = await import("nodemailer");
   const { host, security, username: user, password: pass, tls } = smtp;
   const port = portOf(smtp);
@@ -34,4 +35,16 @@ export async function sendMail(smtp: SmtpSettings, { from = `evtspool@${hostname
   // An out-of-office reply could come back through Siebel as a task.
   const headers = { "Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "All" };
   await (await mailTransport(smtp)).sendMail({ ...mail, from: { name: "evtspool", address: from }, headers });
+}
+
+/** Connects and logs in, and sends nothing. Gives a finding in one line, or throws UserError. */
+export async function checkMail({ smtp }: AlertSettings): Promise<string> {
+  if (!smtp) return "no mail is configured: set alerts.to and alerts.smtp.host to be told of trouble";
+  const server = `${smtp.host} port ${portOf(smtp)}`;
+  try {
+    await (await mailTransport(smtp)).verify();
+  } catch (error) {
+    throw new UserError(`Cannot use the mail server ${server}: ${messageOf(error)}. Check alerts.smtp.`);
+  }
+  return smtp.username ? `${server} accepts the login of ${smtp.username}` : `${server} answers`;
 }

@@ -1,6 +1,6 @@
 import type { Context } from "../../base/context.ts";
 import { printable, shorten } from "../../base/text.ts";
-import { raise, type Trouble } from "../trouble.ts";
+import { raise, type RouterAlert } from "../managed.ts";
 import type { Entry } from "./entry.ts";
 import type { Floor } from "./floor.ts";
 
@@ -11,7 +11,7 @@ import type { Floor } from "./floor.ts";
 export function watchForStranded(floor: Floor, context: Context): (entry: Entry) => void {
   const seen = new Set<string>();
 
-  function unroutable({ queue, channel, ticket }: Entry): Trouble | undefined {
+  function unroutable({ queue, channel, ticket }: Entry): RouterAlert | undefined {
     const { skillSets } = queue.stages.at(-1) ?? queue.first;
     // The daemon has warned of that at its start.
     if (floor.settings.agents.length === 0) return undefined;
@@ -24,7 +24,7 @@ export function watchForStranded(floor: Floor, context: Context): (entry: Entry)
     };
   }
 
-  function orphaned(agentId: string): Trouble | undefined {
+  function orphaned(agentId: string): RouterAlert | undefined {
     if (floor.roster.find(agentId)?.settings) return undefined;
     return {
       code: "agent-removed",

@@ -1,6 +1,6 @@
 // What the administrator hears about the tasks that Cisco holds.
 import type { RouterHost } from "../router.ts";
-import { raise } from "../trouble.ts";
+import { raise } from "../managed.ts";
 import type { CiscoTask } from "./routes.ts";
 
 export type Doubt = NonNullable<CiscoTask["doubt"]>;

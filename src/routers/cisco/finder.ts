@@ -1,6 +1,6 @@
 // Did a submit get through? CCP's search index lags by an unknown time, so "not found" needs more than one search.
 import type { RouterHost, Ticket } from "../router.ts";
-import { raise } from "../trouble.ts";
+import { raise } from "../managed.ts";
 import type { CcpClient } from "./client.ts";
 import { isLive } from "./replies.ts";
 import { mediaTag, ticketTag } from "./task-request.ts";

@@ -1,7 +1,7 @@
 // CCP locks its administrator out after five failed logins, so a wrong password must not be tried again and again.
 import pLimit from "p-limit";
 import type { Context } from "../../base/context.ts";
-import { raise } from "../trouble.ts";
+import { raise } from "../managed.ts";
 
 export type Credentials = { username?: string; password?: string };
 

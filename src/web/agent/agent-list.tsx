@@ -2,8 +2,7 @@ import type { AgentView } from "../../routers/builtin/views.ts";
 import { sentence } from "../shared/format.ts";
 import { useTitle } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
-import { isOtherRouter, useFloor } from "./floor.ts";
-import { QueueTable } from "./queue-table.tsx";
+import { isOtherRouter, QueueTable, useFloor } from "./floor.tsx";
 
 function State({ agent: { ready, reason } }: { agent: AgentView }) {
   if (ready) return <span class="badge good">Ready</span>;

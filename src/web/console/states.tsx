@@ -20,8 +20,6 @@ export const STATES: Record<StateOrDone, Look> = {
 
 export const SPOOL_STATES = Object.keys(STATES).filter((state) => state !== "done") as State[];
 
-export const isStuck = (state: StateOrDone): boolean => ["error", "paused", "crash", "failed"].includes(state);
-
 export function StateBadge({ state }: { state: StateOrDone }) {
   const { label, tone, meaning } = STATES[state];
   return (

@@ -4,8 +4,7 @@ import { useContext, useEffect, useState } from "preact/hooks";
 import { hasStatus } from "../../shared/api.ts";
 import { sentence } from "../../shared/format.ts";
 import { Button } from "../../shared/parts.tsx";
-import { PlanDialog } from "./dialog.tsx";
-import type { Plan, Report } from "./plan.ts";
+import { PlanDialog, type Plan, type Report } from "./dialog.tsx";
 
 const REPORT_MS = 8000;
 

@@ -8,54 +8,46 @@ import type {
   BulkRequest,
   BulkResult,
 } from "../../../operations/api-types.ts";
+import { BULK_ACTIONS, usuallyTakes } from "../../../operations/selection.ts";
+import { PAST_TENSE } from "../../../operations/words.ts";
 import { api } from "../../shared/api.ts";
 import { describeFilter } from "../events/filter.ts";
-import { isStuck, StateBadge } from "../states.tsx";
+import { StateBadge } from "../states.tsx";
 import { ActionButton } from "./actions.tsx";
-import type { Plan, Report } from "./plan.ts";
+import type { Plan, Report } from "./dialog.tsx";
 
 /** Of those that would change, and as many of the others. */
 const MOST_LISTED = 25;
 
-const WORDS: Record<BulkAction, { verb: string; done: string; means: string; usual: string }> = {
+const WORDS: Record<BulkAction, { verb: string; means: string; usual: string }> = {
   requeue: {
     verb: "Requeue",
-    done: "requeued",
     means: "Each goes on at once from its first unfinished step, with its strikes cleared.",
     usual: "Only events in Error, Paused, Crash or Failed are taken.",
   },
   hold: {
     verb: "Hold",
-    done: "put on hold",
     means: "Each stays where it is, and goes to no agent, until it is released.",
     usual: "",
   },
   release: {
     verb: "Release",
-    done: "released",
     means: "Each goes on from where it was held.",
     usual: "Only events on hold are taken.",
   },
   cancel: {
     verb: "Cancel",
-    done: "canceled",
     means: "Each is withdrawn from the router and set to 03 (canceled) in Siebel. This cannot be undone.",
     usual: "",
   },
 };
-
-function suits(action: BulkAction, { state, kind }: Pick<EventSummary, "state" | "kind">): boolean {
-  if (state === "done") return false;
-  if (action === "cancel") return kind === "task";
-  return action === "requeue" ? isStuck(state) : (state === "hold") === (action === "release");
-}
 
 const send = (action: BulkAction, request: BulkRequest) => api<BulkResult>("POST", `api/${action}`, request);
 const leftAlone = ({ counts }: BulkResult) => counts.unchanged + counts.refused + counts.missing;
 
 function reportOf(action: BulkAction, result: BulkResult): Report {
   const { counts, events } = result;
-  const { done } = WORDS[action];
+  const done = PAST_TENSE[action];
   const [only] = events;
   if (only && events.length === 1) {
     const text = `${only.key} was ${counts.changed ? "" : "not "}${done}${only.note ? `: ${only.note}` : ""}.`;
@@ -78,7 +70,7 @@ function Effects({ action, events, total }: { action: BulkAction; events: EventE
               <th scope="row">{key}</th>
               <td>{from && <StateBadge state={from} />}</td>
               <td class={effect === "changed" ? "" : "muted"}>
-                {effect === "changed" ? `Would be ${WORDS[action].done}` : "Left alone"}
+                {effect === "changed" ? `Would be ${PAST_TENSE[action]}` : "Left alone"}
                 {note && `: ${note}`}
               </td>
             </tr>
@@ -94,8 +86,8 @@ type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefi
 
 const requestFor = ({ events, filter }: Target): BulkRequest => ({ ids: events?.map(({ id }) => id), filter });
 
-export function orderPlan(action: BulkAction, target: Target): Plan {
-  const { verb, done, means, usual } = WORDS[action];
+export function bulkPlan(action: BulkAction, target: Target): Plan {
+  const { verb, means, usual } = WORDS[action];
   const { events, filter } = target;
   const noun = action === "cancel" ? "task" : "event";
   const whom = events?.length === 1 ? events[0]?.key : `the selected ${noun}s`;
@@ -111,7 +103,7 @@ export function orderPlan(action: BulkAction, target: Target): Plan {
         <>
           <p>
             <strong>
-              {changed > 0 ? counted(changed, noun) : "Nothing"} would be {done}
+              {changed > 0 ? counted(changed, noun) : "Nothing"} would be {PAST_TENSE[action]}
               {left > 0 && `, and ${numberText(left)} left alone`}.
             </strong>{" "}
             {changed > 0 && means}
@@ -135,15 +127,15 @@ export function BulkButtons({ target, small }: { target: Target; small?: boolean
   const candidates = events ?? filter.state?.map((state) => ({ state, kind: filter.kind ?? "task" }));
   return (
     <>
-      {(Object.keys(WORDS) as BulkAction[]).map((action) => {
+      {BULK_ACTIONS.map((action) => {
         const atOnce = async () => reportOf(action, await send(action, requestFor(target)));
         return (
           <ActionButton
             key={action}
             small={small}
             destructive={action === "cancel"}
-            disabled={candidates?.some((each) => suits(action, each)) === false}
-            action={events?.length === 1 && action !== "cancel" ? atOnce : orderPlan(action, target)}
+            disabled={candidates?.some((each) => usuallyTakes(action, each)) === false}
+            action={events?.length === 1 && action !== "cancel" ? atOnce : bulkPlan(action, target)}
           >
             {WORDS[action].verb}
           </ActionButton>

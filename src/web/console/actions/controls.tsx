@@ -1,9 +1,10 @@
 // flush, pause, resume and sync.
 import { counted, numberText } from "../../../base/counts.ts";
-import type { FlushResult, Pause, PauseResult, SyncResult } from "../../../operations/api-types.ts";
+import type { FlushResult, PauseResult, SyncResult } from "../../../operations/api-types.ts";
+import { aimText, type PauseAim } from "../../../operations/words.ts";
 import { api } from "../../shared/api.ts";
 import { ActionButton } from "./actions.tsx";
-import type { Plan, Report } from "./plan.ts";
+import type { Plan, Report } from "./dialog.tsx";
 
 export const flushPlan: Plan = {
   title: "Retry now?",
@@ -52,21 +53,18 @@ export const syncPlan: Plan = {
   },
 };
 
-type Aim = Pick<Pause, "scope" | "name">;
-export const EVERYTHING: Aim = { scope: "all", name: "" };
+export const EVERYTHING: PauseAim = { scope: "all", name: "" };
 
-const nameOf = ({ scope, name }: Aim) => (scope === "all" ? "every group" : `the ${scope} ${name}`);
-
-export function pausePlan(action: "pause" | "resume", aim: Aim): Plan {
+export function pausePlan(action: "pause" | "resume", aim: PauseAim): Plan {
   const verb = action === "pause" ? "Pause" : "Resume";
   const send = (dryRun: boolean) =>
     api<PauseResult>("POST", `api/${action}`, { ...(aim.scope !== "all" && { [aim.scope]: aim.name }), dryRun });
   async function run() {
     await send(false);
-    return { text: `${verb}d ${nameOf(aim)}.` };
+    return { text: `${verb}d ${aimText(aim)}.` };
   }
   return {
-    title: `${verb} ${nameOf(aim)}?`,
+    title: `${verb} ${aimText(aim)}?`,
     async preview() {
       const { pauses } = await send(true);
       const body = (
@@ -76,7 +74,7 @@ export function pausePlan(action: "pause" | "resume", aim: Aim): Plan {
               ? "New tasks are still accepted and stored, and those at the router can still reach an agent. The rest of the work waits until you resume, even across a restart."
               : "The work that has been waiting goes on at once."}
           </p>
-          <p class="muted">Paused after this: {pauses.map(nameOf).join(", ") || "nothing"}.</p>
+          <p class="muted">Paused after this: {pauses.map(aimText).join(", ") || "nothing"}.</p>
         </>
       );
       return { body, confirm: { label: verb, run } };
@@ -84,13 +82,13 @@ export function pausePlan(action: "pause" | "resume", aim: Aim): Plan {
   };
 }
 
-export function PauseButton({ aim, paused, disabled }: { aim: Aim; paused: boolean; disabled?: boolean }) {
+export function PauseButton({ aim, paused, disabled }: { aim: PauseAim; paused: boolean; disabled?: boolean }) {
   const verb = paused ? "Resume" : "Pause";
   return (
     <ActionButton
       small
       disabled={disabled}
-      label={`${verb} ${nameOf(aim)}`}
+      label={`${verb} ${aimText(aim)}`}
       action={pausePlan(paused ? "resume" : "pause", aim)}
     >
       {verb}

@@ -1,7 +1,14 @@
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sentence } from "../../shared/format.ts";
 import { Banner, Button } from "../../shared/parts.tsx";
-import type { Plan, Preview, Report } from "./plan.ts";
+
+/** What a dry run found. Without `confirm` there is nothing to do. */
+export type Preview = { body: ComponentChildren; confirm?: { label: string; run: () => Promise<Report> } };
+export type Report = { text: string; warning?: boolean };
+
+/** An action that is shown before it is carried out. */
+export type Plan = { title: string; destructive?: boolean; preview(): Promise<Preview> };
 
 type Props = { plan: Plan; carryOut: (run: () => Promise<Report>) => Promise<void>; onClose: () => void };
 

@@ -1,24 +1,17 @@
 import { Fragment } from "preact";
 import type { Details, EventDetail, Moment } from "../../../operations/api-types.ts";
+import { statusText } from "../../../operations/words.ts";
 import { get, hasStatus } from "../../shared/api.ts";
 import { formatDuration, formatTime, sentence } from "../../shared/format.ts";
 import { usePoll, useTitle } from "../../shared/hooks.ts";
-import { Banner } from "../../shared/parts.tsx";
+import { Banner, Remedy } from "../../shared/parts.tsx";
 import { useActions } from "../actions/actions.tsx";
 import { BulkButtons } from "../actions/bulk-actions.tsx";
 import { eventAddress, eventsAddress, queryOf } from "../address.ts";
-import { Remedy } from "../remedy.tsx";
 import { StateBadge } from "../states.tsx";
 import { subjectOf } from "./event-table.tsx";
 
 const EVERY_MS = 2000;
-const SIEBEL: Record<string, string> = {
-  "00": "new",
-  "01": "routing",
-  "02": "routed",
-  "03": "canceled",
-  "99": "failed",
-};
 const TONES: Record<string, string> = { error: "danger", strike: "danger", removal: "warning", finished: "good" };
 
 const lookUp = (id: string, signal: AbortSignal) => get<Details>(`api/event${queryOf({ id })}`, signal);
@@ -100,7 +93,7 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
             ["Last error", event.error],
             ["Next try", nextTry && nextTryText(nextTry, now)],
             ["Agent", event.agentId],
-            ["In Siebel", siebelStatus && `${siebelStatus} (${SIEBEL[siebelStatus] ?? "unknown"})`],
+            ["In Siebel", siebelStatus && statusText(siebelStatus)],
             ["Group", event.group],
             ["Received", `${formatTime(received)}${finished ? "" : `, ${took} ago`}`],
             ["Finished", finished && `${formatTime(finished)}, after ${took}`],
@@ -108,7 +101,7 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
           ]}
         />
       </section>
-      <div class="halves">
+      <div class="halves side-by-side">
         <section class="card stack" aria-label="Timeline">
           <h3>Timeline</h3>
           <Timeline moments={event.timeline} />

@@ -1,13 +1,14 @@
 import type { EventSummary } from "../../../operations/api-types.ts";
+import { reasonOf } from "../../../operations/words.ts";
 import { formatDuration, formatTime } from "../../shared/format.ts";
 import { eventAddress } from "../address.ts";
-import { isStuck, StateBadge } from "../states.tsx";
+import { StateBadge } from "../states.tsx";
 
 export const subjectOf = ({ subject, kind }: EventSummary): string =>
   subject?.trim() || (kind === "task" ? "(no subject)" : `(${kind})`);
 
-function Detail({ event: { state, error, why } }: { event: EventSummary }) {
-  const text = (isStuck(state) && error) || why;
+function Detail({ event }: { event: EventSummary }) {
+  const text = reasonOf(event);
   return (
     <p class="line small muted" title={text}>
       {text}

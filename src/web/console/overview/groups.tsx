@@ -1,5 +1,6 @@
 import { numberText } from "../../../base/counts.ts";
 import type { Filter, SpoolStatus, Tally } from "../../../operations/api-types.ts";
+import { ageText, hasColumn } from "../../../operations/words.ts";
 import { formatDuration } from "../../shared/format.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { eventsAddress } from "../address.ts";
@@ -15,9 +16,8 @@ type Column = {
   count(tally: Tally): number;
 };
 
-/** The two states that follow a crash are shown only while they have an event. */
 function stateColumns(status: SpoolStatus): Column[] {
-  return SPOOL_STATES.filter((state) => !state.startsWith("retry") || status.states[state] > 0).map((state) => ({
+  return SPOOL_STATES.filter((state) => hasColumn(status, state)).map((state) => ({
     ...STATES[state],
     note: `.${state}`,
     filter: { state: [state] },
@@ -25,16 +25,9 @@ function stateColumns(status: SpoolStatus): Column[] {
   }));
 }
 
-/** As the filter takes it, in the largest unit that fits. */
-function age(ms: number): string {
-  const [unit, size] = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 }).find(
-    ([, each]) => ms % each === 0,
-  ) ?? ["ms", 1];
-  return `${ms / size}${unit}`;
-}
-
 function ageColumns({ ageLimitsMs }: SpoolStatus): Column[] {
-  const limits = ageLimitsMs.map(age);
+  // Each is a whole number of one unit, so a filter takes its text.
+  const limits = ageLimitsMs.map(ageText);
   return [...limits, undefined].map((newerThan, band) => {
     const olderThan = limits[band - 1];
     const label = !olderThan ? `< ${newerThan}` : newerThan ? `${olderThan}–${newerThan}` : `> ${olderThan}`;

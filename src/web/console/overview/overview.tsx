@@ -1,8 +1,7 @@
 import "./overview.css";
 import { counted } from "../../../base/counts.ts";
 import type { SpoolStatus } from "../../../operations/api-types.ts";
-import { useFloor } from "../../agent/floor.ts";
-import { QueueTable } from "../../agent/queue-table.tsx";
+import { QueueTable, useFloor } from "../../agent/floor.tsx";
 import { useTitle } from "../../shared/hooks.ts";
 import { ActionButton } from "../actions/actions.tsx";
 import { EVERYTHING, flushPlan, pausePlan, syncPlan } from "../actions/controls.tsx";
@@ -60,7 +59,7 @@ export function Overview({ status, params }: { status: SpoolStatus; params: URLS
       <TroubleList status={status} />
       <Groups status={status} params={params} />
       <Charts key={status.daemon.since} params={params} />
-      <div class="panels">
+      <div class="panels side-by-side">
         <Destinations status={status} />
         <Agents />
         {status.kafka && <Kafka kafka={status.kafka} />}

@@ -1,5 +1,6 @@
 import { counted, numberText } from "../../../base/counts.ts";
 import type { DestinationStatus, KafkaStatus, SpoolStatus } from "../../../operations/api-types.ts";
+import { lagByTopic } from "../../../operations/words.ts";
 import { formatDuration } from "../../shared/format.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { Panel } from "./panel.tsx";
@@ -41,11 +42,9 @@ export function Destinations({ status }: { status: SpoolStatus }) {
   );
 }
 
-export function Kafka({ kafka: { brokers, cause, lag } }: { kafka: KafkaStatus }) {
-  const topics = [...new Set(lag.map(({ topic }) => topic))].map((topic) => {
-    const partitions = lag.filter((each) => each.topic === topic).sort((a, b) => b.messages - a.messages);
-    return { topic, partitions, total: partitions.reduce((sum, { messages }) => sum + messages, 0) };
-  });
+export function Kafka({ kafka }: { kafka: KafkaStatus }) {
+  const { brokers, cause } = kafka;
+  const topics = lagByTopic(kafka);
   return (
     <Panel title="Kafka" aside={<Health state={brokers} />}>
       {cause && <p class="note muted">{cause}</p>}

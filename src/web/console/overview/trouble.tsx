@@ -2,9 +2,9 @@ import type { ComponentChildren } from "preact";
 import type { Filter, Pause, SpoolStatus, Trouble } from "../../../operations/api-types.ts";
 import { ActionButton, useActions } from "../actions/actions.tsx";
 import { flushPlan, pausePlan, PauseButton, syncPlan } from "../actions/controls.tsx";
-import { orderPlan } from "../actions/bulk-actions.tsx";
+import { bulkPlan } from "../actions/bulk-actions.tsx";
 import { eventAddress, eventsAddress } from "../address.ts";
-import { Remedy } from "../remedy.tsx";
+import { Remedy } from "../../shared/parts.tsx";
 
 function eventsOf({ code, state }: Trouble, pause: Pause | undefined): Filter | undefined {
   if (state) return { state: [state] };
@@ -28,10 +28,7 @@ function cureOf({ code, state }: Trouble, pause: Pause | undefined): ComponentCh
   if (code === "outage" || state === "error") return button("Retry now", flushPlan);
   if (state) {
     const held = state === "hold";
-    return button(
-      held ? "Release" : "Requeue",
-      orderPlan(held ? "release" : "requeue", { filter: { state: [state] } }),
-    );
+    return button(held ? "Release" : "Requeue", bulkPlan(held ? "release" : "requeue", { filter: { state: [state] } }));
   }
   return code === "snapshot-failed" || code === "odd-records" ? button("Sync", syncPlan) : undefined;
 }

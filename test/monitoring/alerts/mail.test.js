@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { checkMail } from "../../../src/monitoring/alerts/check.ts";
+import { checkMail } from "../../../src/monitoring/alerts/mail.ts";
 import { configSchema } from "../../../src/settings.ts";
 import { testCertificates } from "../../support/certificates.js";
 import { startMailServer } from "../../support/mail-server.js";
