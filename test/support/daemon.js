@@ -11,14 +11,22 @@ import { until } from "./until.js";
 
 export const projectRoot = fileURLToPath(new URL("../..", import.meta.url));
 
-/** The built product, or with EVTSPOOL_FROM_SOURCE=1 the sources, which needs no build. */
-const PROGRAM = process.env.EVTSPOOL_FROM_SOURCE
-  ? [`--import=${import.meta.resolve("tsx")}`, join(projectRoot, "src/cli/main.ts")]
-  : [join(projectRoot, "bin/evtspool.js")];
+/** The built product, bundled if bundle.js has run, or with EVTSPOOL_FROM_SOURCE=1 the sources, which needs no build. */
+const defaultProgram = () =>
+  process.env.EVTSPOOL_FROM_SOURCE
+    ? [`--import=${import.meta.resolve("tsx")}`, join(projectRoot, "src/cli/main.ts")]
+    : [process.env.EVTSPOOL_BUNDLE ?? join(projectRoot, "bin/evtspool.js")];
+
+const children = new Set();
+// For a run that is cut short, as by --bail, before a test's own clean-up.
+process.on("exit", () => children.forEach((child) => child.kill("SIGKILL")));
 
 /** Starts `evtspool` with these arguments; it is killed when the test ends. `log` holds its JSON lines. */
-export function spawnEvtspool(args, { env, cwd, input = "", program = PROGRAM } = {}) {
-  const child = spawn(process.execPath, [...program, ...args], { cwd, env: { ...process.env, ...env } });
+export function spawnEvtspool(args, { env, cwd, input = "", program = defaultProgram() } = {}) {
+  // Extra authorities make Node read all its certificates at the start, and no test calls another host.
+  const inherited = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+  const child = spawn(process.execPath, [...program, ...args], { cwd, env: { ...inherited, ...env } });
+  children.add(child.on("exit", () => children.delete(child)));
   const run = { child, stdout: "", stderr: "", log: [], ended: false };
   child.stdin.on("error", () => {}).end(input);
   child.stderr.on("data", (data) => (run.stderr += data));

@@ -1,0 +1,46 @@
+// The tests start evtspool hundreds of times, and most of a start goes to finding and reading a thousand modules. So
+// they run dist/ and its dependencies as a bundle, which starts in a third of the time. EVTSPOOL_UNBUNDLED=1 runs
+// dist/ itself.
+import { join, sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import fs from "fs-extra";
+
+const DIST = fileURLToPath(new URL("../../dist", import.meta.url));
+const BUNDLE = fileURLToPath(new URL("../../node_modules/.cache/evtspool", import.meta.url));
+
+const builtAt = (folder) => fs.statSync(join(folder, ".built"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** What a module finds by its own address, such as the web pages, stays where it is. */
+const keepAddresses = {
+  name: "keep-addresses",
+  setup: (build) =>
+    build.onLoad({ filter: /\.js$/ }, ({ path }) => {
+      if (!path.startsWith(DIST + sep)) return undefined;
+      const address = JSON.stringify(pathToFileURL(path).href);
+      return { contents: fs.readFileSync(path, "utf8").replaceAll("import.meta.url", address) };
+    }),
+};
+
+export async function mochaGlobalSetup() {
+  if (process.env.EVTSPOOL_UNBUNDLED || !builtAt(DIST)) return;
+  process.env.EVTSPOOL_BUNDLE = join(BUNDLE, "main.mjs");
+  if (builtAt(BUNDLE) > builtAt(DIST)) return;
+  fs.emptyDirSync(BUNDLE);
+  const { build } = await import("esbuild");
+  await build({
+    entryPoints: [join(DIST, "cli/main.js")],
+    outdir: BUNDLE,
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    // What is loaded only on demand stays so.
+    splitting: true,
+    platform: "node",
+    format: "esm",
+    // The product patches one of its inner modules, which it finds by path.
+    external: ["kafkajs"],
+    banner: { js: `const require = process.getBuiltinModule("module").createRequire(import.meta.url);` },
+    plugins: [keepAddresses],
+    logLevel: "error",
+  });
+  fs.writeFileSync(join(BUNDLE, ".built"), "");
+}
