@@ -4,9 +4,19 @@ import fs from "fs-extra";
 import { projectRoot } from "./support/daemon.js";
 
 const read = (path) => fs.readFileSync(join(projectRoot, path), "utf8");
+const sources = fs
+  .readdirSync(join(projectRoot, "src"), { recursive: true, encoding: "utf8" })
+  .filter((name) => /\.tsx?$/.test(name))
+  .map((name) => ({ name, text: read(`src/${name}`) }));
 
 describe("the source", () => {
   it("keeps the API's schemas out of the browser's bundle", () => {
     expect(read("dist/web/app.js").includes("ZodError")).to.equal(false);
+  });
+
+  it("uses no particular router outside routers/, apart from the types of what a desk shows", () => {
+    const outside = sources.filter(({ name }) => !name.startsWith("routers/"));
+    const users = outside.filter(({ text }) => /routers\/(cisco\/|builtin\/(?!views\.ts))/.test(text));
+    expect(users.map(({ name }) => name)).to.eql([]);
   });
 });

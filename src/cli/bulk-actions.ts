@@ -6,7 +6,7 @@ import type { Operations } from "../operations/operations.ts";
 import { filterFor } from "../operations/selection.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
-import { needsAttention, readInput, spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention, readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
 import { readIdList } from "./shared/id-list.ts";
 import { ACTS_AT_START, answer, remark } from "./shared/output.ts";
@@ -15,7 +15,7 @@ import { reachToChange } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
 import { PAST_TENSE } from "../operations/words.ts";
 
-type BulkOptions = Usual & Filter & { all?: true; yes?: true };
+type BulkOptions = UsualOptions & Filter & { all?: true; yes?: true };
 /** With both, the ids are those that the filter found, and it must still hold for them. */
 type Selection = { ids?: string[]; filter?: Filter };
 
@@ -66,7 +66,7 @@ function resultLines(action: BulkAction, { dryRun, counts, events }: BulkResult,
   return [...table(rows), ...more, `${totals.join(", ")}.`];
 }
 
-function reportResult(action: BulkAction, result: BulkResult, options: Usual, running: boolean): void {
+function reportResult(action: BulkAction, result: BulkResult, options: UsualOptions, running: boolean): void {
   const { counts, events, dryRun } = result;
   const waits = !running && !dryRun && counts.changed > 0;
   answer(options, result, () => [...resultLines(action, result), ...(waits ? [ACTS_AT_START] : [])]);

@@ -11,7 +11,7 @@ import { loadGroups } from "../workflow/groups.ts";
 import { checkRouter, type Finding } from "../routers/check.ts";
 import { checkSiebel } from "./checks/siebel.ts";
 import { checkSpool } from "./checks/spool.ts";
-import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { lookOnlyDisk } from "./shared/stopped.ts";
 import { quietContext } from "../base/context.ts";
 import { answer } from "./shared/output.ts";
@@ -19,13 +19,13 @@ import { withProgress } from "./shared/progress.ts";
 import { siebelUrlOption } from "./start.ts";
 import { table } from "./shared/table.ts";
 
-type CheckOptions = Usual & { config?: string; siebelUrl?: string };
-type Result = { name: string; result: "ok" | "warning" | "failed"; text: string; takeover?: SyncResult };
+type CheckOptions = UsualOptions & { config?: string; siebelUrl?: string };
+type CheckResult = { name: string; result: "ok" | "warning" | "failed"; text: string; takeover?: SyncResult };
 
 /** Stands in for a spool that cannot be opened, so that Siebel is still tried. */
 const NO_SPOOL = { catalog: new Catalog(), store: { read: async () => undefined, write: async () => {} } };
 
-async function attempt(name: string, check: () => Promise<Finding>): Promise<Result> {
+async function attempt(name: string, check: () => Promise<Finding>): Promise<CheckResult> {
   try {
     const { warning, ...finding } = await check();
     return { name, result: warning ? "warning" : "ok", ...finding };
@@ -39,7 +39,7 @@ async function checkGroups({ groups }: Config): Promise<Finding> {
   return { text: `${names.join(", ")}; ${counted(groups.flatMap(({ steps }) => steps).length, "step module")}` };
 }
 
-async function checkAll(root: string, options: CheckOptions): Promise<Result[]> {
+async function checkAll(root: string, options: CheckOptions): Promise<CheckResult[]> {
   let config: Config;
   try {
     config = await loadConfig(options.config);

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { counted } from "../base/counts.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
+import { spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { reachToChange } from "./shared/reach.ts";
 
-async function flush(spool: string, options: Usual): Promise<void> {
+async function flush(spool: string, options: UsualOptions): Promise<void> {
   // Without a daemon there is nothing to change, and so no lock to take.
   const { operations } = await reachToChange(spool, { dryRun: true });
   const result = await operations.flush({ dryRun: options.dryRun });

@@ -4,11 +4,11 @@ import type { Command } from "commander";
 import { quoted } from "../base/text.ts";
 import { codeOf, messageOf, UserError } from "../base/errors.ts";
 import { configText } from "./init-template.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
+import { spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { siebelUrlOption } from "./start.ts";
 
-type InitOptions = Usual & { config: string; siebelUrl?: string };
+type InitOptions = UsualOptions & { config: string; siebelUrl?: string };
 
 /** The spool's folder is left for the daemon to make, so that it belongs to the daemon's user. */
 async function init(spool: string, options: InitOptions): Promise<void> {

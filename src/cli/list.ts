@@ -1,14 +1,14 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { EventSummary, Filter } from "../operations/api-types.ts";
 import { numberText } from "../base/counts.ts";
-import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
 import { answer, remark } from "./shared/output.ts";
 import { ageText, reasonOf } from "../operations/words.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { fit, table } from "./shared/table.ts";
 
-type ListOptions = Usual & Filter & { history?: boolean; limit?: number; ids?: true };
+type ListOptions = UsualOptions & Filter & { history?: boolean; limit?: number; ids?: true };
 
 /** A pipe gets them all, since a list that is cut short would pass for the whole. */
 const MOST_ON_A_TERMINAL = 100;

@@ -4,11 +4,11 @@ import { withSpool } from "../base/text.ts";
 import type { PauseResult, PauseTarget } from "../operations/api-types.ts";
 import { aimOf, resumeCommand } from "../operations/pauses.ts";
 import { aimText, capitalised, pauseText } from "../operations/words.ts";
-import { spoolCommand, type Usual } from "./shared/command.ts";
+import { spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { reachToChange } from "./shared/reach.ts";
 
-type PauseOptions = Usual & PauseTarget & { config?: string };
+type PauseOptions = UsualOptions & PauseTarget & { config?: string };
 
 const targetText = (target: PauseTarget) => capitalised(aimText(aimOf(target)));
 

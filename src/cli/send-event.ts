@@ -8,11 +8,11 @@ import { placeInSpool } from "../kafka/outbox-file.ts";
 import { toMessage } from "../kafka/send-event.ts";
 import { layoutOf } from "../kafka/write-payload.ts";
 import { ownPath } from "../spool/layout.ts";
-import { readInput, spoolCommand, type Usual } from "./shared/command.ts";
+import { readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { becomeOwner } from "./shared/owner.ts";
 
-type SendOptions = Usual & { config?: string; wait?: true };
+type SendOptions = UsualOptions & { config?: string; wait?: true };
 
 async function sendEvent(spool: string, file: string, options: SendOptions): Promise<void> {
   const { kafka } = await loadConfig(options.config);

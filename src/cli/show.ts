@@ -3,7 +3,7 @@ import type { EventDetail } from "../operations/api-types.ts";
 import type { Readings } from "../operations/operations.ts";
 import { ageText, statusText } from "../operations/words.ts";
 import { quoted, withSpool } from "../base/text.ts";
-import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { searchAll } from "./shared/filter.ts";
 import { answer, remark, timeText } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
@@ -51,7 +51,7 @@ async function find(readings: Readings, name: string): Promise<{ events: EventDe
   return { events: details, more };
 }
 
-async function show(spool: string, given: string, options: Usual, command: Command): Promise<void> {
+async function show(spool: string, given: string, options: UsualOptions, command: Command): Promise<void> {
   const name = given.trim();
   if (!name) command.error("error: the id is empty");
   const result = await find(await reachToRead(spool), name);

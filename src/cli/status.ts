@@ -3,7 +3,7 @@ import type { DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../
 import { withSpool } from "../base/text.ts";
 import { numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
-import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer, timeText } from "./shared/output.ts";
 import { ageText, hasColumn, lagByTopic } from "../operations/words.ts";
 import { reachToRead } from "./shared/reach.ts";
@@ -89,7 +89,7 @@ export function addStatus(program: Command): void {
     examples: ["evtspool status spool"],
   })
     .option("--need-daemon", "exit with 3 also when the daemon is stopped")
-    .action(async (spool: string, options: Usual & { needDaemon?: true }) => {
+    .action(async (spool: string, options: UsualOptions & { needDaemon?: true }) => {
       const status = await (await reachToRead(spool)).status();
       answer(options, status, () => statusLines(status, spool));
       needsAttention(!status.healthy || (options.needDaemon === true && status.daemon.state === "stopped"));

@@ -3,12 +3,12 @@ import { counted } from "../base/counts.ts";
 import { BadInput, UserError } from "../base/errors.ts";
 import { LARGEST_REQUEST, readRequest, type Request } from "../intake/request.ts";
 import { TASK_FIELDS, type Task } from "../task/task.ts";
-import { readInput, spoolCommand, type Usual } from "./shared/command.ts";
+import { readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { ACTS_AT_START, answer } from "./shared/output.ts";
 import { inBatches } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 
-type SubmitOptions = Usual & { field?: Partial<Task>; group?: string; config?: string };
+type SubmitOptions = UsualOptions & { field?: Partial<Task>; group?: string; config?: string };
 
 const USUAL_FIELDS = { ChannelType: "Email - Inbound", Sender: "", Destination: "", Subject: "" };
 const MOST_PROBLEMS_NAMED = 20;

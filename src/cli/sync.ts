@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { withSpool } from "../base/text.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
-import { needsAttention, spoolCommand, type Usual } from "./shared/command.ts";
+import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 
-async function sync(spool: string, options: Usual & { config?: string }): Promise<void> {
+async function sync(spool: string, options: UsualOptions & { config?: string }): Promise<void> {
   const { dryRun } = options;
   const { operations } = await reachToChange(spool, { ...options, needs: "siebel" });
   const result = await withProgress("Asking Siebel", () => operations.sync({ dryRun })).catch((error: unknown) => {

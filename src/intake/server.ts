@@ -24,16 +24,16 @@ import { handIn, readJsonRequest, readSoapRequest, type Request } from "./reques
 import type { IntakeSettings } from "./settings.ts";
 import { writeWsdl } from "./wsdl.ts";
 
-type Destination = { inbox: Inbox; timeZone: string };
+type IntakeParts = { inbox: Inbox; timeZone: string };
 type Exchange = HonoContext<{ Bindings: HttpBindings }>;
-type Handler = (exchange: Exchange) => Response | Promise<Response>;
+type ExchangeHandler = (exchange: Exchange) => Response | Promise<Response>;
 
 const LONGEST_LOGGED_CAUSE = 2000;
 const NO_BASIC =
   "the credentials are missing or wrong: send intake.username and intake.password by Basic authentication";
 const NO_CREDENTIALS = `${NO_BASIC} or in a clear-text WS-Security UsernameToken`;
 
-function createHandlers(settings: IntakeSettings, { inbox, timeZone }: Destination) {
+function createHandlers(settings: IntakeSettings, { inbox, timeZone }: IntakeParts) {
   async function take(request: Request, source: string): Promise<IntakeReceipt> {
     const receipt = await handIn(request, inbox, { source });
     if (request.problems.length > 0) throw new InvalidRecords(receipt, request.problems);
@@ -69,13 +69,13 @@ function createHandlers(settings: IntakeSettings, { inbox, timeZone }: Destinati
       const removals = [readMediaUrl({ MediaURL: exchange.req.param("id") })];
       return jsonReply(202, await take({ tasks: [], removals, problems: [] }, "json"));
     },
-  } satisfies Record<string, Handler>;
+  } satisfies Record<string, ExchangeHandler>;
 }
 
 /** Gives a wrapper that checks the sender, and turns whatever is thrown into a log line and a refusal. */
 function createGuard(settings: IntakeSettings, { log }: Context) {
   const isAllowed = allowList(settings.allow);
-  return (handler: Handler, refuse: (error: unknown) => Response): Handler =>
+  return (handler: ExchangeHandler, refuse: (error: unknown) => Response): ExchangeHandler =>
     async (exchange) => {
       const { incoming } = exchange.env;
       const from = incoming.socket.remoteAddress;
@@ -92,8 +92,8 @@ function createGuard(settings: IntakeSettings, { log }: Context) {
     };
 }
 
-function createApp(settings: IntakeSettings, destination: Destination, context: Context) {
-  const handlers = createHandlers(settings, destination);
+function createApp(settings: IntakeSettings, parts: IntakeParts, context: Context) {
+  const handlers = createHandlers(settings, parts);
   const guard = createGuard(settings, context);
   const { path } = settings;
   const usage = { error: `use POST ${path}, GET ${path}?wsdl, POST /tasks, DELETE /tasks/<MediaURL> or GET /healthz` };
@@ -113,12 +113,8 @@ export type Intake = Listener & {
 };
 
 /** Opens the intake port. Throws UserError if it cannot. */
-export async function startIntake(
-  settings: IntakeSettings,
-  destination: Destination,
-  context: Context,
-): Promise<Intake> {
-  let app = createApp(settings, destination, context);
+export async function startIntake(settings: IntakeSettings, parts: IntakeParts, context: Context): Promise<Intake> {
+  let app = createApp(settings, parts, context);
   const listener = await listen((request, bindings) => app.fetch(request, bindings), settings, context);
   return {
     ...listener,
@@ -127,7 +123,7 @@ export async function startIntake(
       if (!password && !allow && !settings.tls?.ca && !isLoopback(settings.host)) {
         return context.log.warn(`The intake stays on ${settings.host} until a restart, so it keeps its access rules.`);
       }
-      app = createApp({ ...settings, username, password, allow }, destination, context);
+      app = createApp({ ...settings, username, password, allow }, parts, context);
     },
   };
 }

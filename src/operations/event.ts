@@ -18,7 +18,7 @@ const LARGEST_DIAGNOSED = 2 ** 18;
 export type Content = { file?: Pick<EventFile, "header" | "facts">; taskState?: TaskState; unreadable?: string };
 export type Reading = Content & ({ entry: Entry; record?: undefined } | { entry?: undefined; record: Finished });
 
-function tell(kind: string, file: NonNullable<Content["file"]>): Content {
+function contentOf(kind: string, file: NonNullable<Content["file"]>): Content {
   try {
     return { file, taskState: kind === TASK || (kind === COPY && file.header.task) ? foldTask(file) : undefined };
   } catch (error) {
@@ -35,7 +35,8 @@ async function diagnoseDrop({ disk }: View, path: string): Promise<Content> {
 export async function readEvent(view: View, entry: Entry): Promise<Reading> {
   const path = join(view.root, refOf(entry).file);
   try {
-    if (entry.kind !== DROP) return { entry, ...tell(entry.kind, parseEventFile(await readBytes(view.disk, path))) };
+    if (entry.kind !== DROP)
+      return { entry, ...contentOf(entry.kind, parseEventFile(await readBytes(view.disk, path))) };
     return { entry, ...((entry.state === "error" || entry.state === "failed") && (await diagnoseDrop(view, path))) };
   } catch (error) {
     if (![Unreadable, NotOurs, BadInput, DiskFault].some((kind) => error instanceof kind)) throw error;
@@ -44,7 +45,7 @@ export async function readEvent(view: View, entry: Entry): Promise<Reading> {
 }
 
 export function readFinished(record: Finished): Reading {
-  return { record, ...tell(record.kind, { header: record.header, facts: record.facts ?? [] }) };
+  return { record, ...contentOf(record.kind, { header: record.header, facts: record.facts ?? [] }) };
 }
 
 export function lastError({ file }: Content): Extract<RunFact, { fact: "error" }> | undefined {

@@ -20,8 +20,8 @@ type CcpSimulatorOptions = ContactRules & {
   requestsPerHour?: number;
 };
 
-type CcpRequest = { method: string; path: string; at: number; authorized: boolean };
-type Reply = { status: number; body?: string; location?: string };
+type SimulatedRequest = { method: string; path: string; at: number; authorized: boolean };
+type SimulatedReply = { status: number; body?: string; location?: string };
 
 const FEED = /^\/ccp(\/rest)?\/task\/feed\/(\w+)$/;
 const TASK = /^\/ccp(?:\/rest)?\/task\/contact\/(\w+)$/;
@@ -34,7 +34,7 @@ const LOCK = 30 * 60_000;
 class CcpSimulator {
   readonly contacts: Contacts;
   /** Those of the last hour. */
-  readonly requests: CcpRequest[] = [];
+  readonly requests: SimulatedRequest[] = [];
   readonly username = "ccp-admin";
   password = randomBytes(12).toString("hex");
   /** In a row. Five lock the account for 30 minutes. */
@@ -45,7 +45,9 @@ class CcpSimulator {
   /** The server that Location headers and links name, as when CCP is behind a proxy. */
   advertisedUrl: string | undefined;
   /** Awaited after a request has taken effect. It may give another reply, or "drop" for none at all. */
-  beforeReply: ((request: CcpRequest) => Promise<Reply | "drop" | void> | Reply | "drop" | void) | undefined;
+  beforeReply:
+    | ((request: SimulatedRequest) => Promise<SimulatedReply | "drop" | void> | SimulatedReply | "drop" | void)
+    | undefined;
 
   readonly #options: CcpSimulatorOptions;
   readonly #clock: Clock;
@@ -115,7 +117,7 @@ class CcpSimulator {
     response.writeHead(reply.status, { "content-type": "application/xml", ...location }).end(reply.body);
   }
 
-  #answer(method: string, url: URL, body: string, authorization: string | undefined): Reply {
+  #answer(method: string, url: URL, body: string, authorization: string | undefined): SimulatedReply {
     const [, rest = "", feed] = FEED.exec(url.pathname) ?? [];
     const [, id] = TASK.exec(url.pathname) ?? [];
     if (id) return method === "DELETE" ? this.#cancel(id) : this.#poll(id);
@@ -129,7 +131,7 @@ class CcpSimulator {
     }
   }
 
-  #create(request: NewContact, rest: string): Reply {
+  #create(request: NewContact, rest: string): SimulatedReply {
     const field = xml.invalidField(request);
     if (field) return { status: 400, body: xml.writeApiError(field, `The ${field} is missing or not valid`) };
     const { id } = this.contacts.create(request);
@@ -141,7 +143,7 @@ class CcpSimulator {
     return contact && this.#clock.now() - contact.polledAt < LAPSE ? contact : undefined;
   }
 
-  #poll(id: string): Reply {
+  #poll(id: string): SimulatedReply {
     const contact = this.#atItsUrl(id);
     if (!contact) return { status: 404 };
     contact.polledAt = this.#clock.now();
@@ -150,7 +152,7 @@ class CcpSimulator {
     return { status: 200, body };
   }
 
-  #cancel(id: string): Reply {
+  #cancel(id: string): SimulatedReply {
     const contact = this.#atItsUrl(id);
     if (!contact) return { status: 404 };
     if (!this.contacts.waiting.has(contact)) return { status: 400, body: xml.writeApiError("status", contact.status) };
@@ -168,7 +170,7 @@ class CcpSimulator {
     return right;
   }
 
-  #administer({ pathname, searchParams }: URL): Reply {
+  #administer({ pathname, searchParams }: URL): SimulatedReply {
     if (pathname === `${ADMIN}/search/contacts`) {
       const tag = searchParams.get("q")?.replace("sc.tags:", "") ?? "";
       const indexedBy = this.#clock.now() - this.indexDelay;

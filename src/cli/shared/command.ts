@@ -3,12 +3,12 @@ import { createReadStream } from "node:fs";
 import type { Command } from "commander";
 import { messageOf, UserError } from "../../base/errors.ts";
 
-export type Usual = { json?: true; dryRun?: true };
+export type UsualOptions = { json?: true; dryRun?: true };
 
-type About = { name: string; description: string; examples: string[]; changes?: true };
+type CommandHelp = { name: string; description: string; examples: string[]; changes?: true };
 
 /** A command with what they all have: the spool first, --json, examples and, if it changes anything, --dry-run. */
-export function spoolCommand(program: Command, { name, description, examples, changes }: About): Command {
+export function spoolCommand(program: Command, { name, description, examples, changes }: CommandHelp): Command {
   const command = program
     .command(name)
     .description(description)

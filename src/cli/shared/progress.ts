@@ -4,10 +4,10 @@ import { SingleBar } from "cli-progress";
 const SHOWN_AFTER = 500;
 const REDRAW_EVERY = 100;
 
-export type Progress = (done: number, total: number) => void;
+export type ReportProgress = (done: number, total: number) => void;
 
 /** Shows a bar on standard error while `work` runs, if that is a terminal. Until it has a total, it counts seconds. */
-export async function withProgress<T>(label: string, work: (progress: Progress) => Promise<T>): Promise<T> {
+export async function withProgress<T>(label: string, work: (progress: ReportProgress) => Promise<T>): Promise<T> {
   if (!process.stderr.isTTY) return work(() => {});
   const began = performance.now();
   let [done, total] = [0, 0];

@@ -13,7 +13,7 @@ import { outageWatch } from "./outages.ts";
 import { Outbox } from "./outbox.ts";
 import { overdueSearch } from "./overdue.ts";
 import type { AlertConfig, AlertSettings } from "./settings.ts";
-import { Told } from "./told.ts";
+import { SentAlerts } from "./sent-alerts.ts";
 
 /** An event that stays in `.error` is told of again after this long. */
 const REMIND_AFTER = 24 * 3_600_000;
@@ -27,9 +27,9 @@ const LAST_TRY = 1500;
 export class Alerts {
   readonly #spool: Spool;
   readonly #context: Context;
-  readonly #told: Told;
+  readonly #sent: SentAlerts;
   readonly #outboxes = new Map<string, Outbox>();
-  readonly #errorToldAt = new WeakMap<Entry, number>();
+  readonly #errorAlertedAt = new WeakMap<Entry, number>();
   readonly #stopping = new AbortController();
   #settings: AlertSettings;
   #saving: Promise<void> | undefined;
@@ -38,16 +38,16 @@ export class Alerts {
     this.#settings = settings;
     this.#spool = spool;
     this.#context = context;
-    this.#told = new Told(spool.store, context.log);
+    this.#sent = new SentAlerts(spool.store, context.log);
   }
 
   /** Call it before the worker starts, and before anything else that may emit a notice. */
   static async open(config: AlertConfig, spool: Spool, context: Context): Promise<Alerts> {
     const alerts = new Alerts(config.alerts, spool, context);
-    const told = alerts.#told;
-    await told.load();
+    const sent = alerts.#sent;
+    await sent.load();
     // A requeued event that is about to become .crash again must count as untold, on disk, before it does.
-    await told.forget(told.all().filter((id) => !alerts.#isParked(id)));
+    await sent.forget(sent.all().filter((id) => !alerts.#isParked(id)));
     alerts.reconfigure(config);
     const stopListening = context.notices.listen((notice) => alerts.#hear(notice));
     alerts.#stopping.signal.addEventListener("abort", stopListening);
@@ -74,27 +74,27 @@ export class Alerts {
       const known = this.#outboxes.get(name);
       known?.reroute(route);
       if (known) continue;
-      const onTold = (ids: Set<string>) => {
-        this.#saving = this.#told.add(
+      const onDelivered = (ids: Set<string>) => {
+        this.#saving = this.#sent.add(
           name,
           [...ids].filter((id) => this.#isParked(id)),
         );
       };
-      const outbox = new Outbox(route, origin, onTold, this.#context);
+      const outbox = new Outbox(route, origin, onDelivered, this.#context);
       this.#outboxes.set(name, outbox);
-      this.#tellOfParked(name, outbox);
+      this.#alertOnParked(name, outbox);
     }
   }
 
   /** Starts to look for the trouble that only time brings: lasting outages, long waits and a disk that fills. */
   watch(destinations: () => Health[], timeZone: string): void {
     const { clock } = this.#context;
-    const tell = (alert: Alert) => this.#tell(alert);
+    const raise = (alert: Alert) => this.#raise(alert);
     const outages = outageWatch(clock);
     const findOverdue = overdueSearch({ spool: this.#spool, clock, timeZone });
     void this.#repeat(
       () => LOOK_AT_DESTINATIONS,
-      () => outages(destinations(), this.#settings.outageAfter).forEach(tell),
+      () => outages(destinations(), this.#settings.outageAfter).forEach(raise),
     );
     // The reserve gives its own notice, but measures only when it is asked.
     void this.#repeat(
@@ -103,15 +103,15 @@ export class Alerts {
     );
     void this.#repeat(
       () => Math.min(LOOK_FOR_OVERDUE, this.#settings.waitedTooLong),
-      () => findOverdue(this.#settings.waitedTooLong, tell, this.#stopping.signal),
+      () => findOverdue(this.#settings.waitedTooLong, raise, this.#stopping.signal),
     );
   }
 
   async close(): Promise<void> {
     this.#stopping.abort();
-    const sent = new AbortController();
-    void Promise.all([...this.#outboxes.values()].map((outbox) => outbox.close())).then(() => sent.abort());
-    await sleep(this.#context.clock, LAST_TRY, sent.signal);
+    const closed = new AbortController();
+    void Promise.all([...this.#outboxes.values()].map((outbox) => outbox.close())).then(() => closed.abort());
+    await sleep(this.#context.clock, LAST_TRY, closed.signal);
     await this.#saving;
   }
 
@@ -139,33 +139,34 @@ export class Alerts {
     return task === undefined ? undefined : this.#spool.catalog.byKey(encodeKey(TASK, task))[0]?.group;
   }
 
-  #tellOfParked(name: string, outbox: Outbox): void {
+  #alertOnParked(name: string, outbox: Outbox): void {
     for (const entry of this.#spool.catalog.all()) {
       const { id, state, group } = entry;
-      if ((state !== "crash" && state !== "failed") || !outbox.hears(group) || this.#told.has(name, id)) continue;
+      if ((state !== "crash" && state !== "failed") || !outbox.hears(group) || this.#sent.has(name, id)) continue;
       outbox.add(eventAlert(parkedNotice(state, refOf(entry))), id);
     }
   }
 
   #hear(notice: Notice): void {
     if (notice.type === "trouble")
-      this.#tell(troubleAlert({ ...notice, group: notice.group ?? this.#groupOf(notice.task) }));
+      this.#raise(troubleAlert({ ...notice, group: notice.group ?? this.#groupOf(notice.task) }));
     else if (notice.type === "error") this.#hearOfError(notice);
     else if (notice.type === "crash" || notice.type === "failed") {
-      void this.#told.forget([notice.event.id]);
-      this.#tell(eventAlert(notice), notice.event.id);
+      void this.#sent.forget([notice.event.id]);
+      this.#raise(eventAlert(notice), notice.event.id);
     }
   }
 
   #hearOfError(notice: EventTrouble): void {
     const entry = this.#spool.catalog.get(notice.event.id);
     const now = this.#context.clock.elapsed();
-    if (!entry || this.#outboxes.size === 0 || now - (this.#errorToldAt.get(entry) ?? -Infinity) < REMIND_AFTER) return;
-    this.#errorToldAt.set(entry, now);
-    this.#tell(eventAlert(notice));
+    if (!entry || this.#outboxes.size === 0 || now - (this.#errorAlertedAt.get(entry) ?? -Infinity) < REMIND_AFTER)
+      return;
+    this.#errorAlertedAt.set(entry, now);
+    this.#raise(eventAlert(notice));
   }
 
-  #tell(alert: Alert, receipt?: string): void {
-    for (const outbox of this.#outboxes.values()) if (outbox.hears(alert.group)) outbox.add(alert, receipt);
+  #raise(alert: Alert, eventId?: string): void {
+    for (const outbox of this.#outboxes.values()) if (outbox.hears(alert.group)) outbox.add(alert, eventId);
   }
 }

@@ -3,12 +3,12 @@ import { printable, quoted, withSpool } from "../../base/text.ts";
 import type { Alert } from "./alert.ts";
 
 /** The alerts of one kind: how many there were, and the first few. */
-export type Topic = { count: number; samples: Alert[] };
+export type AlertsOfKind = { count: number; samples: Alert[] };
 
-export type Origin = { host: string; spool: string; simulated: boolean };
+export type AlertOrigin = { host: string; spool: string; simulated: boolean };
 
 /** A webhook gets it as JSON, and a mail has its subject and text. */
-export type Digest = Origin & {
+export type Digest = AlertOrigin & {
   subject: string;
   text: string;
   counts: Record<string, number>;
@@ -22,13 +22,13 @@ function paragraph({ message, cause, remedy }: Alert): string {
   return [message, ...below].map(printable).join("\n  ");
 }
 
-export function writeDigest(topics: Map<string, Topic>, origin: Origin): Digest {
+export function writeDigest(byKind: Map<string, AlertsOfKind>, origin: AlertOrigin): Digest {
   const { host, spool, simulated } = origin;
   const filled = (alert: Alert) => ({ ...alert, remedy: withSpool(alert.remedy, spool) });
   const alerts: Alert[] = [];
   const titles: string[] = [];
   const paragraphs = simulated ? ["This comes from a simulated run. No real task is affected."] : [];
-  for (const { count, samples } of topics.values()) {
+  for (const { count, samples } of byKind.values()) {
     const shown = samples.map(filled);
     alerts.push(...shown);
     titles.push([...new Set(shown.map(({ title }) => title))].join(", ") + (count > 1 ? ` (${count} alerts)` : ""));
@@ -40,7 +40,7 @@ export function writeDigest(topics: Map<string, Topic>, origin: Origin): Digest 
     ...origin,
     subject: printable(`[evtspool${simulated ? ", simulated," : ""} on ${host}] ${titles.join("; ")}`),
     text: `${paragraphs.join("\n\n")}\n`,
-    counts: Object.fromEntries([...topics].map(([kind, { count }]) => [kind, count])),
+    counts: Object.fromEntries([...byKind].map(([kind, { count }]) => [kind, count])),
     alerts,
   };
 }

@@ -3,7 +3,7 @@ import type { Context } from "../../base/context.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Alert } from "./alert.ts";
 import type { Channel } from "./channels.ts";
-import { writeDigest, type Origin, type Topic } from "./digest.ts";
+import { writeDigest, type AlertOrigin, type AlertsOfKind } from "./digest.ts";
 
 /** Of each kind, a digest spells out this many and counts the rest. */
 const SAMPLES = 20;
@@ -18,12 +18,12 @@ type Route = { channel: Channel; digestEvery: number };
 /** What one channel has yet to be told. Its size is bounded, however long the channel is dead. */
 export class Outbox {
   #route: Route;
-  #topics = new Map<string, Topic>();
+  #byKind = new Map<string, AlertsOfKind>();
   /** The ids of the parked events among them. */
-  #receipts = new Set<string>();
+  #eventIds = new Set<string>();
   readonly #quiet = new Map<string, { until: number; ms: number }>();
-  readonly #origin: Origin;
-  readonly #onTold: (ids: Set<string>) => void;
+  readonly #origin: AlertOrigin;
+  readonly #onDelivered: (ids: Set<string>) => void;
   readonly #context: Context;
   #failures = 0;
   #retryAt = -Infinity;
@@ -31,10 +31,10 @@ export class Outbox {
   #sending: Promise<void> | undefined;
   #closed = false;
 
-  constructor(route: Route, origin: Origin, onTold: (ids: Set<string>) => void, context: Context) {
+  constructor(route: Route, origin: AlertOrigin, onDelivered: (ids: Set<string>) => void, context: Context) {
     this.#route = route;
     this.#origin = origin;
-    this.#onTold = onTold;
+    this.#onDelivered = onDelivered;
     this.#context = context;
   }
 
@@ -50,10 +50,10 @@ export class Outbox {
     this.#plan();
   }
 
-  /** `receipt` is handed to `onTold` once the alert has been delivered. */
-  add(alert: Alert, receipt?: string): void {
-    if (receipt !== undefined) this.#receipts.add(receipt);
-    const isNew = !this.#topics.has(alert.kind);
+  /** `eventId` is handed to `onDelivered` once the alert has been delivered. */
+  add(alert: Alert, eventId?: string): void {
+    if (eventId !== undefined) this.#eventIds.add(eventId);
+    const isNew = !this.#byKind.has(alert.kind);
     this.#merge(alert.kind, { count: 1, samples: [alert] });
     if (isNew) this.#plan();
   }
@@ -63,21 +63,21 @@ export class Outbox {
     this.#closed = true;
     this.#cancelTimer?.();
     await this.#sending;
-    if (this.#topics.size > 0) await this.#send();
+    if (this.#byKind.size > 0) await this.#send();
   }
 
-  #merge(kind: string, { count, samples }: Topic): void {
-    const topic = this.#topics.get(kind) ?? { count: 0, samples: [] };
-    this.#topics.set(kind, topic);
+  #merge(kind: string, { count, samples }: AlertsOfKind): void {
+    const topic = this.#byKind.get(kind) ?? { count: 0, samples: [] };
+    this.#byKind.set(kind, topic);
     topic.count += count;
     topic.samples.push(...samples.slice(0, SAMPLES - topic.samples.length));
   }
 
   #plan(): void {
     this.#cancelTimer?.();
-    if (this.#sending || this.#closed || this.#topics.size === 0) return;
+    if (this.#sending || this.#closed || this.#byKind.size === 0) return;
     const { clock } = this.#context;
-    const due = Math.min(...[...this.#topics.keys()].map((kind) => this.#quiet.get(kind)?.until ?? -Infinity));
+    const due = Math.min(...[...this.#byKind.keys()].map((kind) => this.#quiet.get(kind)?.until ?? -Infinity));
     const delay = Math.max(GATHER, due - clock.elapsed(), this.#retryAt - clock.elapsed());
     this.#cancelTimer = clock.after(delay, () => {
       this.#sending = this.#send().then(() => {
@@ -90,24 +90,24 @@ export class Outbox {
   async #send(): Promise<void> {
     const { clock, log } = this.#context;
     const { channel } = this.#route;
-    const [topics, receipts] = [this.#topics, this.#receipts];
-    [this.#topics, this.#receipts] = [new Map(), new Set()];
-    const digest = writeDigest(topics, this.#origin);
+    const [byKind, eventIds] = [this.#byKind, this.#eventIds];
+    [this.#byKind, this.#eventIds] = [new Map(), new Set()];
+    const digest = writeDigest(byKind, this.#origin);
     try {
       await channel.send(digest);
     } catch (error) {
-      const later = this.#topics;
-      this.#topics = topics;
+      const later = this.#byKind;
+      this.#byKind = byKind;
       for (const [kind, topic] of later) this.#merge(kind, topic);
-      for (const receipt of receipts) this.#receipts.add(receipt);
+      for (const eventId of eventIds) this.#eventIds.add(eventId);
       this.#retryAt = clock.elapsed() + backoff(++this.#failures, RETRY.first, RETRY.longest);
       const message = `Cannot send an alert to ${channel.name}; it is tried again: ${messageOf(error)}`;
       return log[this.#failures === 1 ? "warn" : "debug"](message);
     }
     this.#failures = 0;
-    for (const kind of topics.keys()) this.#keepQuiet(kind);
+    for (const kind of byKind.keys()) this.#keepQuiet(kind);
     log.info(`Sent an alert to ${channel.name}: ${digest.subject}`);
-    if (receipts.size > 0) this.#onTold(receipts);
+    if (eventIds.size > 0) this.#onDelivered(eventIds);
   }
 
   #keepQuiet(kind: string): void {

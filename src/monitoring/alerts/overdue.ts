@@ -35,14 +35,14 @@ export function overdueSearch({ spool, clock, timeZone }: Pick<Parts, "spool" | 
     return [...byGroup.values()].flatMap((found) => found.slice(0, Math.ceil(MOST_READ / byGroup.size)));
   }
 
-  return async (limit: number, tell: (alert: Alert) => void, signal: AbortSignal): Promise<void> => {
+  return async (limit: number, raise: (alert: Alert) => void, signal: AbortSignal): Promise<void> => {
     const now = clock.now();
     async function examine(entry: Entry): Promise<void> {
       const told = await spool.locked(entry.key, () => tryReadTask(spool, entry));
       const since = (told && waitingSince(told.taskState, receivedAt(entry.id), timeZone)) ?? now;
       const overdue = now - since >= limit;
       notBefore.set(entry, overdue ? Infinity : since);
-      if (overdue) tell(overdueAlert(refOf(entry), now - since));
+      if (overdue) raise(overdueAlert(refOf(entry), now - since));
     }
     await forEachGently(suspects(Math.max(0, now - limit)), examine, { signal });
   };

@@ -1,5 +1,5 @@
 import { foldText } from "../../task/task.ts";
-import type { Entry } from "./entry.ts";
+import type { HeldTicket } from "./held-ticket.ts";
 import { OTHER_CHANNELS, type AgentSettings } from "./settings.ts";
 
 export class Agent {
@@ -10,8 +10,8 @@ export class Agent {
   missedOffer = false;
   /** The lower, the longer since they went ready, or were given or rid of a task. */
   idleRank = 0;
-  /** Their offers and their accepted tasks: both take up room. */
-  readonly work = new Set<Entry>();
+  /** Their offers and their accepted tasks: both take up capacity. */
+  readonly work = new Set<HeldTicket>();
   #skills = new Set<string>();
   #capacity = new Map<string, number>();
 
@@ -31,22 +31,22 @@ export class Agent {
   }
 
   capacityFor(channel: string): number {
-    return this.#capacity.get(this.#slot(channel)) ?? 0;
+    return this.#capacity.get(this.#capacityKey(channel)) ?? 0;
   }
 
   /** Below 0 when a capacity was lowered under them. */
-  roomFor(channel: string): number {
-    const slot = this.#slot(channel);
-    let room = this.capacityFor(channel);
-    for (const entry of this.work) if (this.#slot(entry.channel) === slot) room--;
-    return room;
+  spareCapacityFor(channel: string): number {
+    const capacityKey = this.#capacityKey(channel);
+    let spare = this.capacityFor(channel);
+    for (const held of this.work) if (this.#capacityKey(held.channel) === capacityKey) spare--;
+    return spare;
   }
 
   isFree(): boolean {
-    return this.ready && [...this.#capacity.keys()].some((channel) => this.roomFor(channel) > 0);
+    return this.ready && [...this.#capacity.keys()].some((channel) => this.spareCapacityFor(channel) > 0);
   }
 
-  #slot(channel: string): string {
+  #capacityKey(channel: string): string {
     return this.#capacity.has(channel) ? channel : OTHER_CHANNELS;
   }
 }

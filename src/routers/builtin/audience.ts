@@ -1,6 +1,6 @@
 // The routing rules: who may have a waiting task, and who is best.
 import type { Agent } from "./agent.ts";
-import { REASONS, returnsOf, type Entry } from "./entry.ts";
+import { REASONS, returnsOf, type HeldTicket } from "./held-ticket.ts";
 import type { Stage } from "./queues.ts";
 import type { BuiltinSettings } from "./settings.ts";
 
@@ -9,13 +9,13 @@ export type Audience = { stage: Stage; channel: string; only?: string; except: s
 
 /** `until` is when the answer changes. */
 export function audienceOf(
-  entry: Entry,
+  held: HeldTicket,
   preferred: Agent | undefined,
   now: number,
   { preferredAgentWait, someoneElseWait }: BuiltinSettings,
 ): { audience: Audience; until: number } {
-  const { queue, channel, waitsSince } = entry;
-  const returns = returnsOf(entry.ticket);
+  const { queue, channel, waitsSince } = held;
+  const returns = returnsOf(held.ticket);
   const since = waitsSince.escalation;
   const stage = queue.stages.findLast(({ after }) => since + after <= now) ?? queue.first;
   const changes = queue.stages.map(({ after }) => since + after);
@@ -38,12 +38,12 @@ export function audienceOf(
 
 export function mayOffer(agent: Agent, { stage, channel, only, except }: Audience): boolean {
   const wanted = only ? agent.id === only : agent.hasSkills(stage.skillSets) && !except.includes(agent.id);
-  return wanted && agent.ready && agent.roomFor(channel) > 0;
+  return wanted && agent.ready && agent.spareCapacityFor(channel) > 0;
 }
 
 /** Of those who gave this task back least often, the least loaded, then the longest idle. */
-export function bestAgent(agents: Iterable<Agent>, entry: Entry, audience: Audience): Agent | undefined {
-  const returns = returnsOf(entry.ticket);
+export function bestAgent(agents: Iterable<Agent>, held: HeldTicket, audience: Audience): Agent | undefined {
+  const returns = returnsOf(held.ticket);
   const gaveBack = ({ id }: Agent) => returns.filter(({ agentId }) => agentId === id).length;
   const compare = (a: Agent, b: Agent) =>
     gaveBack(a) - gaveBack(b) || a.work.size - b.work.size || a.idleRank - b.idleRank;

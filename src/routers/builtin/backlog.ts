@@ -1,24 +1,24 @@
 import { OrderedSet } from "@js-sdsl/ordered-set";
 import type { Audience } from "./audience.ts";
-import type { Entry } from "./entry.ts";
+import type { HeldTicket } from "./held-ticket.ts";
 
-/** Tasks with the same audience, oldest first. Matching looks only at the heads, so a long line costs nothing. */
-export type Line = { key: string; audience: Audience; entries: OrderedSet<Entry> };
+/** Tasks with the same audience, oldest first. Matching looks only at the heads, so a full bucket costs nothing. */
+export type Bucket = { key: string; audience: Audience; tickets: OrderedSet<HeldTicket> };
 
 /** A batch arrives in one millisecond. One of its tasks that comes back was ahead of those that still wait. */
-const byAge = (a: Entry, b: Entry) =>
+const byAge = (a: HeldTicket, b: HeldTicket) =>
   a.ticket.receivedAt - b.ticket.receivedAt ||
   b.ticket.outcomes.length - a.ticket.outcomes.length ||
   a.serial - b.serial;
 
-/** The line whose head is next: highest priority, then oldest. */
-export function mostUrgent(lines: Iterable<Line>): { line: Line; head: Entry } | undefined {
-  let best: { line: Line; head: Entry } | undefined;
-  for (const line of lines) {
-    const head = line.entries.front();
+/** The bucket whose head is next: highest priority, then oldest. */
+export function mostUrgent(buckets: Iterable<Bucket>): { bucket: Bucket; head: HeldTicket } | undefined {
+  let best: { bucket: Bucket; head: HeldTicket } | undefined;
+  for (const bucket of buckets) {
+    const head = bucket.tickets.front();
     if (!head) continue;
-    if (!best || (best.line.audience.stage.priority - line.audience.stage.priority || byAge(head, best.head)) < 0) {
-      best = { line, head };
+    if (!best || (best.bucket.audience.stage.priority - bucket.audience.stage.priority || byAge(head, best.head)) < 0) {
+      best = { bucket, head };
     }
   }
   return best;
@@ -26,35 +26,35 @@ export function mostUrgent(lines: Iterable<Line>): { line: Line; head: Entry } |
 
 /** The waiting tasks. */
 export class Backlog {
-  /** By the one agent that a line is kept for, if any, and then by key. No line is empty. */
-  readonly #lines = new Map<string | undefined, Map<string, Line>>();
-  readonly #lineOf = new Map<Entry, Line>();
+  /** By the one agent that a bucket is kept for, if any, and then by key. No bucket is empty. */
+  readonly #buckets = new Map<string | undefined, Map<string, Bucket>>();
+  readonly #bucketOf = new Map<HeldTicket, Bucket>();
 
-  add(entry: Entry, audience: Audience): Line {
+  add(held: HeldTicket, audience: Audience): Bucket {
     const { stage, channel, only, except } = audience;
     const key = JSON.stringify([stage.queue, stage.after, channel, except]);
-    const lines = this.#lines.get(only) ?? new Map<string, Line>();
-    const line = lines.get(key) ?? { key, audience, entries: new OrderedSet<Entry>([], byAge) };
-    this.#lines.set(only, lines.set(key, line));
-    this.#lineOf.set(entry, line);
-    line.entries.insert(entry);
-    return line;
+    const buckets = this.#buckets.get(only) ?? new Map<string, Bucket>();
+    const bucket = buckets.get(key) ?? { key, audience, tickets: new OrderedSet<HeldTicket>([], byAge) };
+    this.#buckets.set(only, buckets.set(key, bucket));
+    this.#bucketOf.set(held, bucket);
+    bucket.tickets.insert(held);
+    return bucket;
   }
 
-  remove(entry: Entry): void {
-    const line = this.#lineOf.get(entry);
-    if (!line) return;
-    this.#lineOf.delete(entry);
-    line.entries.eraseElementByKey(entry);
-    if (line.entries.empty()) this.#lines.get(line.audience.only)?.delete(line.key);
+  remove(held: HeldTicket): void {
+    const bucket = this.#bucketOf.get(held);
+    if (!bucket) return;
+    this.#bucketOf.delete(held);
+    bucket.tickets.eraseElementByKey(held);
+    if (bucket.tickets.empty()) this.#buckets.get(bucket.audience.only)?.delete(bucket.key);
   }
 
-  /** Leaves out the lines that are kept for other agents. */
-  linesFor(agentId: string): Line[] {
-    return [undefined, agentId].flatMap((only) => [...(this.#lines.get(only)?.values() ?? [])]);
+  /** Leaves out the buckets that are kept for other agents. */
+  bucketsFor(agentId: string): Bucket[] {
+    return [undefined, agentId].flatMap((only) => [...(this.#buckets.get(only)?.values() ?? [])]);
   }
 
-  lines(): Line[] {
-    return [...this.#lines.values()].flatMap((lines) => [...lines.values()]);
+  buckets(): Bucket[] {
+    return [...this.#buckets.values()].flatMap((buckets) => [...buckets.values()]);
   }
 }

@@ -1,11 +1,11 @@
 import { fillActivityUrl } from "./activity-url.ts";
 import type { Agent } from "./agent.ts";
-import { returnsOf, type Entry } from "./entry.ts";
+import { returnsOf, type HeldTicket } from "./held-ticket.ts";
 import type { Floor } from "./floor.ts";
 import type { AgentView, Desk, QueueView, TaskView } from "./views.ts";
 
-const isOffered = ({ state }: Entry) => state === "offered" || state === "accepting";
-const isAccepted = ({ state }: Entry) => state === "accepted";
+const isOffered = ({ state }: HeldTicket) => state === "offered" || state === "accepting";
+const isAccepted = ({ state }: HeldTicket) => state === "accepted";
 
 export function describeAgent({ id, settings, ready, missedOffer, work }: Agent): AgentView {
   const noAnswer = missedOffer ? "no-answer" : undefined;
@@ -21,14 +21,14 @@ export function describeAgent({ id, settings, ready, missedOffer, work }: Agent)
   };
 }
 
-function describeTask(entry: Entry, template: string | undefined, now: number): TaskView {
-  const { ticket, offer } = entry;
+function describeTask(held: HeldTicket, template: string | undefined, now: number): TaskView {
+  const { ticket, offer } = held;
   const countdown = offer && { expiresInMs: Math.max(0, Math.round(offer.endsAt - now)), offerMs: offer.ms };
   return {
     ticketId: ticket.id,
-    ...(isAccepted(entry) ? { state: "accepted" } : { state: "offered", ...countdown }),
-    queue: entry.queue.name,
-    ageMs: Math.round(now - entry.receivedAt),
+    ...(isAccepted(held) ? { state: "accepted" } : { state: "offered", ...countdown }),
+    queue: held.queue.name,
+    ageMs: Math.round(now - held.receivedAt),
     returns: returnsOf(ticket).map(({ agentId, reason }) => ({ agentId, reason })),
     activityUrl: template && fillActivityUrl(template, ticket.task),
     task: ticket.task,
@@ -39,7 +39,7 @@ export function describeDesk(agent: Agent, { settings, queues }: Floor, now: num
   const shown = [...agent.work].filter(({ state }) => state !== "leaving");
   return {
     agent: describeAgent(agent),
-    tasks: shown.map((entry) => describeTask(entry, settings.activityUrl, now)),
+    tasks: shown.map((held) => describeTask(held, settings.activityUrl, now)),
     queues: queues.all().map(({ name }) => name),
   };
 }
@@ -51,16 +51,16 @@ export function describeQueues({ queues, backlog, roster }: Floor, now: number):
     const readyAgents = agents.filter((agent) => agent.ready && agent.hasSkills([skills])).length;
     views.set(name, { name, skills, priority, waiting: 0, offered: 0, accepted: 0, readyAgents });
   }
-  for (const { audience, entries } of backlog.lines()) {
+  for (const { audience, tickets } of backlog.buckets()) {
     const view = views.get(audience.stage.queue);
     if (!view) continue;
-    view.waiting += entries.size();
-    view.oldestMs = Math.max(view.oldestMs ?? 0, Math.round(now - (entries.front()?.receivedAt ?? now)));
+    view.waiting += tickets.size();
+    view.oldestMs = Math.max(view.oldestMs ?? 0, Math.round(now - (tickets.front()?.receivedAt ?? now)));
   }
-  for (const entry of agents.flatMap(({ work }) => [...work])) {
-    const view = views.get(entry.queue.name);
-    if (view && isOffered(entry)) view.offered++;
-    if (view && isAccepted(entry)) view.accepted++;
+  for (const held of agents.flatMap(({ work }) => [...work])) {
+    const view = views.get(held.queue.name);
+    if (view && isOffered(held)) view.offered++;
+    if (view && isAccepted(held)) view.accepted++;
   }
   return [...views.values()];
 }

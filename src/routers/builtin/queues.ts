@@ -7,9 +7,9 @@ const DEFAULT_QUEUE = "default";
 
 /** A queue from `after` ms of waiting on. An agent needs all the skills of any one of `skillSets`. */
 export type Stage = { queue: string; after: number; priority: number; skillSets: string[][] };
-export type Queue = QueueSettings & { name: string; first: Stage; stages: Stage[] };
+export type SkillQueue = QueueSettings & { name: string; first: Stage; stages: Stage[] };
 
-function buildQueue(name: string, settings: QueueSettings): Queue {
+function buildQueue(name: string, settings: QueueSettings): SkillQueue {
   const first: Stage = { queue: name, after: 0, priority: settings.priority, skillSets: [settings.skills] };
   const stages = [first];
   for (const { after, skills, priority } of settings.escalate) {
@@ -22,8 +22,8 @@ function buildQueue(name: string, settings: QueueSettings): Queue {
 
 /** Sorts tickets into the config's queues and channels, of which there are few, whatever Siebel sends. */
 export class Queues {
-  readonly #byName: Map<string, Queue>;
-  readonly #default: Queue;
+  readonly #byName: Map<string, SkillQueue>;
+  readonly #default: SkillQueue;
   readonly #channels: Set<string>;
 
   constructor({ queues, agents }: BuiltinSettings) {
@@ -33,15 +33,15 @@ export class Queues {
     this.#channels = new Set(agents.flatMap(({ capacity }) => Object.keys(capacity).map(foldText)));
   }
 
-  all(): Queue[] {
+  all(): SkillQueue[] {
     return [...this.#byName.values()];
   }
 
-  named(name: string): Queue | undefined {
+  named(name: string): SkillQueue | undefined {
     return this.#byName.get(foldText(name));
   }
 
-  sort({ scriptSelector, task }: Ticket): { queue: Queue; channel: string } {
+  classify({ scriptSelector, task }: Ticket): { queue: SkillQueue; channel: string } {
     const channel = foldText(task.ChannelType);
     return {
       queue: this.named(scriptSelector) ?? this.#default,

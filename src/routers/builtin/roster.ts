@@ -43,8 +43,7 @@ export class Roster {
     for (const agent of this.all()) agent.configure(configured.get(agent));
   }
 
-  /** Restarts the agent's idle time. */
-  stir(agent: Agent): void {
+  restartIdleTime(agent: Agent): void {
     agent.idleRank = ++this.#rank;
     this.changed(agent);
   }
@@ -70,7 +69,7 @@ export class Roster {
       const agent = this.find(id);
       if (!agent) continue;
       agent.ready = true;
-      this.stir(agent);
+      this.restartIdleTime(agent);
     }
   }
 

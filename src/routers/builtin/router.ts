@@ -7,7 +7,7 @@ import type { Outcome, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
 import type { Agent } from "./agent.ts";
 import { describeAgent, describeDesk, describeQueues } from "./describe.ts";
-import { REASONS, type Entry } from "./entry.ts";
+import { REASONS, type HeldTicket } from "./held-ticket.ts";
 import { explainWaits, unservedQueues } from "./explain.ts";
 import { Floor } from "./floor.ts";
 import { Roster, UnknownAgent } from "./roster.ts";
@@ -20,16 +20,16 @@ import { watchForStranded } from "./warnings.ts";
 export class BuiltinRouter implements ManagedRouter {
   readonly #host: RouterHost;
   readonly #floor: Floor;
-  #check: (entry: Entry) => void;
+  #warnIfStranded: (held: HeldTicket) => void;
 
   constructor(settings: BuiltinSettings, roster: Roster, host: RouterHost) {
     this.#host = host;
-    this.#floor = new Floor(settings, roster, host.clock, (entry, agent) => this.#noAnswer(entry, agent));
-    this.#check = watchForStranded(this.#floor, host);
+    this.#floor = new Floor(settings, roster, host.clock, (held, agent) => this.#onNoAnswer(held, agent));
+    this.#warnIfStranded = watchForStranded(this.#floor, host);
   }
 
   async submit(ticket: Ticket): Promise<string> {
-    if (!this.#floor.entries.has(ticket.id)) this.#check(this.#floor.add(ticket));
+    if (!this.#floor.tickets.has(ticket.id)) this.#warnIfStranded(this.#floor.add(ticket));
     return ticket.id;
   }
 
@@ -38,15 +38,15 @@ export class BuiltinRouter implements ManagedRouter {
   }
 
   async cancel(ticket: Ticket): Promise<"canceled" | "too-late"> {
-    const entry = this.#floor.entries.get(ticket.id);
-    if (entry && entry.state !== "queued" && entry.state !== "offered") return "too-late";
+    const held = this.#floor.tickets.get(ticket.id);
+    if (held && held.state !== "queued" && held.state !== "offered") return "too-late";
     this.release(ticket.id);
     return "canceled";
   }
 
   release(ticketId: string): void {
-    const entry = this.#floor.entries.get(ticketId);
-    if (entry) this.#floor.remove(entry);
+    const held = this.#floor.tickets.get(ticketId);
+    if (held) this.#floor.remove(held);
   }
 
   ready(): void {
@@ -61,8 +61,8 @@ export class BuiltinRouter implements ManagedRouter {
   reconfigure(settings: RouterSettings): void {
     if (settings.type !== "builtin") return;
     this.#floor.reconfigure(settings);
-    this.#check = watchForStranded(this.#floor, this.#host);
-    for (const entry of this.#floor.entries.values()) this.#check(entry);
+    this.#warnIfStranded = watchForStranded(this.#floor, this.#host);
+    for (const held of this.#floor.tickets.values()) this.#warnIfStranded(held);
     void this.#floor.roster.save();
   }
 
@@ -111,39 +111,39 @@ export class BuiltinRouter implements ManagedRouter {
     if (agent.ready === ready) return;
     agent.ready = ready;
     agent.missedOffer = false;
-    this.#floor.roster.stir(agent);
-    this.#floor.settle(agent);
+    this.#floor.roster.restartIdleTime(agent);
+    this.#floor.rematch(agent);
     this.#host.log.info(ready ? "Agent is ready" : "Agent is not ready", { agent: agent.id });
     await this.#floor.roster.save();
   }
 
   /** Resolves once that is on disk. A repeat does no harm. */
   async accept(agentId: string, ticketId: string): Promise<void> {
-    const { agent, entry } = this.#held(agentId, ticketId, ["offered", "accepting", "accepted"]);
-    if (entry.state !== "offered") return entry.reported;
-    await this.#report(entry, agent, { type: "routed", agentId: agent.id, open: true });
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["offered", "accepting", "accepted"]);
+    if (held.state !== "offered") return held.reported;
+    await this.#report(held, agent, { type: "routed", agentId: agent.id, open: true });
   }
 
   async reject(agentId: string, ticketId: string): Promise<void> {
-    const { agent, entry } = this.#held(agentId, ticketId, ["offered"]);
-    await this.#report(entry, agent, { type: "returned", reason: REASONS.reject, agentId: agent.id });
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["offered"]);
+    await this.#report(held, agent, { type: "returned", reason: REASONS.reject, agentId: agent.id });
   }
 
   /** To another queue, or without one to someone else in the same queue. */
   async transfer(agentId: string, ticketId: string, queueName?: string): Promise<void> {
-    const { agent, entry } = this.#held(agentId, ticketId, ["accepted"]);
-    const queue = queueName === undefined ? entry.queue : this.#floor.queues.named(queueName);
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
+    const queue = queueName === undefined ? held.queue : this.#floor.queues.named(queueName);
     if (!queue) {
       const names = this.#floor.queues.all().map(({ name }) => name);
       throw new BadInput(`there is no queue "${shorten(queueName ?? "", 100)}": choose from ${names.join(", ")}`);
     }
-    const target = queue === entry.queue ? {} : { scriptSelector: queue.name };
-    await this.#report(entry, agent, { type: "returned", reason: REASONS.transfer, agentId: agent.id, ...target });
+    const target = queue === held.queue ? {} : { scriptSelector: queue.name };
+    await this.#report(held, agent, { type: "returned", reason: REASONS.transfer, agentId: agent.id, ...target });
   }
 
   async done(agentId: string, ticketId: string): Promise<void> {
-    const { agent, entry } = this.#held(agentId, ticketId, ["accepted"]);
-    await this.#report(entry, agent, { type: "closed" });
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
+    await this.#report(held, agent, { type: "closed" });
   }
 
   #agent(id: string): Agent {
@@ -152,55 +152,55 @@ export class BuiltinRouter implements ManagedRouter {
     return agent;
   }
 
-  #held(agentId: string, ticketId: string, states: Entry["state"][]): { agent: Agent; entry: Entry } {
+  #withAgent(agentId: string, ticketId: string, states: HeldTicket["state"][]): { agent: Agent; held: HeldTicket } {
     const agent = this.#agent(agentId);
-    const entry = this.#floor.entries.get(ticketId);
-    if (!entry || !agent.work.has(entry) || entry.state === "leaving") {
+    const held = this.#floor.tickets.get(ticketId);
+    if (!held || !agent.work.has(held) || held.state === "leaving") {
       throw new UserError("the task is not with this agent: the offer ran out, or it was withdrawn or passed on");
     }
-    if (states.includes(entry.state)) return { agent, entry };
+    if (states.includes(held.state)) return { agent, held };
     const accepted = "the task is already accepted: transfer it or mark it done";
     throw new UserError(states.includes("offered") ? accepted : "the task is not accepted yet: accept it first");
   }
 
-  #noAnswer(entry: Entry, agent: Agent): void {
+  #onNoAnswer(held: HeldTicket, agent: Agent): void {
     const { log } = this.#host;
-    const fields = { task: entry.ticket.task.MediaURL, agent: agent.id };
+    const fields = { task: held.ticket.task.MediaURL, agent: agent.id };
     log.warn("An offer was not answered, so the agent is now not ready", fields);
     agent.ready = false;
     agent.missedOffer = true;
-    this.#report(entry, agent, { type: "returned", reason: REASONS.noAnswer, agentId: agent.id }).catch((error) =>
+    this.#report(held, agent, { type: "returned", reason: REASONS.noAnswer, agentId: agent.id }).catch((error) =>
       log.error(`Cannot record the missed offer; the task is back in its queue: ${messageOf(error)}`, fields),
     );
-    this.#floor.settle(agent);
+    this.#floor.rematch(agent);
     void this.#floor.roster.save();
   }
 
-  /** The task keeps its room until the outcome is on disk: else a crash could leave the agent over capacity. */
-  #report(entry: Entry, agent: Agent, outcome: Outcome): Promise<void> {
+  /** The task takes up capacity until the outcome is on disk: else a crash could leave the agent over capacity. */
+  #report(held: HeldTicket, agent: Agent, outcome: Outcome): Promise<void> {
     const floor = this.#floor;
-    const before = entry.state;
-    const stillHere = () => agent.work.has(entry);
+    const before = held.state;
+    const stillHere = () => agent.work.has(held);
     const keep = () => {
-      entry.state = "accepted";
+      held.state = "accepted";
       floor.roster.changed(agent);
     };
-    entry.stopTimer?.();
-    entry.state = outcome.type === "routed" ? "accepting" : "leaving";
+    held.stopTimer?.();
+    held.state = outcome.type === "routed" ? "accepting" : "leaving";
     floor.roster.changed(agent);
-    entry.reported = this.#host.report(entry.ticket.id, outcome).then(
+    held.reported = this.#host.report(held.ticket.id, outcome).then(
       () => {
-        if (outcome.type !== "routed") return floor.remove(entry);
+        if (outcome.type !== "routed") return floor.remove(held);
         if (!stillHere()) throw new UserError("the task was withdrawn by an administrator");
         keep();
       },
       (error: unknown) => {
         if (stillHere() && before === "accepted") keep();
-        else if (stillHere()) floor.requeue(entry);
+        else if (stillHere()) floor.requeue(held);
         throw error;
       },
     );
-    return entry.reported;
+    return held.reported;
   }
 }
 

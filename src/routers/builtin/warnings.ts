@@ -1,17 +1,17 @@
 import type { Context } from "../../base/context.ts";
 import { printable, shorten } from "../../base/text.ts";
 import { raise, type RouterAlert } from "../managed.ts";
-import type { Entry } from "./entry.ts";
+import type { HeldTicket } from "./held-ticket.ts";
 import type { Floor } from "./floor.ts";
 
 /**
  * For one config: gives a check that tells the administrator of a task that it would strand.
  * Each cause is looked into, and told, once.
  */
-export function watchForStranded(floor: Floor, context: Context): (entry: Entry) => void {
+export function watchForStranded(floor: Floor, context: Context): (held: HeldTicket) => void {
   const seen = new Set<string>();
 
-  function unroutable({ queue, channel, ticket }: Entry): RouterAlert | undefined {
+  function unroutable({ queue, channel, ticket }: HeldTicket): RouterAlert | undefined {
     const { skillSets } = queue.stages.at(-1) ?? queue.first;
     // The daemon has warned of that at its start.
     if (floor.settings.agents.length === 0) return undefined;
@@ -33,11 +33,11 @@ export function watchForStranded(floor: Floor, context: Context): (entry: Entry)
     };
   }
 
-  return (entry) => {
-    const cause = JSON.stringify(entry.agentId ?? [entry.queue.name, entry.channel]);
+  return (held) => {
+    const cause = JSON.stringify(held.agentId ?? [held.queue.name, held.channel]);
     if (seen.has(cause)) return;
     seen.add(cause);
-    const trouble = entry.agentId === undefined ? unroutable(entry) : orphaned(entry.agentId);
-    if (trouble) raise(context, { ...trouble, task: entry.ticket.task.MediaURL });
+    const trouble = held.agentId === undefined ? unroutable(held) : orphaned(held.agentId);
+    if (trouble) raise(context, { ...trouble, task: held.ticket.task.MediaURL });
   };
 }

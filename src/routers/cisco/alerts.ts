@@ -3,23 +3,23 @@ import type { RouterHost } from "../router.ts";
 import { raise } from "../managed.ts";
 import type { CiscoTask } from "./routes.ts";
 
-export type Doubt = NonNullable<CiscoTask["doubt"]>;
-type Subject = { ticketId: string; mediaUrl: string; reference: string; doubt?: Doubt };
+export type CiscoDoubt = NonNullable<CiscoTask["doubt"]>;
+type Subject = { ticketId: string; mediaUrl: string; reference: string; doubt?: CiscoDoubt };
 
 /** Early enough to act before the tasks' URLs lapse. */
 const POLLS_FAILING_AFTER = 2 * 60_000;
 
-export class Alerts {
+export class CiscoAlerts {
   readonly #host: RouterHost;
   #failingSince: number | undefined;
-  #told = false;
+  #failingAlerted = false;
 
   constructor(host: RouterHost) {
     this.#host = host;
   }
 
   /** Once for as long as the doubt lasts. */
-  async doubt(task: Subject, doubt: Doubt, cause: string): Promise<void> {
+  async raiseDoubt(task: Subject, doubt: CiscoDoubt, cause: string): Promise<void> {
     if (task.doubt === doubt) return;
     task.doubt = doubt;
     const message = `Cisco's task ${task.reference} needs checking: ${cause}`;
@@ -32,8 +32,8 @@ export class Alerts {
   pollFailed(cause: string): void {
     const now = this.#host.clock.elapsed();
     this.#failingSince ??= now;
-    if (this.#told || now - this.#failingSince < POLLS_FAILING_AFTER) return;
-    this.#told = true;
+    if (this.#failingAlerted || now - this.#failingSince < POLLS_FAILING_AFTER) return;
+    this.#failingAlerted = true;
     raise(this.#host, {
       code: "cisco-polls-failing",
       message: `No task at Cisco could be polled for 2 minutes: ${cause}`,
@@ -43,6 +43,6 @@ export class Alerts {
 
   pollAnswered(): void {
     this.#failingSince = undefined;
-    this.#told = false;
+    this.#failingAlerted = false;
   }
 }

@@ -1,15 +1,15 @@
 // Keeps all requests to CCP inside its hourly limit, and shares that limit between polls and the workflow's calls.
 import type { Clock } from "../../base/clock.ts";
 
-export type Lane = "poll" | "call";
+export type RequestKind = "poll" | "call";
 
 /** Of the hourly limit. What the two leave over pays for the savings that each start begins with. */
 const EARNED = 0.97;
 const SAVED = 0.02;
 const SAVED_AT_START = 0.002;
 
-/** When both lanes wait, they are served in this order. */
-const TURNS: Lane[] = ["poll", "poll", "call"];
+/** When both kinds wait, they are served in this order. */
+const TURNS: RequestKind[] = ["poll", "poll", "call"];
 const POLL_SHARE = 2 / 3;
 
 /** The polls' share gets round this many tasks in about 3 minutes; a URL lapses after 5. CCP holds 10,000 at most. */
@@ -22,7 +22,7 @@ export class Budget {
   readonly #clock: Clock;
   readonly #perMs: number;
   readonly #capacity: number;
-  readonly #waiting: Record<Lane, Set<() => void>> = { poll: new Set(), call: new Set() };
+  readonly #waiting: Record<RequestKind, Set<() => void>> = { poll: new Set(), call: new Set() };
   #saved: number;
   #countedAt: number;
   #turn = 0;
@@ -43,17 +43,17 @@ export class Budget {
   }
 
   /** Resolves when one request may be sent, or as soon as `signal` aborts. */
-  take(lane: Lane, signal: AbortSignal): Promise<void> {
+  take(kind: RequestKind, signal: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       if (signal.aborted) return resolve();
       const leave = () => {
-        this.#waiting[lane].delete(leave);
+        this.#waiting[kind].delete(leave);
         signal.removeEventListener("abort", leave);
         if (signal.aborted) this.#serve();
         resolve();
       };
       signal.addEventListener("abort", leave);
-      this.#waiting[lane].add(leave);
+      this.#waiting[kind].add(leave);
       this.#serve();
     });
   }

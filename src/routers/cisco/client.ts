@@ -4,8 +4,8 @@ import type { Context } from "../../base/context.ts";
 import { codeOf, messageOf, Unavailable } from "../../base/errors.ts";
 import { createHttpClient, type HttpClient, type HttpClientOptions } from "../../http/client.ts";
 import { decodeText } from "../../base/text.ts";
-import type { Budget, Lane } from "./budget.ts";
-import { Login, type Credentials } from "./login.ts";
+import type { Budget, RequestKind } from "./budget.ts";
+import { Login, type CcpCredentials } from "./login.ts";
 import { contactId, readApiError, readSearch, readSighting, type Sighting } from "./replies.ts";
 
 export const FEED_URL = /^(https?:\/\/[^@?#]+)(\/ccp(?:\/rest)?\/task)\/feed\/[\w-]+\/?$/i;
@@ -20,22 +20,22 @@ const BEFORE_CONNECTING = new Set<unknown>(["ECONNREFUSED", "ENOTFOUND", "EAI_AG
 const TASK_PART = /^(name|title|scriptSelector|tags?|variables?|cv_\d+|user_.+)$/i;
 const NO_SUCH_TASK = "0".repeat(32);
 
-export type Turn = { lane: Lane; signal: AbortSignal };
-type Request = { method: "GET" | "POST" | "DELETE"; url: string; data?: string };
-type Reply = { status: number; location: unknown; text(): string };
-type Options = HttpClientOptions & Credentials & { feedUrl: string; submitsPerSecond: number };
+export type BudgetedCall = { kind: RequestKind; signal: AbortSignal };
+type CcpRequest = { method: "GET" | "POST" | "DELETE"; url: string; data?: string };
+type CcpReply = { status: number; location: unknown; text(): string };
+type CcpClientOptions = HttpClientOptions & CcpCredentials & { feedUrl: string; submitsPerSecond: number };
 
 export class CcpClient {
   readonly login: Login;
   readonly #http: HttpClient;
-  readonly #options: Options;
+  readonly #options: CcpClientOptions;
   readonly #budget: Budget;
   readonly #context: Context;
   readonly #tasksUrl: string;
   readonly #adminUrl: string;
   #lastSubmit = -Infinity;
 
-  constructor(options: Options, budget: Budget, context: Context) {
+  constructor(options: CcpClientOptions, budget: Budget, context: Context) {
     const [, base, path] = FEED_URL.exec(options.feedUrl) ?? [];
     this.#tasksUrl = `${base}${path}/contact`;
     this.#adminUrl = `${base}/ccp-webapp/ccp`;
@@ -60,8 +60,8 @@ export class CcpClient {
   }
 
   /** Undefined if the task's URL has lapsed. */
-  async poll(id: string, { lane, signal }: Turn): Promise<Sighting | undefined> {
-    await this.#budget.take(lane, signal);
+  async poll(id: string, { kind, signal }: BudgetedCall): Promise<Sighting | undefined> {
+    await this.#budget.take(kind, signal);
     const reply = await this.#exchange({ method: "GET", url: this.#taskUrl(id) }, signal);
     return reply.status === 404 ? undefined : readSighting(bodyOf(reply, "a poll"));
   }
@@ -75,13 +75,16 @@ export class CcpClient {
   }
 
   /** As the administrator, who also sees tasks whose URL has lapsed. */
-  async lookUp(id: string, turn: Turn): Promise<Sighting | undefined> {
-    const reply = await this.#administer(`socialcontact/${encodeURIComponent(id)}`, turn);
+  async lookUp(id: string, call: BudgetedCall): Promise<Sighting | undefined> {
+    const reply = await this.#getAsAdministrator(`socialcontact/${encodeURIComponent(id)}`, call);
     return reply.status === 404 ? undefined : readSighting(bodyOf(reply, "a look-up"));
   }
 
   async search(tag: string, signal: AbortSignal): Promise<string[]> {
-    const reply = await this.#administer(`search/contacts?q=sc.tags:${tag}&count=200`, { lane: "call", signal });
+    const reply = await this.#getAsAdministrator(`search/contacts?q=sc.tags:${tag}&count=200`, {
+      kind: "call",
+      signal,
+    });
     return readSearch(bodyOf(reply, "a search"));
   }
 
@@ -107,14 +110,14 @@ export class CcpClient {
     if (this.#lastSubmit > now) await sleep(clock, this.#lastSubmit - now, signal);
   }
 
-  #administer(path: string, { lane, signal }: Turn): Promise<Reply> {
+  #getAsAdministrator(path: string, { kind, signal }: BudgetedCall): Promise<CcpReply> {
     return this.login.use(async (auth) => {
-      await this.#budget.take(lane, signal);
+      await this.#budget.take(kind, signal);
       return this.#exchange({ method: "GET", url: `${this.#adminUrl}/${path}` }, signal, auth);
     });
   }
 
-  async #exchange(request: Request, signal: AbortSignal, auth?: Required<Credentials>): Promise<Reply> {
+  async #exchange(request: CcpRequest, signal: AbortSignal, auth?: Required<CcpCredentials>): Promise<CcpReply> {
     if (signal.aborted) throw new NotSent("the call was given up while it waited for its turn at CCP");
     const headers = request.data ? { "Content-Type": "application/xml; charset=UTF-8" } : {};
     const reply = await this.#http
@@ -129,7 +132,7 @@ export class CcpClient {
   }
 }
 
-function bodyOf(reply: Reply, what: string): string {
+function bodyOf(reply: CcpReply, what: string): string {
   if (reply.status !== 200) throw new Error(`CCP answered ${what} with HTTP ${reply.status}`);
   return reply.text();
 }

@@ -32,7 +32,7 @@ export class Finder {
   #latest: Witness | undefined;
   #witness: Witness | undefined;
   #indexedUpTo = -Infinity;
-  #toldStuck = false;
+  #stuckAlerted = false;
 
   constructor(client: CcpClient, host: RouterHost, searchDelay: number) {
     this.#client = client;
@@ -51,11 +51,11 @@ export class Finder {
   async find(ticket: Ticket, signal: AbortSignal): Promise<string | undefined> {
     const { clock } = this.#host;
     const askedAt = clock.now();
-    const pinned = this.#conclusiveAt.get(ticket.id);
+    const knownDue = this.#conclusiveAt.get(ticket.id);
     this.#conclusiveAt.delete(ticket.id);
     const submittedBy = Math.max(ticket.maybeSubmittedAt ?? 0, ticket.recovered ? ticket.receivedAt : 0);
     try {
-      const due = pinned ?? Math.max(submittedBy, (this.#searchingSince ??= askedAt)) + this.#searchDelay;
+      const due = knownDue ?? Math.max(submittedBy, (this.#searchingSince ??= askedAt)) + this.#searchDelay;
       // The witness comes first: the index could move on between the two searches.
       const conclusive = askedAt >= due && (await this.#indexHasReached(submittedBy, signal));
       const id = await this.#search(ticket, conclusive, signal);
@@ -79,14 +79,14 @@ export class Finder {
         return false;
       }
       this.#indexedUpTo = Math.max(this.#indexedUpTo, witness.at);
-      this.#toldStuck = false;
+      this.#stuckAlerted = false;
     }
     return true;
   }
 
   #alertStuck(): void {
-    if (this.#toldStuck) return;
-    this.#toldStuck = true;
+    if (this.#stuckAlerted) return;
+    this.#stuckAlerted = true;
     raise(this.#host, {
       code: "cisco-search-behind",
       message: "CCP's search does not show a task created over 15 minutes ago, so tasks that may be at Cisco wait",
@@ -100,7 +100,7 @@ export class Finder {
     let handled = false;
     for (const id of await this.#client.search(mediaTag(ticket), signal)) {
       // The status in the search results is as old as the index.
-      const sighting = await this.#client.lookUp(id, { lane: "call", signal });
+      const sighting = await this.#client.lookUp(id, { kind: "call", signal });
       if (sighting && isLive(sighting)) return id;
       handled ||= sighting?.status === "handled";
     }

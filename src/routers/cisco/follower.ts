@@ -1,24 +1,23 @@
 // Follows the tasks that Cisco holds until each has ended, and reports what becomes of them.
 import { isUnavailable, messageOf } from "../../base/errors.ts";
 import type { Outcome, RouterHost, Ticket } from "../router.ts";
-import { Alerts, type Doubt } from "./alerts.ts";
-import type { CcpClient, Turn } from "./client.ts";
+import { CiscoAlerts, type CiscoDoubt } from "./alerts.ts";
+import type { CcpClient, BudgetedCall } from "./client.ts";
 import { PollOrder } from "./poll-order.ts";
 import { Poller } from "./poller.ts";
-import { advance, holdTime, type Progress } from "./progress.ts";
+import { advance, holdTime, type TaskProgress } from "./progress.ts";
 import type { Sighting } from "./replies.ts";
 
 export type Followed = {
   ticketId: string;
   mediaUrl: string;
   reference: string;
-  progress: Progress;
-  /** Its URL gave 404. */
-  lapsed: boolean;
+  progress: TaskProgress;
+  urlLapsed: boolean;
   /** Cancels under way. What a poll sees meanwhile may be their doing. */
   canceling: number;
   failingSince?: number;
-  doubt?: Doubt;
+  doubt?: CiscoDoubt;
 };
 
 type Timing = { pollInterval: number; noAnswerTime: number; reservedTooLong: number; pollsPerSecond: number };
@@ -32,7 +31,7 @@ export class Follower {
   readonly #client: CcpClient;
   readonly #host: RouterHost;
   readonly #timing: Timing;
-  readonly #alerts: Alerts;
+  readonly #alerts: CiscoAlerts;
   readonly #poller: Poller<Followed>;
   readonly #order: PollOrder;
   readonly #tasks = new Map<string, Followed>();
@@ -43,7 +42,7 @@ export class Follower {
     this.#client = client;
     this.#host = host;
     this.#timing = timing;
-    this.#alerts = new Alerts(host);
+    this.#alerts = new CiscoAlerts(host);
     this.#order = new PollOrder(host);
     this.#poller = new Poller(host.clock, (task, signal) => this.#poll(task, signal));
   }
@@ -59,7 +58,7 @@ export class Follower {
 
   created(ticket: Ticket, reference: string): void {
     this.follow(ticket, reference);
-    this.#order.asked(reference);
+    this.#order.moveToEnd(reference);
   }
 
   async resume(ticket: Ticket, reference: string): Promise<void> {
@@ -78,7 +77,7 @@ export class Follower {
       mediaUrl: ticket.task.MediaURL,
       reference,
       progress: last?.type === "routed" ? { routed: true, agentId: last.agentId } : { routed: false, agentId: "" },
-      lapsed: false,
+      urlLapsed: false,
       canceling: 0,
     };
     this.#tasks.set(ticket.id, task);
@@ -110,14 +109,14 @@ export class Follower {
   }
 
   /** Undefined if CCP does not show the task, which does not mean that it is gone. */
-  async look(task: Followed, turn: Turn): Promise<Sighting | undefined> {
+  async fetchSighting(task: Followed, call: BudgetedCall): Promise<Sighting | undefined> {
     const { login } = this.#client;
-    if (!task.lapsed || !login.configured || this.#unseen.has(task)) {
-      const sighting = await this.#client.poll(task.reference, turn);
-      task.lapsed = !sighting;
+    if (!task.urlLapsed || !login.configured || this.#unseen.has(task)) {
+      const sighting = await this.#client.poll(task.reference, call);
+      task.urlLapsed = !sighting;
       if (sighting || !login.configured) return sighting;
     }
-    return this.#client.lookUp(task.reference, turn);
+    return this.#client.lookUp(task.reference, call);
   }
 
   close(): Promise<void> {
@@ -132,12 +131,12 @@ export class Follower {
     const askedAt = this.#host.clock.elapsed();
     const wanted = () => !signal.aborted && this.#follows(task) && task.canceling === 0;
     try {
-      await this.look(task, { lane: "poll", signal }).then(
+      await this.fetchSighting(task, { kind: "poll", signal }).then(
         async (sighting) => {
-          if (wanted()) await (sighting ? this.#saw(task, sighting, askedAt) : this.#missed(task));
+          if (wanted()) await (sighting ? this.#onSighting(task, sighting, askedAt) : this.#onNotShown(task));
         },
         async (error: unknown) => {
-          if (wanted()) await this.#failed(task, error);
+          if (wanted()) await this.#onPollFailed(task, error);
         },
       );
     } catch (error) {
@@ -147,47 +146,51 @@ export class Follower {
     if (this.#follows(task)) this.#poller.schedule(task, this.#interval(task));
   }
 
-  async #saw(task: Followed, sighting: Sighting, askedAt: number): Promise<void> {
+  async #onSighting(task: Followed, sighting: Sighting, askedAt: number): Promise<void> {
     const { noAnswerTime, reservedTooLong } = this.#timing;
     const answeredAt = this.#host.clock.elapsed();
-    this.#answered();
+    this.#onAnswer();
     this.#unseen.delete(task);
-    this.#order.asked(task.reference);
+    this.#order.moveToEnd(task.reference);
     task.failingSince = undefined;
     const { progress, outcome } = advance(task.progress, sighting, { askedAt, answeredAt, noAnswerTime });
     task.progress = progress;
     if (outcome) await this.report(task, outcome);
     if (answeredAt - (progress.reservedSince ?? answeredAt) < reservedTooLong) task.doubt = undefined;
     else
-      await this.#alerts.doubt(task, "reserved-too-long", `it has been reserved for ${reservedTooLong / 60_000} min`);
+      await this.#alerts.raiseDoubt(
+        task,
+        "reserved-too-long",
+        `it has been reserved for ${reservedTooLong / 60_000} min`,
+      );
   }
 
-  async #missed(task: Followed): Promise<void> {
-    this.#answered();
+  async #onNotShown(task: Followed): Promise<void> {
+    this.#onAnswer();
     const remedy = this.#client.login.configured ? "does not know it" : "shows it only to its administrator";
-    await this.#lostSight(task, `its URL has lapsed and CCP ${remedy}`);
+    await this.#markUnseen(task, `its URL has lapsed and CCP ${remedy}`);
   }
 
-  async #failed(task: Followed, error: unknown): Promise<void> {
+  async #onPollFailed(task: Followed, error: unknown): Promise<void> {
     const now = this.#host.clock.elapsed();
-    if (task.lapsed && !isUnavailable(error)) return this.#lostSight(task, messageOf(error));
+    if (task.urlLapsed && !isUnavailable(error)) return this.#markUnseen(task, messageOf(error));
     task.failingSince ??= now;
     // While no task at all gets an answer it is an outage, and one alert is enough.
     if (this.#answeredAt <= task.failingSince) return this.#alerts.pollFailed(messageOf(error));
     if (now - task.failingSince > LAPSE && now - this.#answeredAt < LONGEST_INTERVAL) {
-      await this.#alerts.doubt(task, "fate-unknown", messageOf(error));
+      await this.#alerts.raiseDoubt(task, "fate-unknown", messageOf(error));
     }
   }
 
-  #answered(): void {
+  #onAnswer(): void {
     this.#answeredAt = this.#host.clock.elapsed();
     this.#alerts.pollAnswered();
   }
 
-  async #lostSight(task: Followed, cause: string): Promise<void> {
+  async #markUnseen(task: Followed, cause: string): Promise<void> {
     task.failingSince ??= this.#host.clock.elapsed();
     this.#unseen.add(task);
-    await this.#alerts.doubt(task, "fate-unknown", cause);
+    await this.#alerts.raiseDoubt(task, "fate-unknown", cause);
   }
 
   #interval(task: Followed): number {

@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import type { Context } from "../../base/context.ts";
 import { raise } from "../managed.ts";
 
-export type Credentials = { username?: string; password?: string };
+export type CcpCredentials = { username?: string; password?: string };
 
 /** As long as CCP's lock lasts. */
 const RETRY_AFTER = 30 * 60_000;
@@ -12,11 +12,11 @@ const REMEDY = "Correct router.username and router.password.";
 
 export class Login {
   readonly #context: Context;
-  #credentials: Credentials;
+  #credentials: CcpCredentials;
   #refusedAt = -Infinity;
   readonly #inTurn = pLimit(1);
 
-  constructor({ username, password }: Credentials, context: Context) {
+  constructor({ username, password }: CcpCredentials, context: Context) {
     this.#credentials = { username, password };
     this.#context = context;
   }
@@ -26,13 +26,13 @@ export class Login {
   }
 
   /** Also ends the pause after a refusal. */
-  change({ username, password }: Credentials): void {
+  change({ username, password }: CcpCredentials): void {
     this.#credentials = { username, password };
     this.#refusedAt = -Infinity;
   }
 
   /** One request at a time, so that a refusal is seen before the next login. */
-  use<Reply extends { status: number }>(send: (auth: Required<Credentials>) => Promise<Reply>): Promise<Reply> {
+  use<Reply extends { status: number }>(send: (auth: Required<CcpCredentials>) => Promise<Reply>): Promise<Reply> {
     return this.#inTurn(async () => {
       const { clock } = this.#context;
       const credentials = this.#credentials;

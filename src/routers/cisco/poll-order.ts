@@ -32,7 +32,7 @@ export class PollOrder {
     return place;
   }
 
-  asked(reference: string): void {
+  moveToEnd(reference: string): void {
     this.forget(reference);
     this.#asked.add(reference);
     const now = this.#host.clock.elapsed();

@@ -3,7 +3,7 @@ import type { Outcome } from "../router.ts";
 import type { Sighting } from "./replies.ts";
 
 /** Times are elapsed milliseconds. */
-export type Progress = {
+export type TaskProgress = {
   /** `routed` has been reported. */
   routed: boolean;
   /** The last agent seen with it, or "". */
@@ -22,10 +22,10 @@ const LASTING = /NO_SCRIPT|INVALID_SCRIPT_SELECTOR|INVALID_NEW_TASK_MESSAGE/;
 
 /** CCP saw `sighting` at some moment between `askedAt` and `answeredAt`. */
 export function advance(
-  before: Progress,
+  before: TaskProgress,
   sighting: Sighting,
   { askedAt, answeredAt, noAnswerTime }: { askedAt: number; answeredAt: number; noAnswerTime: number },
-): { progress: Progress; outcome?: Outcome } {
+): { progress: TaskProgress; outcome?: Outcome } {
   const { routed } = before;
   switch (sighting.status) {
     case "queued":

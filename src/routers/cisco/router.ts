@@ -173,7 +173,7 @@ export class CiscoRouter implements ManagedRouter {
   /** By an earlier cancel, or by Cisco. A fate that cannot be learnt is left to the polls, which alert. */
   async #isDiscarded(task: Followed, signal: AbortSignal): Promise<boolean> {
     try {
-      return (await this.#follower.look(task, { lane: "call", signal }))?.status === "discarded";
+      return (await this.#follower.fetchSighting(task, { kind: "call", signal }))?.status === "discarded";
     } catch (error) {
       if (isUnavailable(error)) throw error;
       return false;

@@ -71,19 +71,19 @@ function fit(text: string, longest: number, what: string, note: Note): string {
 function variableElements(task: Task, mapping: Mapping, note: Note): string[] {
   const variables = [...chooseVariables(task, mapping, note)];
   const isId = ([, { field }]: [string, Variable]) => Number(field === "MediaURL");
-  let eccRoom = ALL_ECC;
+  let eccBytesLeft = ALL_ECC;
   return variables
     .sort((a, b) => isId(b) - isId(a))
     .flatMap(([name, { key, field }]) => {
       // Names are counted too, since Cisco does not say that they are free.
       const isEcc = name.startsWith("user_");
-      const room = Math.min(longestValue(name), isEcc ? eccRoom - name.length : Infinity);
-      if (room <= 0) {
+      const bytesLeft = Math.min(longestValue(name), isEcc ? eccBytesLeft - name.length : Infinity);
+      if (bytesLeft <= 0) {
         note(`${field} in ${key} was left out: the ECC variables are full`);
         return [];
       }
-      const value = fit(task[field] ?? "", room, `${field} in ${key}`, note);
-      if (isEcc) eccRoom -= name.length + value.length;
+      const value = fit(task[field] ?? "", bytesLeft, `${field} in ${key}`, note);
+      if (isEcc) eccBytesLeft -= name.length + value.length;
       return [`<variable>${textElement("name", name)}${textElement("value", value)}</variable>`];
     });
 }

@@ -4,9 +4,9 @@ import { get, hasStatus } from "../shared/api.ts";
 import { formatDuration } from "../shared/format.ts";
 import { usePoll, type Polled } from "../shared/hooks.ts";
 
-export type Floor = { agents: AgentView[]; queues: QueueView[] };
+export type FloorView = { agents: AgentView[]; queues: QueueView[] };
 
-async function readFloor(signal: AbortSignal): Promise<Floor> {
+async function readFloor(signal: AbortSignal): Promise<FloorView> {
   const [agents, queues] = await Promise.all([
     get<AgentView[]>("api/agents", signal),
     get<QueueView[]>("api/queues", signal),
@@ -14,10 +14,10 @@ async function readFloor(signal: AbortSignal): Promise<Floor> {
   return { agents, queues };
 }
 
-export const isOtherRouter = ({ error }: Polled<Floor>): boolean => hasStatus(error, 404);
+export const isOtherRouter = ({ error }: Polled<FloorView>): boolean => hasStatus(error, 404);
 
 /** The built-in router's agents and queues. */
-export const useFloor = (): Polled<Floor> => usePoll(readFloor, { everyMs: 2000, until: isOtherRouter });
+export const useFloor = (): Polled<FloorView> => usePoll(readFloor, { everyMs: 2000, until: isOtherRouter });
 
 export function QueueTable({ queues }: { queues: QueueView[] }) {
   return (

@@ -5,22 +5,22 @@ import { Button } from "../shared/parts.tsx";
 import { useOfferAlert } from "./offer-alerts.ts";
 import { TaskDetails } from "./task-details.tsx";
 
-type Action = "accept" | "reject" | "transfer" | "done";
-export type Act = (view: TaskView, action: Action, body?: unknown) => Promise<void>;
-type Props = { view: TaskView; at: number; act: Act };
+type DeskAction = "accept" | "reject" | "transfer" | "done";
+export type Act = (view: TaskView, action: DeskAction, body?: unknown) => Promise<void>;
+type TaskCardProps = { view: TaskView; at: number; act: Act };
 
 const HURRY_MS = 10_000;
 
-function useAction({ view, act }: Props) {
+function useAction({ view, act }: TaskCardProps) {
   const [busy, setBusy] = useState(false);
-  const run = (action: Action, body?: unknown) => {
+  const run = (action: DeskAction, body?: unknown) => {
     setBusy(true);
     void act(view, action, body).finally(() => setBusy(false));
   };
   return { busy, run };
 }
 
-function Countdown({ view: { expiresInMs = 0, offerMs }, at }: Props) {
+function Countdown({ view: { expiresInMs = 0, offerMs }, at }: TaskCardProps) {
   const left = Math.max(0, expiresInMs - useSince(at));
   return (
     <span class={left < HURRY_MS ? "countdown hurry" : "countdown"}>
@@ -30,7 +30,7 @@ function Countdown({ view: { expiresInMs = 0, offerMs }, at }: Props) {
   );
 }
 
-export function Offer(props: Props) {
+export function Offer(props: TaskCardProps) {
   const { busy, run } = useAction(props);
   useOfferAlert(props.view.queue);
   return (
@@ -49,7 +49,7 @@ export function Offer(props: Props) {
   );
 }
 
-export function Accepted(props: Props & { queues: string[] }) {
+export function Accepted(props: TaskCardProps & { queues: string[] }) {
   const { view, queues } = props;
   const { busy, run } = useAction(props);
   const [choosing, setChoosing] = useState(false);

@@ -7,11 +7,11 @@ const RETRY_MS = 1000;
 const SILENCE_MS = 40_000;
 
 /** `at` is when `data` came, by `performance.now()`. With a `problem`, `data` is the last that was known. */
-export type Live<T> = { data?: T; at: number; problem?: string };
+export type Streamed<T> = { data?: T; at: number; problem?: string };
 
 /** Follows a stream whose events each carry the whole state, and reconnects for as long as it is shown. */
-export function useStream<T>(path: string, { silenceMs = SILENCE_MS, active = true } = {}): Live<T> {
-  const [live, setLive] = useState<Live<T>>({ at: 0 });
+export function useStream<T>(path: string, { silenceMs = SILENCE_MS, active = true } = {}): Streamed<T> {
+  const [live, setLive] = useState<Streamed<T>>({ at: 0 });
   useEffect(() => {
     if (!active) return undefined;
     let stopped = false;

@@ -8,14 +8,14 @@ import { SignIn } from "./sign-in.tsx";
 
 const RETRY_MS = 2000;
 
-type Props = {
+type ShellProps = {
   /** The administrator's navigation. */
   links: { href: string; label: string; current: boolean }[];
   children: (identity: Identity) => ComponentChildren;
 };
 
 /** The frame of every page. It shows its children once it knows who is there. */
-export function Shell({ links, children }: Props) {
+export function Shell({ links, children }: ShellProps) {
   const [who, setWho] = useState<Identity | "nobody">();
   const [problem, setProblem] = useState<string>();
   const identity = who === "nobody" ? undefined : who;

@@ -25,9 +25,9 @@ function failure(error: unknown): Report {
 }
 
 /** `home` gets the focus when an action has removed the button that had it. */
-type Props = { reachable: boolean; home: RefObject<HTMLElement | null>; children: ComponentChildren };
+type ActionsProps = { reachable: boolean; home: RefObject<HTMLElement | null>; children: ComponentChildren };
 
-export function Actions({ reachable, home, children }: Props) {
+export function Actions({ reachable, home, children }: ActionsProps) {
   const [plan, setPlan] = useState<Plan>();
   const [report, setReport] = useState<Report>();
   const [revision, setRevision] = useState(0);
@@ -69,9 +69,9 @@ export function Actions({ reachable, home, children }: Props) {
   );
 }
 
-type ButtonProps = Omit<Parameters<typeof Button>[0], "onPress"> & { action: Parameters<Tools["start"]>[0] };
+type ActionButtonProps = Omit<Parameters<typeof Button>[0], "onPress"> & { action: Parameters<Tools["start"]>[0] };
 
-export function ActionButton({ action, disabled, ...rest }: ButtonProps) {
+export function ActionButton({ action, disabled, ...rest }: ActionButtonProps) {
   const { reachable, start } = useActions();
   return <Button {...rest} disabled={disabled || !reachable} onPress={() => start(action)} />;
 }

@@ -10,10 +10,10 @@ export type Report = { text: string; warning?: boolean };
 /** An action that is shown before it is carried out. */
 export type Plan = { title: string; destructive?: boolean; preview(): Promise<Preview> };
 
-type Props = { plan: Plan; carryOut: (run: () => Promise<Report>) => Promise<void>; onClose: () => void };
+type PlanDialogProps = { plan: Plan; carryOut: (run: () => Promise<Report>) => Promise<void>; onClose: () => void };
 
 /** It opens with the focus on the way out, so that a second Enter confirms nothing unread. */
-export function PlanDialog({ plan, carryOut, onClose }: Props) {
+export function PlanDialog({ plan, carryOut, onClose }: PlanDialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [preview, setPreview] = useState<Preview>();
   const [problem, setProblem] = useState<string>();

@@ -10,15 +10,15 @@ export const subjectOf = ({ subject, kind }: EventSummary): string =>
 function Detail({ event }: { event: EventSummary }) {
   const text = reasonOf(event);
   return (
-    <p class="line small muted" title={text}>
+    <p class="clipped small muted" title={text}>
       {text}
     </p>
   );
 }
 
-type Props = { events: EventSummary[]; selected: EventSummary[]; onSelect: (ids: Set<string>) => void };
+type EventTableProps = { events: EventSummary[]; selected: EventSummary[]; onSelect: (ids: Set<string>) => void };
 
-export function EventTable({ events, selected, onSelect }: Props) {
+export function EventTable({ events, selected, onSelect }: EventTableProps) {
   const open = events.filter(({ state }) => state !== "done");
   const select = (chosen: EventSummary[]) => onSelect(new Set(chosen.map(({ id }) => id)));
   const all = open.length > 0 && selected.length === open.length;
@@ -59,16 +59,16 @@ export function EventTable({ events, selected, onSelect }: Props) {
                 )}
               </td>
               <td>
-                <a class="line" href={eventAddress(id)} title={key}>
+                <a class="clipped" href={eventAddress(id)} title={key}>
                   {key}
                 </a>
-                <p class="line small muted">{group}</p>
+                <p class="clipped small muted">{group}</p>
               </td>
               <td>
-                <p class="line" title={event.subject}>
+                <p class="clipped" title={event.subject}>
                   <bdi>{subjectOf(event)}</bdi>
                 </p>
-                <p class="line small muted">{sender}</p>
+                <p class="clipped small muted">{sender}</p>
               </td>
               <td>
                 <StateBadge state={state} />

@@ -13,10 +13,10 @@ const MORE: Partial<Record<TextPart, string>> = {
   kind: "task",
 };
 
-type Props = { filter: Filter; history: boolean; groups: string[]; onRepeat: () => void };
+type FilterFormProps = { filter: Filter; history: boolean; groups: string[]; onRepeat: () => void };
 
 /** The address is the truth: the form writes it, and follows it when it changes. */
-export function FilterForm({ filter, history, groups, onRepeat }: Props) {
+export function FilterForm({ filter, history, groups, onRepeat }: FilterFormProps) {
   const address = eventsAddress({ ...filter, history });
   const [draft, setDraft] = useState({ ...filter, history });
   const more = useRef<HTMLDetailsElement>(null);

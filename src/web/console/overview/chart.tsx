@@ -7,7 +7,7 @@ import type { Point } from "./series.ts";
 export type ChartKind = {
   title: string;
   /** A colour is the name of one in tokens.css. */
-  lines: { field: keyof Point; label: string; colour: string }[];
+  curves: { field: keyof Point; label: string; colour: string }[];
   format: (value: number) => string;
   /** The distances that the grid's lines may have, smallest first. */
   steps: number[];
@@ -57,9 +57,9 @@ function optionsOf(kind: ChartKind, box: HTMLElement, point: (index: number | un
     ],
     series: [
       {},
-      ...kind.lines.map(({ colour }) => ({
+      ...kind.curves.map(({ colour }) => ({
         stroke: token(colour),
-        fill: kind.lines.length === 1 ? token(`${colour}-soft`) : undefined,
+        fill: kind.curves.length === 1 ? token(`${colour}-soft`) : undefined,
         width: 1.75,
         points: { show: false },
       })),
@@ -92,7 +92,7 @@ export function Chart({ kind, points }: { kind: ChartKind; points: Point[] }) {
   useEffect(() => {
     plot.current?.setData([
       points.map(({ at }) => at),
-      ...kind.lines.map(({ field }) => points.map((point) => point[field])),
+      ...kind.curves.map(({ field }) => points.map((point) => point[field])),
     ]);
   }, [kind, dark, points]);
 
@@ -104,7 +104,7 @@ export function Chart({ kind, points }: { kind: ChartKind; points: Point[] }) {
           {kind.title} {point && pointedAt !== undefined && <span class="muted">at {clock(point.at, "medium")}</span>}
         </h3>
         <p class="legend">
-          {kind.lines.map(({ field, label, colour }) => (
+          {kind.curves.map(({ field, label, colour }) => (
             <span key={field}>
               <i class={colour} />
               {label} <strong>{point && kind.format(point[field])}</strong>

@@ -14,17 +14,17 @@ const seconds = (unit: number, counts: number[]) => counts.map((count) => count 
 const CHARTS: ChartKind[] = [
   {
     title: "Events a minute",
-    lines: [
+    curves: [
       { field: "stored", label: "Received", colour: "accent" },
       { field: "finished", label: "Finished", colour: "good" },
       { field: "errors", label: "Errors", colour: "danger" },
     ],
     ...COUNTS,
   },
-  { title: "Events in the spool", lines: [{ field: "total", label: "Events", colour: "accent" }], ...COUNTS },
+  { title: "Events in the spool", curves: [{ field: "total", label: "Events", colour: "accent" }], ...COUNTS },
   {
     title: "Age of the oldest event",
-    lines: [{ field: "oldestMs", label: "Oldest", colour: "warning" }],
+    curves: [{ field: "oldestMs", label: "Oldest", colour: "warning" }],
     format: (ms) => formatDuration(ms).replace(/ 0 \w+$/, ""),
     steps: [
       ...seconds(1, [1, 2, 5, 10, 20]),

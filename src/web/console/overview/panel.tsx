@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { overviewAddress } from "../address.ts";
 
-type Props = { title: string; aside?: ComponentChildren; children: ComponentChildren };
+type PanelProps = { title: string; aside?: ComponentChildren; children: ComponentChildren };
 
-export function Panel({ title, aside, children }: Props) {
+export function Panel({ title, aside, children }: PanelProps) {
   return (
     <section class="card panel" aria-label={title}>
       <div class="heading">

@@ -7,7 +7,7 @@ const NAME = "alerts-told";
 const stored = z.record(z.string(), z.array(z.string())).catch({});
 
 /** Which channel has been told of which `.crash` and `.failed` files. Losing this only repeats an alert. */
-export class Told {
+export class SentAlerts {
   readonly #ids = new Map<string, Set<string>>();
   readonly #store: Store;
   readonly #log: Log;

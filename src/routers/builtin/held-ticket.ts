@@ -1,14 +1,14 @@
 import type { Ticket } from "../router.ts";
-import type { Queue } from "./queues.ts";
+import type { SkillQueue } from "./queues.ts";
 
 /** A ticket that the router holds. Its times are those of `Clock.elapsed`. */
-export type Entry = {
+export type HeldTicket = {
   readonly ticket: Ticket;
   /** Orders tasks that arrived in the same millisecond. */
   readonly serial: number;
   readonly receivedAt: number;
   readonly waitsSince: Waits;
-  queue: Queue;
+  queue: SkillQueue;
   channel: string;
   /** "accepting" and "leaving" last until the outcome is on disk. */
   state: "queued" | "offered" | "accepting" | "accepted" | "leaving";
