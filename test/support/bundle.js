@@ -39,6 +39,9 @@ export async function mochaGlobalSetup() {
     // The product patches one of its inner modules, which it finds by path.
     external: ["kafkajs"],
     banner: { js: `const require = process.getBuiltinModule("module").createRequire(import.meta.url);` },
+    minifyWhitespace: true,
+    legalComments: "none",
+    lineLimit: 200,
     plugins: [keepAddresses],
     logLevel: "error",
   });
