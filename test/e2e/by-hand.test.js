@@ -73,7 +73,7 @@ describe("dropped files", () => {
     expect(fs.readdirSync(join(site.spool, ".evtspool/tmp"))).to.deep.equal([]);
   });
 
-  it("are all found when thousands come at once", async () => {
+  it("are all found when thousands come at once @volume", async () => {
     const site = await createLedgerSite();
     await site.start();
     for (const id of ids(2000)) fs.writeFileSync(join(site.spool, `default/${id}.evt`), json(id));

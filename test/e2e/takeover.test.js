@@ -11,7 +11,7 @@ const allAt = (site, list, status) =>
 describe("when what we know may be stale", function () {
   this.timeout(200_000);
 
-  it("an empty spool takes over 5,000 tasks and routes each once, but for an odd one", async () => {
+  it("an empty spool takes over 5,000 tasks and routes each once, but for an odd one @volume", async () => {
     const site = await createLedgerSite();
     const all = ids(5000);
     for (const [n, id] of all.entries()) site.siebel.add(sampleTask(id, { Subject: "R&D <é>" }), n % 2 ? "00" : "01");
@@ -74,7 +74,7 @@ describe("when what we know may be stale", function () {
     expect(site.siebel.statusOf("1-Q9")).to.equal("02");
   });
 
-  it("10,000 tasks sit out an outage with a handful of probes, and then drain", async () => {
+  it("10,000 tasks sit out an outage with a handful of probes, and then drain @volume", async () => {
     const site = await createLedgerSite({ config: { worker: { firstRetry: "5s" } } });
     site.siebel.databaseDown = true;
     const daemon = await site.start();
