@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
 import type { Clock } from "../../base/clock.ts";
 
 const AT_ONCE = 8;
@@ -7,8 +8,9 @@ const AT_ONCE = 8;
 export class Poller<Item> {
   readonly #clock: Clock;
   readonly #poll: (item: Item, signal: AbortSignal) => Promise<void>;
+  /** An item keeps its timer until its poll starts. */
   readonly #timers = new Map<Item, () => void>();
-  readonly #due = new Set<Item>();
+  readonly #limit = pLimit(AT_ONCE);
   readonly #running = new Set<Promise<void>>();
   readonly #closing = new AbortController();
 
@@ -22,36 +24,28 @@ export class Poller<Item> {
   schedule(item: Item, ms: number): void {
     if (this.#closing.signal.aborted) return;
     this.remove(item);
-    const fallDue = () => {
-      this.#timers.delete(item);
-      this.#due.add(item);
-      this.#run();
-    };
-    this.#timers.set(item, this.#clock.after(ms, fallDue));
+    const timer = this.#clock.after(ms, () => void this.#limit(() => this.#run(item, timer)));
+    this.#timers.set(item, timer);
   }
 
   remove(item: Item): void {
     this.#timers.get(item)?.();
     this.#timers.delete(item);
-    this.#due.delete(item);
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
-    this.#due.clear();
     for (const item of this.#timers.keys()) this.remove(item);
     await Promise.all(this.#running);
   }
 
-  #run(): void {
-    for (const item of this.#due) {
-      if (this.#running.size >= AT_ONCE) return;
-      this.#due.delete(item);
-      const running = this.#poll(item, this.#closing.signal).finally(() => {
-        this.#running.delete(running);
-        this.#run();
-      });
-      this.#running.add(running);
-    }
+  async #run(item: Item, timer: () => void): Promise<void> {
+    // It was removed or scheduled anew while it waited for its turn.
+    if (this.#timers.get(item) !== timer) return;
+    this.#timers.delete(item);
+    const running = this.#poll(item, this.#closing.signal);
+    this.#running.add(running);
+    await running;
+    this.#running.delete(running);
   }
 }
