@@ -18,7 +18,7 @@ const defaultProgram = () =>
     : [process.env.EVTSPOOL_BUNDLE ?? join(projectRoot, "bin/evtspool.js")];
 
 const children = new Set();
-// For a run that is cut short, as by --bail, before a test's own clean-up.
+// A test that has timed out may start a process after its clean-up.
 process.on("exit", () => children.forEach((child) => child.kill("SIGKILL")));
 
 /** Starts `evtspool` with these arguments; it is killed when the test ends. `log` holds its JSON lines. */
