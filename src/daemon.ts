@@ -9,6 +9,7 @@ import { keysNeedingRestart, type Config } from "./settings.ts";
 import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
 import type { KafkaHealth } from "./kafka/health.ts";
+import { handlerModules } from "./kafka/settings.ts";
 import { connectOperations } from "./operations/live.ts";
 import { createRouter } from "./routers/create.ts";
 import type { ManagedRouter } from "./routers/managed.ts";
@@ -18,8 +19,9 @@ import { claimMode } from "./spool/mode.ts";
 import { realDisk } from "./spool/real-disk.ts";
 import { Spool } from "./spool/spool.ts";
 import { watchSpool } from "./spool/watcher.ts";
-import type { Health } from "./scheduler/destinations.ts";
-import { loadGroups } from "./workflow/groups.ts";
+import type { Health } from "./scheduler/destination.ts";
+import { StepThreads } from "./scheduler/thread/threads.ts";
+import { createGroups } from "./workflow/groups.ts";
 
 export type DaemonOptions = { root: string; config: Config; simulated: boolean };
 
@@ -51,7 +53,7 @@ async function loadKafka(settings: Config["kafka"], engine: Engine, context: Con
   return settings && (await import("./kafka/kafka.ts")).createKafka(settings, engine, context);
 }
 
-/** The worker knows Kafka only as a place to publish to; the consumer may find it down first. */
+/** The scheduler knows Kafka only as a place to publish to; the consumer may find it down first. */
 function withBrokers(destinations: Health[], kafka: KafkaHealth | undefined): Health[] {
   if (!kafka) return destinations;
   const known = destinations.find(({ name }) => name === "kafka");
@@ -79,7 +81,12 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
   }
 
   try {
-    const groups = await loadGroups(config.groups);
+    const groups = createGroups(config.groups);
+    const kafkaSettings = simulated ? undefined : config.kafka;
+    const handlers = handlerModules(kafkaSettings);
+    const siteCode = new StepThreads(config.worker, context);
+    supports.push(() => siteCode.close());
+    await siteCode.load([...groups.modules, ...handlers]);
     const spool = await Spool.open({ root, disk: realDisk, settings: config.spool, simulated }, context);
     await claimMode(spool);
     const alerts = await Alerts.open(config, spool, context);
@@ -92,6 +99,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
       {
         spool,
         siebel,
+        siteCode,
         groups,
         timeZone,
         settings: config.worker,
@@ -104,7 +112,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const { inbox } = engine.workflow;
     const router: ManagedRouter = engine.workflow.router;
 
-    const kafka = await loadKafka(simulated ? undefined : config.kafka, engine, context);
+    const kafka = await loadKafka(kafkaSettings, engine, context);
     supports.push(() => kafka?.close());
     const kafkaHealth = kafka?.health;
 
@@ -112,7 +120,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const readiness = watchReadiness(parts, destinations, context);
     supports.push(() => readiness.close());
     const metrics = serveMetrics({ parts, destinations, kafkaHealth, problems: readiness.problems }, context);
-    const connected = await connectOperations({ engine, siebel, kafkaHealth }, context);
+    const connected = await connectOperations({ engine, siebel, kafkaHealth, stalls: readiness.stalls }, context);
     inlets.push(() => connected.close());
     const administration = createAdministration(connected, context);
     inlets.push(() => administration.close());
@@ -136,10 +144,10 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
 
     async function reload(next: Config, commit: () => void): Promise<string[]> {
       const target = { ...siebelTarget(next), timeZone };
-      const nextGroups = await loadGroups(next.groups);
+      const nextGroups = createGroups(next.groups);
       // With a full disk, these are made when they are first needed.
       await Promise.allSettled(nextGroups.names.map((name) => spool.makeGroup(name)));
-      commit();
+      await siteCode.load([...nextGroups.modules, ...handlers], commit);
       parts.groups = nextGroups;
       siebel.reconfigure(target);
       router.reconfigure?.(next.router);

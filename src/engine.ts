@@ -1,8 +1,9 @@
-import { within } from "./base/clock.ts";
+import { sleep, within } from "./base/clock.ts";
 import type { Context } from "./base/context.ts";
 import { messageOf } from "./base/errors.ts";
 import { dropEvents, isWholeRequest } from "./intake/drop-events.ts";
 import type { Router, RouterHost } from "./routers/router.ts";
+import type { SiteCode } from "./scheduler/thread/threads.ts";
 import type { Siebel } from "./siebel/siebel.ts";
 import { DROP } from "./spool/names.ts";
 import { Reconciler } from "./spool/reconciler.ts";
@@ -14,10 +15,12 @@ import type { Parts } from "./workflow/parts.ts";
 import { createWorkflow, type Workflow } from "./workflow/workflow.ts";
 
 const ROUTER_CLOSES_WITHIN = 5000;
+const FOLDERS_CHECKED_EVERY = 30_000;
 
 type EngineOptions = {
   spool: Spool;
   siebel: Siebel;
+  siteCode: SiteCode;
   groups: Groups;
   timeZone: string;
   settings: WorkerSettings;
@@ -29,7 +32,7 @@ export type Engine = {
   parts: Parts;
   workflow: Workflow;
   reconciler: Reconciler;
-  /** The inbox works before this. Jobs for other kinds of event, and pauses, are set before it. */
+  /** The inbox works before this. Other event types, and pauses, are set before it. */
   start(): Promise<void>;
   /** Drains, and then closes the router. */
   stop(): Promise<void>;
@@ -45,7 +48,16 @@ export async function createEngine({ createRouter, ...given }: EngineOptions, co
   await Promise.allSettled(groups.names.map((name) => spool.makeGroup(name)));
   const workflow = await createWorkflow(parts, createRouter);
   scheduler.addEventType(DROP, dropEvents(parts, workflow.inbox));
+  const stopping = new AbortController();
   let recovering: Promise<void> | undefined;
+
+  /** A closed folder shows before a task is refused for it. The spool tells the scheduler what it finds. */
+  async function checkFolders(): Promise<void> {
+    while (!stopping.signal.aborted) {
+      await Promise.allSettled(parts.groups.names.map((name) => spool.checkFolder(name)));
+      await sleep(context.clock, FOLDERS_CHECKED_EVERY, stopping.signal);
+    }
+  }
 
   return {
     parts,
@@ -54,8 +66,10 @@ export async function createEngine({ createRouter, ...given }: EngineOptions, co
     async start() {
       await scheduler.start();
       recovering = workflow.recover();
+      void checkFolders();
     },
     async stop() {
+      stopping.abort();
       reconciler.close();
       workflow.stop();
       await scheduler.stop();

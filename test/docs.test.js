@@ -3,7 +3,7 @@ import { expect } from "chai";
 import fs from "fs-extra";
 import { z } from "zod";
 import { configSchema } from "../src/settings.ts";
-import { STATES } from "../src/spool/states.ts";
+import { MOVES, STATES } from "../src/spool/states.ts";
 import { createSite, projectRoot } from "./support/daemon.js";
 import { sampleTask } from "./support/tasks.js";
 
@@ -56,6 +56,17 @@ describe("the manual", () => {
 
   it("has a row for every state", () => {
     for (const state of STATES) expect(read(join(docs, "states.md"))).to.include(`| \`.${state}\``);
+  });
+
+  it("draws every rename of the state table, and no other", () => {
+    const [, diagram] = /```mermaid\n(.*?)```/s.exec(read(join(docs, "states.md")));
+    const drawn = [...diagram.matchAll(/^ *(\w+) --> (\w+): \S/gm)].map(([, from, to]) => `${from} ${to}`);
+    const moves = Object.entries(MOVES).flatMap(([from, targets]) => targets.map((to) => `${from} ${to}`));
+    const toHold = moves.filter((move) => move.endsWith(" hold"));
+    expect(toHold, "the text says: from any state").to.have.length(STATES.length - 1);
+    expect(drawn.map((move) => move.replaceAll("_", "."))).to.have.members(
+      moves.filter((move) => !toHold.includes(move)),
+    );
   });
 
   it("links only to pages and headings that are there", () => {

@@ -14,6 +14,12 @@ describe("the source", () => {
     expect(read("dist/web/app.js").includes("ZodError")).to.equal(false);
   });
 
+  it("gives no two types one name", () => {
+    const names = sources.flatMap(({ text }) => text.match(/(?<=^(export )?(type|interface|class) )\w+/gm) ?? []);
+    expect(names.length).to.be.above(200);
+    expect(names.filter((name, index) => names.indexOf(name) !== index)).to.eql([]);
+  });
+
   it("uses no particular router outside routers/, apart from the types of what a desk shows", () => {
     const outside = sources.filter(({ name }) => !name.startsWith("routers/"));
     const users = outside.filter(({ text }) => /routers\/(cisco\/|builtin\/(?!views\.ts))/.test(text));

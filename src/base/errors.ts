@@ -12,6 +12,9 @@ export class Unavailable extends Error {
 /** The spool's disk failed or is full. Never a task's fault; the sender should try again later. */
 export class DiskFault extends Error {}
 
+/** The thread that ran a step has died. */
+export class Crash extends Error {}
+
 export function codeOf(error: unknown): unknown {
   return typeof error === "object" && error !== null && "code" in error ? error.code : undefined;
 }

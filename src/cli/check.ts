@@ -7,7 +7,10 @@ import { messageOf } from "../base/errors.ts";
 import { loadConfig, type Config } from "../settings.ts";
 import { Catalog } from "../spool/catalog.ts";
 import { Spool } from "../spool/spool.ts";
-import { loadGroups } from "../workflow/groups.ts";
+import { handlerModules } from "../kafka/settings.ts";
+import type { SiteModule } from "../scheduler/thread/messages.ts";
+import { StepThreads } from "../scheduler/thread/threads.ts";
+import { createGroups } from "../workflow/groups.ts";
 import { checkRouter, type Finding } from "../routers/check.ts";
 import { checkSiebel } from "./checks/siebel.ts";
 import { checkSpool } from "./checks/spool.ts";
@@ -34,9 +37,20 @@ async function attempt(name: string, check: () => Promise<Finding>): Promise<Che
   }
 }
 
-async function checkGroups({ groups }: Config): Promise<Finding> {
-  const { names } = await loadGroups(groups);
-  return { text: `${names.join(", ")}; ${counted(groups.flatMap(({ steps }) => steps).length, "step module")}` };
+async function loadModules({ worker }: Config, modules: SiteModule[]): Promise<void> {
+  const threads = new StepThreads(worker, quietContext());
+  await threads.load(modules).finally(() => threads.close());
+}
+
+async function checkGroups(config: Config): Promise<Finding> {
+  const { names, modules } = createGroups(config.groups);
+  await loadModules(config, modules);
+  return { text: `${names.join(", ")}; ${counted(modules.length, "step module")}` };
+}
+
+async function checkKafka(config: Config, kafka: NonNullable<Config["kafka"]>): Promise<Finding> {
+  await loadModules(config, handlerModules(kafka));
+  return { text: await (await import("../kafka/check.ts")).checkKafka(kafka) };
 }
 
 async function checkAll(root: string, options: CheckOptions): Promise<CheckResult[]> {
@@ -57,9 +71,7 @@ async function checkAll(root: string, options: CheckOptions): Promise<CheckResul
     attempt("siebel", async () => checkSiebel({ ...siebel, url }, await opening.catch(() => NO_SPOOL))),
     attempt("router", () => checkRouter(config.router, quietContext())),
     attempt("mail", async () => ({ text: await checkMail(alerts), warning: !alerts.smtp && !alerts.webhook })),
-    ...(kafka
-      ? [attempt("kafka", async () => ({ text: await (await import("../kafka/check.ts")).checkKafka(kafka) }))]
-      : []),
+    ...(kafka ? [attempt("kafka", () => checkKafka(config, kafka))] : []),
   ]);
 }
 

@@ -1,15 +1,16 @@
-import { BadInput, DiskFault, Unavailable } from "../base/errors.ts";
+import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable } from "../spool/event-file.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { decodeKey } from "../spool/names.ts";
-import type { EventType } from "../scheduler/event-type.ts";
+import type { EventType, Need } from "../scheduler/event-type.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { DropOrder } from "./drop-order.ts";
 import { handIn, readRequest, type Request } from "./request.ts";
 
 const MOST_PROBLEMS_NAMED = 10;
+const IMPORT: Need = { destination: "import", internal: true, siteCode: true };
 
 /** Whether a dropped file can be read as a whole, so that its writer must be done. */
 export function isWholeRequest(bytes: Uint8Array): boolean {
@@ -21,7 +22,7 @@ export function isWholeRequest(bytes: Uint8Array): boolean {
   }
 }
 
-/** Turns a dropped file into one synced file per task. The worker deletes it after that. */
+/** Turns a dropped file into one synced file per task. The scheduler deletes it after that. */
 export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inbox: Inbox): EventType {
   /** A file with some invalid tasks is tried again and again: what was taken from it is not taken twice. */
   const taken = new WeakMap<Entry, Set<string>>();
@@ -29,7 +30,7 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, 
 
   async function read(entry: Entry): Promise<Request> {
     try {
-      return readRequest(await parts.spool.locked(entry.key, () => parts.spool.readBytes(entry)), parts.timeZone);
+      return readRequest(await parts.spool.withKey(entry.key, (tx) => tx.readBytes(entry)), parts.timeZone);
     } catch (error) {
       throw error instanceof BadInput ? new Unreadable(error.message) : error;
     }
@@ -50,12 +51,7 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, 
       removals: removals.filter((id) => !before.has(id)),
       problems,
     };
-    try {
-      await order.inTurn(entry, fresh, () => handIn(fresh, inbox, origin));
-    } catch (error) {
-      // Waiting in place for room would hold the workers that the spool needs to drain.
-      throw error instanceof DiskFault && (await parts.spool.reserve.isLow()) ? new Unavailable(error.message) : error;
-    }
+    await order.inTurn(entry, fresh, () => handIn(fresh, inbox, origin));
     if (problems.length === 0) return;
     taken.set(entry, new Set([...before, ...tasks.map(({ MediaURL }) => MediaURL), ...removals]));
     const named = problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");
@@ -63,11 +59,13 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, 
   }
 
   return {
+    firstNeed: () => IMPORT,
     next(entry, { facts }) {
       if (facts.some(({ fact }) => fact === "imported")) return { type: "done", result: "imported" };
       return {
         type: "step",
         name: "import",
+        need: IMPORT,
         async run({ record }) {
           await take(entry);
           await record({ fact: "imported" });

@@ -1,11 +1,10 @@
-import { loadTopics } from "./event-types.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { withBroker } from "./with-broker.ts";
 
 /** A finding in one line. It changes nothing and joins no group. Throws UserError. */
 export async function checkKafka(settings: KafkaSettings): Promise<string> {
   const { brokers, consumerGroup, statusTopic } = settings;
-  const read = (await loadTopics(settings)).map(({ name }) => name);
+  const read = settings.topics.map(({ name }) => name);
   return withBroker(settings, async (broker) => {
     const existing = await broker.topics();
     const missing = [...read, ...(statusTopic ? [statusTopic] : [])].filter((name) => !existing.includes(name));

@@ -1,10 +1,8 @@
-import { loadFunction } from "../base/modules.ts";
 import type { Parts } from "../workflow/parts.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import type { Incoming, Producer } from "./broker.ts";
-import type { Handler } from "./handler.ts";
 import { Memory } from "./memory.ts";
-import { MessageEvents, type MessageParts, type Topic } from "./message-events.ts";
+import { MessageEvents, type MessageParts } from "./message-events.ts";
 import { MessageStore } from "./message-store.ts";
 import { MESSAGE } from "./message.ts";
 import { enqueue, PUBLICATION, publicationEvents, statusMessage } from "./outbox.ts";
@@ -12,32 +10,21 @@ import { toMessage } from "./send-event.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { layoutOf } from "./write-payload.ts";
 
-export type Engine = { parts: Parts; workflow: Workflow };
+export type KafkaHost = { parts: Parts; workflow: Workflow };
 
 /** Resolves once the messages are on disk. After a DiskFault, call it again with the same ones. */
 export type StoreMessages = (messages: Incoming[]) => Promise<void>;
 
-/** Imports the handler modules. Throws UserError. */
-export async function loadTopics({ topics }: KafkaSettings): Promise<Topic[]> {
-  const loaded: Topic[] = [];
-  for (const topic of topics) {
-    const { name, handler } = topic;
-    loaded.push(handler ? { ...topic, handle: await loadFunction<Handler>(handler, `handler of ${name}`) } : topic);
-  }
-  return loaded;
-}
-
 /** All of Kafka that needs no client. Call it before the engine starts. */
 export async function addKafkaEventTypes(
   settings: KafkaSettings,
-  engine: Engine,
+  engine: KafkaHost,
   producer: Producer,
 ): Promise<StoreMessages> {
   const { parts, workflow } = engine;
   const { spool, scheduler, clock } = parts;
-  const { statusTopic } = settings;
+  const { topics, statusTopic } = settings;
   const layout = layoutOf(settings);
-  const topics = await loadTopics(settings);
   const memory = topics.length > 0 ? await Memory.load(spool) : new Memory();
   const sending: MessageParts["sending"] = {
     queueEvent: async (propertySet) => {

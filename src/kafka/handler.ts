@@ -1,5 +1,5 @@
 import type { Call } from "../base/context.ts";
-import { isUnavailable, messageOf, Unavailable } from "../base/errors.ts";
+import { Crash, isUnavailable, messageOf, Unavailable } from "../base/errors.ts";
 import type { Task } from "../task/task.ts";
 import type { Receipt } from "./broker.ts";
 import type { EventRecord, SiebelEvent } from "./event.ts";
@@ -40,5 +40,6 @@ export function scrubbed(error: unknown, event: SiebelEvent): Error {
   // After a value that was cut, the rest of it would follow.
   const hide = (rest: string, value: string) =>
     value.length < LONGEST_SCRUBBED / 2 ? rest.replaceAll(value, "[value]") : `${rest.split(value)[0]}[value]`;
-  return new (isUnavailable(error) ? Unavailable : Error)(quoted.reduce(hide, text.slice(0, LONGEST_SCRUBBED)));
+  const Kind = error instanceof Crash ? Crash : isUnavailable(error) ? Unavailable : Error;
+  return new Kind(quoted.reduce(hide, text.slice(0, LONGEST_SCRUBBED)));
 }

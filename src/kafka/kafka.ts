@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Broker } from "./broker.ts";
 import { connect } from "./client.ts";
 import type { KafkaHealth } from "./health.ts";
-import { addKafkaEventTypes, type Engine } from "./event-types.ts";
+import { addKafkaEventTypes, type KafkaHost } from "./event-types.ts";
 import { KAFKA } from "./outbox.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { Subscription } from "./subscription.ts";
@@ -22,10 +22,10 @@ export type Kafka = {
   health(this: void): KafkaHealth;
 };
 
-/** Call it before the engine starts. Throws UserError for a handler that cannot be loaded. */
+/** Call it before the engine starts. */
 export async function createKafka(
   settings: KafkaSettings,
-  engine: Engine,
+  engine: KafkaHost,
   context: Context,
   open: (settings: KafkaSettings, context: Context) => Broker = connect,
 ): Promise<Kafka> {
@@ -33,7 +33,8 @@ export async function createKafka(
   const { scheduler } = engine.parts;
   const broker = open(settings, context);
   const store = await addKafkaEventTypes(settings, engine, broker);
-  scheduler.destinations.register(KAFKA, async () => void (await broker.topics()));
+  const destination = scheduler.destinations.get(KAFKA);
+  destination.probe = async () => void (await broker.topics());
 
   const wanted = settings.topics.map(({ name }) => name);
   const stopping = new AbortController();
@@ -59,7 +60,7 @@ export async function createKafka(
     try {
       existing = await broker.topics();
     } catch (error) {
-      if (!signal.aborted) scheduler.destinations.failed(KAFKA, messageOf(error));
+      if (!signal.aborted) destination.failed(messageOf(error));
       return { brokers: "down", cause: messageOf(error), lag: seen.lag };
     }
     const topics = wanted.filter((name) => existing.includes(name));

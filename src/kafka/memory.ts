@@ -10,14 +10,14 @@ import { isBefore, MESSAGE, tryMessage, type Action, type MessageFact, type Posi
 /** Read with `peek`, so that what was written longest ago goes first. Unlike `max`, this sets no memory aside. */
 const BOUNDED = { maxSize: REMEMBERED, sizeCalculation: () => 1 };
 
-export type Request = Position & { action: Action };
+export type PastRequest = Position & { action: Action };
 
 const streamOf = (key: string, { topic, partition }: Position) => `${key} ${topic} ${partition}`;
 
 export class Memory {
   /** For each record and partition, the highest offset and time. A record is forgotten as a whole or not at all. */
   readonly #marks = new LRUCache<string, { offset: bigint; timestamp: number }>(BOUNDED);
-  readonly #requests = new LRUCache<string, Request>(BOUNDED);
+  readonly #requests = new LRUCache<string, PastRequest>(BOUNDED);
 
   /** Reads as far back in the history as the spool itself does. */
   static async load(spool: Spool): Promise<Memory> {
@@ -60,12 +60,12 @@ export class Memory {
     return mark !== undefined && BigInt(offset) <= mark.offset && timestamp > 0 && timestamp <= mark.timestamp;
   }
 
-  lastRequest(mediaUrl: string): Request | undefined {
+  lastRequest(mediaUrl: string): PastRequest | undefined {
     return this.#requests.peek(mediaUrl);
   }
 
   /** A request about this task that was written after `message`, and has already been carried out. */
-  laterThan(message: Position, mediaUrl: string): Request | undefined {
+  laterThan(message: Position, mediaUrl: string): PastRequest | undefined {
     const last = this.#requests.peek(mediaUrl);
     return last && isBefore(message, last) && message.timestamp <= last.timestamp ? last : undefined;
   }

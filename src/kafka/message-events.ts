@@ -3,31 +3,35 @@ import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable, type EventFile } from "../spool/event-file.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
+import { DISK } from "../spool/reserve.ts";
 import { isFinal } from "../task/status.ts";
 import { readMediaUrl, readTask, type Task } from "../task/task.ts";
-import type { EventType, Next, StepCall } from "../scheduler/event-type.ts";
+import { LOCAL_STEP, type EventType, type Need, type Next, type StepCall } from "../scheduler/event-type.ts";
+import type { SiteModule } from "../scheduler/thread/messages.ts";
 import type { Inbox } from "../workflow/inbox.ts";
-import { SIEBEL, type Parts } from "../workflow/parts.ts";
+import type { Parts } from "../workflow/parts.ts";
+import { QUERY } from "../workflow/statuses.ts";
 import type { SiebelEvent } from "./event.ts";
-import { scrubbed, type Handler, type HandlerCall } from "./handler.ts";
+import { scrubbed, type HandlerCall } from "./handler.ts";
 import { actionOf, mediaUrlOf, recordOf } from "./mapping.ts";
 import type { Memory } from "./memory.ts";
 import { bytesOf, labelOf, readMessage, type Message, type MessageFact } from "./message.ts";
 import { readPayload } from "./read-payload.ts";
-import type { TopicSettings } from "./settings.ts";
+import { handlerOf, type TopicSettings } from "./settings.ts";
 
-export type Topic = TopicSettings & { handle?: Handler };
+/** A new task needs space above the reserve. */
+const STORE: Need = { destination: DISK, internal: true };
 
 export type MessageParts = {
   parts: Parts;
   inbox: Inbox;
-  topics: Topic[];
+  topics: TopicSettings[];
   memory: Memory;
   sending: Pick<HandlerCall, "queueEvent" | "sendEvent">;
 };
 
 type Decided = Extract<MessageFact, { fact: "decided" }>;
-type Decision = Omit<Decided, "fact" | "after">;
+type MessageChoice = Omit<Decided, "fact" | "after">;
 
 /** A task's error quotes a field's value, if at all, in double quotes. */
 const unquoted = (error: BadInput) => error.message.replace(/^(\w+) ".*" /s, "$1 ");
@@ -40,7 +44,7 @@ function orUnreadable<T>(what: string, read: () => T): T {
   }
 }
 
-const newTask = (task: Task): Decision => ({ action: "NewTask", mediaUrl: task.MediaURL, task });
+const newTask = (task: Task): MessageChoice => ({ action: "NewTask", mediaUrl: task.MediaURL, task });
 
 export class MessageEvents implements EventType {
   readonly #given: MessageParts;
@@ -59,10 +63,18 @@ export class MessageEvents implements EventType {
         const taken = await this.#handIn(entry, message, decided);
         await record<MessageFact>({ fact: "handed", ...(!taken && { superseded: true }) });
       };
-      return { type: "step", name: decided.action, run };
+      return { type: "step", name: decided.action, need: decided.action === "NewTask" ? STORE : LOCAL_STEP, run };
     }
-    this.#given.memory.add(header, facts);
     return { type: "done", result: handed?.superseded ? "superseded" : (decided.action ?? "handled") };
+  }
+
+  interruptedStep(_entry: Entry, { header, facts }: EventFile): string | undefined {
+    const topic = this.#given.topics.find(({ name }) => name === header.topic);
+    return facts.some(({ fact }) => fact === "decided") ? undefined : topic && handlerOf(topic)?.role;
+  }
+
+  finishing({ header, facts }: EventFile): void {
+    this.#given.memory.add(header, facts);
   }
 
   #decide(message: Message): Next {
@@ -70,10 +82,10 @@ export class MessageEvents implements EventType {
     const topic = this.#given.topics.find(({ name }) => name === message.topic);
     if (!topic) throw new Unreadable(`the topic ${message.topic} is no longer among kafka.topics`);
     const event = orUnreadable("the message cannot be read", () => readPayload(bytesOf(message)));
-    const step = (name: string, needs: string | undefined, decide: (call: StepCall) => Promise<Decision>): Next => ({
+    const step = (name: string, need: Need, decide: (call: StepCall) => Promise<MessageChoice>): Next => ({
       type: "step",
       name,
-      needs,
+      need,
       async run(call) {
         const decision = await decide(call);
         // After a power cut, this line is what shows that the inbox may have been called.
@@ -82,33 +94,42 @@ export class MessageEvents implements EventType {
       },
     });
 
-    const { handle } = topic;
-    const name = `handler of ${topic.name}`;
-    if (handle) return step(name, name, (call) => this.#runHandler(handle, event, message, call));
+    const handler = handlerOf(topic);
+    if (handler) {
+      const need = { destination: handler.role, siteCode: true, ownDeadline: true };
+      return step(handler.role, need, (call) => this.#runHandler(handler, event, message, call));
+    }
     const mediaUrl = orUnreadable("the message names no task", () => mediaUrlOf(event, topic));
     if (actionOf(event, topic) === "RemoveTask") {
-      return step("map", undefined, async () => ({ action: "RemoveTask", mediaUrl }));
+      return step("map", LOCAL_STEP, async () => ({ action: "RemoveTask", mediaUrl }));
     }
-    if (event.idOnly) return step("QueryTaskById", SIEBEL, (call) => this.#complete(mediaUrl, call));
+    if (event.idOnly) return step("QueryTaskById", QUERY, (call) => this.#complete(mediaUrl, call));
     const task = orUnreadable("the topic's fields give no task", () => readTask(recordOf(event, topic), timeZone));
-    return step("map", undefined, async () => newTask(task));
+    return step("map", LOCAL_STEP, async () => newTask(task));
   }
 
-  async #runHandler(handle: Handler, event: SiebelEvent, message: Message, { signal }: StepCall): Promise<Decision> {
+  async #runHandler(
+    handler: SiteModule,
+    event: SiebelEvent,
+    message: Message,
+    { signal, alone }: StepCall,
+  ): Promise<MessageChoice> {
+    const { parts, sending } = this.#given;
+    const call = { name: handler.role, signal, alone, extras: { message }, callbacks: sending };
     let returned;
     try {
-      returned = await handle(structuredClone(event), { signal, message, ...this.#given.sending });
+      returned = await parts.siteCode.run(handler, event, call);
     } catch (error) {
       throw scrubbed(error, event);
     }
     try {
-      return returned ? newTask(readTask(returned, this.#given.parts.timeZone)) : {};
+      return returned ? newTask(readTask(returned, parts.timeZone)) : {};
     } catch (error) {
       throw error instanceof BadInput ? new Error(`it returned a bad task: ${unquoted(error)}`) : error;
     }
   }
 
-  async #complete(mediaUrl: string, { signal }: StepCall): Promise<Decision> {
+  async #complete(mediaUrl: string, { signal }: StepCall): Promise<MessageChoice> {
     const { siebel, timeZone } = this.#given.parts;
     const record = await siebel.queryById(mediaUrl, { signal });
     // Siebel may publish before it commits. This is tried again for a while, and holds up no later message.

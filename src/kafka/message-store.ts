@@ -74,15 +74,15 @@ export class MessageStore {
     const { spool, log } = this.#parts;
     const label = labelOf(message);
     const { key: encoded, stem } = makeName("", MESSAGE, key, label);
-    return spool.locked(encoded, async () => {
+    return spool.withKey(encoded, async (tx) => {
       const entry = this.#present.get(stem);
-      const file = entry && (await spool.tryRead(entry));
+      const file = entry && (await tx.tryRead(entry));
       if (entry && file && tryMessage(file.header)?.timestamp === message.timestamp) {
         // The run that made the file may have died before its name was on disk.
-        if (entry.unverified) await spool.syncName(entry);
+        if (entry.unverified) await spool.syncGroup(entry.group);
       } else if (this.#memory.isReplay(encoded, message)) {
         log.info("A message that was done has come again, and is skipped.", { task: key, position: label });
-      } else await spool.create({ kind: MESSAGE, key, label, group: this.#topicOf(message).group, body: message });
+      } else await tx.create({ kind: MESSAGE, key, label, group: this.#topicOf(message).group, body: message });
     });
   }
 }

@@ -2,7 +2,8 @@
 import { z } from "zod";
 import { Unreadable } from "../spool/event-file.ts";
 import { hasLabel, encodeKey } from "../spool/names.ts";
-import type { NewEvent, Spool } from "../spool/spool.ts";
+import type { Spool } from "../spool/spool.ts";
+import type { NewEvent } from "../spool/transaction.ts";
 import type { EventType } from "../scheduler/event-type.ts";
 import type { StatusChange } from "../workflow/parts.ts";
 import type { Outgoing, Producer } from "./broker.ts";
@@ -33,10 +34,10 @@ export function publicationOf(message: Outgoing): NewEvent & { label: string } {
 export function enqueue(spool: Spool, message: Outgoing): Promise<void> {
   const event = publicationOf(message);
   const key = encodeKey(event.kind, event.key);
-  return spool.locked(key, async () => {
+  return spool.withKey(key, async (tx) => {
     const last = spool.catalog.byKey(key).at(-1);
-    const repeat = last && hasLabel(last, event.label) && (await spool.tryRead(last));
-    await (repeat ? spool.syncName(last) : spool.create(event));
+    const repeat = last && hasLabel(last, event.label) && (await tx.tryRead(last));
+    await (repeat ? spool.syncGroup(last.group) : tx.create(event));
   });
 }
 
@@ -58,8 +59,9 @@ export function statusMessage(change: StatusChange, topic: string, layout: Layou
 }
 
 export function publicationEvents(producer: Producer): EventType {
+  const need = { destination: KAFKA };
   return {
-    needs: KAFKA,
+    firstNeed: () => need,
     next(_entry, { header, facts }) {
       if (facts.some(({ fact }) => fact === "published")) return { type: "done", result: "published" };
       const { data, error } = outgoing.safeParse(header.message);
@@ -67,7 +69,7 @@ export function publicationEvents(producer: Producer): EventType {
       return {
         type: "step",
         name: "publish",
-        needs: KAFKA,
+        need,
         run: async ({ record }) => record({ fact: "published", ...(await producer.send(data)) }),
       };
     },

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { clientTlsSettings } from "../http/client.ts";
 import { filePath, httpUrl, positiveDuration, secret } from "../config/values.ts";
 import { TASK_FIELDS } from "../task/task.ts";
+import type { SiteModule } from "../scheduler/thread/messages.ts";
 import { groupName } from "../workflow/groups.ts";
 
 /** The folder of events that are on their way to Kafka. */
@@ -101,3 +102,9 @@ export const kafkaSettings = z
     }
   });
 export type KafkaSettings = z.output<typeof kafkaSettings>;
+
+export const handlerOf = ({ name, handler }: TopicSettings): SiteModule | undefined =>
+  handler === undefined ? undefined : { path: handler, role: `handler of ${name}` };
+
+export const handlerModules = (settings: KafkaSettings | undefined): SiteModule[] =>
+  settings?.topics.flatMap((topic) => handlerOf(topic) ?? []) ?? [];

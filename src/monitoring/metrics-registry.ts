@@ -6,7 +6,7 @@ import type { KafkaHealth } from "../kafka/health.ts";
 import type { Catalog } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
 import { STATES, type State } from "../spool/states.ts";
-import type { Health } from "../scheduler/destinations.ts";
+import type { Health } from "../scheduler/destination.ts";
 import type { Parts } from "../workflow/parts.ts";
 
 export type MetricSources = {

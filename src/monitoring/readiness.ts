@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { Context } from "../base/context.ts";
 import type { Entry } from "../spool/catalog.ts";
-import type { Health } from "../scheduler/destinations.ts";
+import type { Health } from "../scheduler/destination.ts";
 import type { Parts } from "../workflow/parts.ts";
 
 const STALLED_AFTER = 60_000;
@@ -13,6 +13,8 @@ export type Readiness = {
   routes: Hono;
   /** Why tasks are not moving; empty if they are, or if there is nothing to move. */
   problems: () => Promise<string[]>;
+  /** Those of them that are about one group, whose events run and get nowhere. */
+  stalls: () => string[];
   /** From now on it is not ready. */
   close(): void;
 };
@@ -24,12 +26,14 @@ export function watchReadiness(
   { clock, notices }: Context,
 ): Readiness {
   const failing = new Set<Entry>();
-  let movedAt = clock.elapsed();
+  /** For each group with events running: since when none of its steps has succeeded. */
+  let stillSince = new Map<string, number>();
   let stopping = false;
   let cancelSample: () => void;
 
   function sample(): void {
-    if (scheduler.running === 0 && !scheduler.hasWork) movedAt = clock.elapsed();
+    const since = (group: string) => [group, stillSince.get(group) ?? clock.elapsed()] as const;
+    stillSince = new Map(Array.from(scheduler.busyGroups(), since));
     cancelSample = clock.after(SAMPLE_EVERY, sample);
   }
   sample();
@@ -41,8 +45,14 @@ export function watchReadiness(
   });
   const stopListening = notices.listen((notice) => {
     if (notice.type === "finished") failing.clear();
-    if (notice.type === "finished" || (notice.type === "step" && notice.ok)) movedAt = clock.elapsed();
+    if (notice.type === "finished" || (notice.type === "step" && notice.ok)) stillSince.delete(notice.event.group);
   });
+
+  const stalls = () =>
+    [...stillSince]
+      .map(([group, since]) => ({ group, ms: clock.elapsed() - since }))
+      .filter(({ ms }) => ms >= STALLED_AFTER)
+      .map(({ group, ms }) => `group ${group} has work, but no step has succeeded for ${Math.floor(ms / 1000)} s`);
 
   async function problems(): Promise<string[]> {
     const found = stopping ? ["evtspool is stopping"] : [];
@@ -52,9 +62,7 @@ export function watchReadiness(
       found.push("the spool's disk fails");
     }
     for (const { name, state } of destinations()) if (state === "down") found.push(`${name} is down`);
-    const stillMs = clock.elapsed() - movedAt;
-    if (stillMs >= STALLED_AFTER)
-      found.push(`there is work, but no step has succeeded for ${Math.floor(stillMs / 1000)} s`);
+    found.push(...stalls());
     if (failing.size === MANY_FAILING)
       found.push(`${MANY_FAILING} or more events have failed since one last got through`);
     return found;
@@ -68,6 +76,7 @@ export function watchReadiness(
   return {
     routes,
     problems,
+    stalls,
     close() {
       stopping = true;
       cancelSample();

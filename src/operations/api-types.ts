@@ -195,6 +195,8 @@ const eventDetail = eventSummary.extend({
   siebelStatus: text.optional(),
   /** A task's record, with what its steps changed; for another kind, line 1 of its file. */
   fields: z.record(text, z.unknown()),
+  /** Only a running daemon knows. Absent for an event that is running, parked or done. */
+  waitsFor: z.enum(["turn", "destination", "capacity", "time", "agent", "retry", "predecessor"]).optional(),
   timeline: array(moment),
 });
 export type EventDetail = z.infer<typeof eventDetail>;

@@ -37,12 +37,12 @@ async function judgeMove(view: View, action: Exclude<BulkAction, "cancel">, entr
 }
 
 function move({ view, spool }: BulkParts, action: Exclude<BulkAction, "cancel">, entry: Entry, dryRun: boolean) {
-  return spool.locked(entry.key, async (): Promise<Verdict> => {
+  return spool.withKey(entry.key, async (tx): Promise<Verdict> => {
     // A move fails when someone has renamed the file meanwhile, and the catalog then knows its new state.
     while (spool.catalog.has(entry)) {
       const verdict = await judgeMove(view, action, entry);
       if (verdict.effect !== "changed" || dryRun) return verdict;
-      if (await spool.move(entry, action === "hold" ? "hold" : "evt", { byHand: true })) return verdict;
+      if (await tx.move(entry, action === "hold" ? "hold" : "evt", { byHand: true })) return verdict;
     }
     return GONE;
   });
@@ -98,7 +98,7 @@ export async function carryOut(parts: BulkParts, action: BulkAction, request: Bu
   const selected = matcher && !ids ? (await selectByName(view, matcher)).filter(({ id }) => id <= upTo) : undefined;
   const counts = { changed: 0, unchanged: 0, refused: 0, missing: 0 };
   const result: BulkResult = { dryRun, counts, events: [], upTo: selected && (selected.at(-1)?.id ?? "") };
-  const moved = new Map<string, Entry>();
+  const moved = new Set<string>();
 
   async function effectOn(target: Entry | string): Promise<EventEffect> {
     if (typeof target === "string") {
@@ -107,7 +107,7 @@ export async function carryOut(parts: BulkParts, action: BulkAction, request: Bu
     }
     const before = { key: decodeKey(target), id: target.id, from: target.state };
     const verdict = await (action === "cancel" ? cancel(parts, target, dryRun) : move(parts, action, target, dryRun));
-    if (verdict.effect === "changed" && !dryRun) moved.set(target.group, target);
+    if (verdict.effect === "changed" && !dryRun) moved.add(target.group);
     return { ...before, ...verdict };
   }
 
@@ -125,6 +125,6 @@ export async function carryOut(parts: BulkParts, action: BulkAction, request: Bu
   const targets = selected ?? (await selectByIds(view, action, ids ?? []));
   await forEachGently(targets.entries(), treat, { width: WIDTH });
   // Otherwise a power cut could undo a hold that was confirmed.
-  for (const entry of moved.values()) await spool.syncName(entry);
+  for (const group of moved) await spool.syncGroup(group);
   return { ...result, events: named.sort((a, b) => a.index - b.index).map(({ effect }) => effect) };
 }

@@ -48,13 +48,21 @@ export function readFinished(record: Finished): Reading {
   return { record, ...contentOf(record.kind, { header: record.header, facts: record.facts ?? [] }) };
 }
 
+export const crashText = ({ step, cause = "the daemon died" }: Extract<RunFact, { fact: "strike" }>): string =>
+  step === undefined ? cause : `${step}: ${cause}`;
+
 export function lastError({ file }: Content): Extract<RunFact, { fact: "error" }> | undefined {
   return (file?.facts as RunFact[] | undefined)?.findLast((each) => each.fact === "error");
 }
 
-export function causeOf({ live }: View, reading: Reading): string | undefined {
-  const retry = reading.entry && live?.retryOf(reading.entry);
-  return retry?.cause ?? reading.unreadable ?? lastError(reading)?.cause;
+/** The latest error, or what ended the thread that ran it. */
+export function causeOf({ live }: View, { entry, file, unreadable }: Reading): string | undefined {
+  const known = (entry && live?.causeOf(entry)) ?? unreadable;
+  if (known !== undefined) return known;
+  const last = (file?.facts as RunFact[] | undefined)?.findLast(
+    (each) => each.fact === "error" || each.fact === "strike",
+  );
+  return last?.fact === "strike" ? crashText(last) : last?.cause;
 }
 
 export function summarise(view: View, reading: Reading): EventSummary {

@@ -9,7 +9,7 @@ export async function flush({ catalog, live }: View, dryRun: boolean): Promise<F
   await catalog.walk((entry) => {
     if (entry.state !== "error" && entry.state !== "paused") return;
     events++;
-    if (!dryRun) live?.retryNow(entry);
+    if (!dryRun) live?.look(entry);
   });
   return { events, destinations: down.map(({ name }) => name), running: live !== undefined };
 }

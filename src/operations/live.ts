@@ -3,6 +3,7 @@ import type { Context } from "../base/context.ts";
 import type { Engine } from "../engine.ts";
 import type { KafkaHealth } from "../kafka/health.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
+import type { Scheduled } from "../scheduler/record.ts";
 import type { SiebelClient } from "../siebel/client.ts";
 import type { Pause } from "./api-types.ts";
 import { watchTrouble } from "./trouble.ts";
@@ -12,30 +13,13 @@ import { previewSync } from "./preview-sync.ts";
 import { readPauses } from "./status.ts";
 import type { Live, View } from "./view.ts";
 
-type RunningParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth };
+type RunningParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth; stalls: () => string[] };
 
 export type ConnectedOperations = { view: View; operations: Operations; close(): void };
 
-/** Gives the function that hands pauses to the scheduler. A group that appears later joins a pause of all. */
-function pauseApplier({ parts: { spool, scheduler } }: Engine): (pauses: Pause[]) => void {
-  const groups = new Set(Array.from(spool.catalog.all(), ({ group }) => group));
-  let current: Pause[] = [];
-  const pauseGroups = () => scheduler.setPausedGroups([...groups].filter((group) => isGroupPaused(current, group)));
-  spool.onChange(({ group }) => {
-    if (groups.has(group)) return;
-    groups.add(group);
-    pauseGroups();
-  });
-  return (pauses) => {
-    current = pauses;
-    pauseGroups();
-    scheduler.destinations.setPaused(namesPaused(pauses, "destination"));
-  };
-}
-
 /** Call it before the engine starts, since it applies the saved pauses. */
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
-  const { engine, siebel, kafkaHealth } = given;
+  const { engine, siebel, kafkaHealth, stalls } = given;
   const { parts, workflow } = engine;
   const { spool, scheduler, timeZone } = parts;
   const { root, disk, catalog, simulated } = spool;
@@ -44,16 +28,16 @@ export async function connectOperations(given: RunningParts, context: Context): 
   const trouble = watchTrouble(spool, router, context);
 
   const live: Live = {
-    timeZone,
     destinations: () =>
       scheduler.destinations.health().map(({ since, ...rest }) => ({
         ...rest,
         ...(since !== undefined && { since: new Date(since).toISOString() }),
       })),
     testDestinations: () => scheduler.destinations.testNow(),
-    retryOf: (entry) => scheduler.retries.about(entry),
-    retryNow: (entry) => scheduler.retries.hurry(entry),
-    waitsForCapacity: (entry) => workflow.waitsForRoom(entry),
+    waitOf: (entry) => scheduler.waitOf(entry),
+    causeOf: (entry: Scheduled) => entry.failures?.cause,
+    look: (entry) => scheduler.look(entry),
+    stalls,
     explainAtRouter: () => router.explain?.(),
     kafka: () => kafkaHealth?.(),
     trouble: trouble.read,
@@ -69,7 +53,10 @@ export async function connectOperations(given: RunningParts, context: Context): 
     dropped: 0,
     live,
   };
-  const applyPauses = pauseApplier(engine);
+  function applyPauses(pauses: Pause[]): void {
+    scheduler.pauseGroups((group) => isGroupPaused(pauses, group));
+    scheduler.destinations.setPaused(namesPaused(pauses, "destination"));
+  }
   applyPauses(await readPauses(view));
 
   const operations = createOperations({

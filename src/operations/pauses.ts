@@ -42,7 +42,7 @@ export function aimOf({ group, destination }: PauseTarget): PauseAim {
 export function setPause(parts: PauseParts, target: PauseTarget, paused: boolean): Promise<PauseResult> {
   const { spool, clock } = parts;
   // No event's key holds a space.
-  return spool.locked("the pauses", async () => {
+  return spool.withKey("the pauses", async () => {
     const { scope, name } = aimOf(target);
     const before = parsePauses(await spool.store.read(PAUSES));
     const others = before.filter((pause) => pause.scope !== scope || pause.name !== name);

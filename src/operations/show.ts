@@ -12,7 +12,8 @@ const MOST_SHOWN = 50;
 function nextTryOf({ live }: View, reading: Reading): string | undefined {
   const { entry } = reading;
   if (entry?.state !== "error" && entry?.state !== "paused") return undefined;
-  const time = live?.retryOf(entry)?.nextTry;
+  const wait = live?.waitOf(entry);
+  const time = wait?.for === "retry" ? wait.until : undefined;
   return time === undefined ? lastError(reading)?.nextTry : new Date(time).toISOString();
 }
 
@@ -23,6 +24,7 @@ function detail(view: View, reading: Reading, explain: Explain): EventDetail {
   return {
     ...summary,
     ...explain(reading),
+    waitsFor: reading.entry && view.live?.waitOf(reading.entry)?.for,
     nextTry: nextTryOf(view, reading),
     siebelStatus: record?.status ?? taskState?.settled ?? taskState?.attempt.status ?? taskState?.asked,
     fields: taskState?.task ?? body,

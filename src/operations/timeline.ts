@@ -2,7 +2,7 @@ import type { Outcome } from "../routers/router.ts";
 import type { Fact, RunFact } from "../spool/event-file.ts";
 import type { TaskFact } from "../workflow/task-state.ts";
 import type { EventSummary, Moment } from "./api-types.ts";
-import type { Content } from "./event.ts";
+import { crashText, type Content } from "./event.ts";
 import { statusText } from "./words.ts";
 
 function outcomeText(outcome: Outcome): string {
@@ -42,7 +42,7 @@ function factText(fact: TaskFact | RunFact): string | undefined {
     case "note":
       return fact.text;
     case "strike":
-      return `Was running when the daemon died (strike ${fact.strike})`;
+      return `Was running at a crash (strike ${fact.strike}): ${crashText(fact)}`;
     case "cleared":
       return "Ran safely, so its strike has lapsed";
     case "requeued":

@@ -19,7 +19,7 @@ const STUCK: { state: State; level: Trouble["level"]; says: string; remedy: stri
   {
     state: "crash",
     level: "problem",
-    says: "parked after crashing the daemon twice",
+    says: "parked after two crashes",
     remedy: "Find the cause in its timeline and the log, then run: evtspool requeue <spool> --state crash",
   },
   {
@@ -74,6 +74,10 @@ function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, 
 
 export async function findTrouble(view: View, facts: Facts, oldest: Record<State, Entry[]>): Promise<Trouble[]> {
   const found = [...ofSurroundings(facts, view.dropped), ...((await view.live?.trouble()) ?? [])];
+  for (const stall of view.live?.stalls() ?? []) {
+    const remedy = "See what runs with: evtspool list <spool> --state xevt,retry.xevt,retry.evt";
+    found.push({ level: "problem", code: "stalled", message: `The ${stall}.`, remedy });
+  }
   for (const { state, level, says, remedy } of STUCK.filter((each) => facts.states[each.state] > 0)) {
     const examples = [];
     for (const entry of oldest[state]) {

@@ -1,6 +1,7 @@
 import type { Clock } from "../base/clock.ts";
 import { codeOf, UserError } from "../base/errors.ts";
 import type { ExplainTicket } from "../routers/managed.ts";
+import type { Wait } from "../scheduler/event-type.ts";
 import { Catalog, newEntry, type Entry } from "../spool/catalog.ts";
 import { guardDisk, type Disk } from "../spool/disk.ts";
 import { listSpool, ownPath, type Listing } from "../spool/layout.ts";
@@ -12,16 +13,17 @@ import type { DaemonStatus, DestinationStatus, KafkaStatus, Trouble } from "./ap
 
 /** What only a running daemon knows or does. */
 export type Live = {
-  /** Siebel's. */
-  timeZone: string;
   destinations(): DestinationStatus[];
   /** Tests whatever is down, without waiting for its turn. */
   testDestinations(): void;
-  /** The latest error and the next try, which the file stops recording after many in a row. */
-  retryOf(entry: Entry): { cause: string; nextTry?: number } | undefined;
-  retryNow(entry: Entry): void;
-  /** Whether the router's limits hold this task back. */
-  waitsForCapacity(entry: Entry): boolean;
+  /** Undefined for an event that is running or parked. */
+  waitOf(entry: Entry): Wait | undefined;
+  /** The latest error, which the file stops recording after many in a row. */
+  causeOf(entry: Entry): string | undefined;
+  /** Has the event looked at now, whatever it waits for. */
+  look(entry: Entry): void;
+  /** One sentence for each group whose work stands still. */
+  stalls(): string[];
   /** Looks at the router once, for any number of tickets. */
   explainAtRouter(): ExplainTicket | undefined;
   kafka(): KafkaStatus | undefined;

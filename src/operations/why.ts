@@ -1,59 +1,96 @@
 // Where an event is and why, in words.
 import type { ExplainTicket, Why } from "../routers/managed.ts";
+import type { Wait } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { COPY } from "../spool/names.ts";
-import { routeTime } from "../task/task.ts";
+import { DISK } from "../spool/reserve.ts";
 import type { TaskFact, TaskState } from "../workflow/task-state.ts";
 import type { Pause } from "./api-types.ts";
 import type { Reading } from "./event.ts";
-import { destinationsOf, readPauses } from "./status.ts";
+import { readPauses } from "./status.ts";
 import type { View } from "./view.ts";
 import { pauseText } from "./words.ts";
 import { resumeCommand } from "./pauses.ts";
 
 export type Explain = (reading: Reading) => Why;
 
+const CANCELING = "It is being canceled";
 const RESULTS: Record<string, string> = {
   removed: "It was canceled before an agent took it.",
   refused: "The router refused it for good.",
   settled: "Siebel showed that it needed no routing.",
 };
 
-function whyWaiting({ live, clock }: View, entry: Entry, taskState: TaskState | undefined): string {
-  if (!taskState) return "It waits for an answer or for its time.";
-  const { attempt, task } = taskState;
-  if (attempt.routed) return `${attempt.routed.agentId} has it and has not closed it yet.`;
-  if (taskState.removal) return "It is being canceled, and waits for the router's answer.";
-  if (attempt.reference !== undefined) return "The router has it, and it waits for an agent.";
-  if (live?.waitsForCapacity(entry)) return "It waits for room at the router.";
-  const forItsTime = `for its MCA_RouteTimeStamp, ${task.MCA_RouteTimeStamp}`;
-  // Without the daemon, Siebel's time zone is not known.
-  if (!live && task.MCA_RouteTimeStamp) return `It waits ${forItsTime}, or for room at the router.`;
-  if (live && (routeTime(task, live.timeZone) ?? 0) > clock.now()) return `It waits ${forItsTime}.`;
-  if (taskState.refusals > 0) return "The router gave it back, and it waits to be submitted again.";
-  return attempt.begun ? "It waits until the router can say whether it has it." : "It waits for room at the router.";
+function whyWithRouter(taskState: TaskState | undefined): string {
+  const agent = taskState?.attempt.routed?.agentId;
+  if (agent !== undefined) return `${agent} has it and has not closed it yet.`;
+  if (taskState?.removal) return `${CANCELING}, and waits for the router's answer.`;
+  return "The router has it, and it waits for an agent.";
 }
 
-function whyAtRouter({ entry, file, taskState }: Reading, explainTicket: ExplainTicket): Why | undefined {
-  if (entry?.state !== "waiting" || !taskState || taskState.removal) return undefined;
+const whyPaused = (pause: Pause): Why => ({
+  why: `It is queued. ${pauseText(pause)}`,
+  remedy: `Run: ${resumeCommand(pause)}`,
+});
+
+/** Puts the scheduler's own reason into words. */
+function whyItWaits(view: View, { entry, taskState }: Reading, wait: Wait, pauses: Pause[]): Why {
+  switch (wait.for) {
+    case "turn": {
+      const pause = pauses.find(({ scope, name }) => scope === "all" || (scope === "group" && name === entry?.group));
+      if (wait.behind === "pause" && pause) return whyPaused(pause);
+      if (wait.behind === "suspect") return { why: "It was running at a crash, and waits for its turn to run alone." };
+      return { why: `It is queued and waits for its turn${wait.destination ? ` at ${wait.destination}` : ""}.` };
+    }
+    case "destination": {
+      const pause = pauses.find(({ scope, name }) => scope === "destination" && name === wait.destination);
+      if (pause) return whyPaused(pause);
+      if (wait.destination === DISK)
+        return { why: "It waits for space on the spool's disk.", remedy: "Free some space." };
+      const down = view.live?.destinations().find(({ name }) => name === wait.destination);
+      return { why: `It is queued, and ${wait.destination} is down: ${down?.cause}` };
+    }
+    case "capacity":
+      return { why: "It waits for capacity at the router, which is at its rate or has no place for its group." };
+    case "time":
+      if (wait.of === "backoff") return { why: "The router gave it back, and it waits to be submitted again." };
+      if (wait.of === "find") return { why: "It waits until the router can say whether it has it." };
+      return { why: `It waits for its MCA_RouteTimeStamp, ${taskState?.task.MCA_RouteTimeStamp}.` };
+    case "agent":
+      return { why: whyWithRouter(taskState) };
+    case "retry":
+      return { why: "It is left alone until its file is changed." };
+    case "predecessor":
+      return { why: "It waits until an earlier event with its key has finished." };
+  }
+}
+
+/** With no daemon to ask, the file and the pauses say what they can. */
+function whyByFile(view: View, entry: Entry, taskState: TaskState | undefined, pauses: Pause[]): Why {
+  if (entry.state === "waiting") {
+    const { attempt, task } = taskState ?? {};
+    if (attempt?.reference !== undefined || attempt?.routed) return { why: whyWithRouter(taskState) };
+    const stamp = task?.MCA_RouteTimeStamp;
+    return {
+      why: `It waits ${stamp ? `for its MCA_RouteTimeStamp, ${stamp}, or ` : ""}to be submitted to the router.`,
+    };
+  }
+  if (!view.catalog.isFirst(entry)) return { why: "It waits until an earlier event with its key has finished." };
+  const pause = pauses.find(({ scope, name }) => scope !== "group" || name === entry.group);
+  if (pause) return whyPaused(pause);
+  return { why: view.daemon.state === "stopped" ? "It is queued, and no daemon is running." : "It is queued." };
+}
+
+function whyAtRouter({ file, taskState }: Reading, explainTicket: ExplainTicket): Why | undefined {
+  if (!taskState || taskState.removal) return undefined;
   const { ticket, reference, routed } = taskState.attempt;
   if (reference === undefined || routed) return undefined;
   const submit = (file?.facts as TaskFact[] | undefined)?.findLast((each) => each.fact === "ticket");
   return explainTicket(ticket, submit?.scriptSelector ?? "");
 }
 
-function whyQueued(view: View, entry: Entry, pauses: Pause[]): Why {
-  if (!view.catalog.isFirst(entry)) return { why: "It waits until an earlier event with its key has finished." };
-  const pause = pauses.find(({ scope, name }) => scope !== "group" || name === entry.group);
-  if (pause) return { why: `It is queued. ${pauseText(pause)}`, remedy: `Run: ${resumeCommand(pause)}` };
-  if (view.daemon.state === "stopped") return { why: "It is queued, and no daemon is running." };
-  const down = destinationsOf(view, pauses).find(({ state }) => state === "down");
-  if (down) return { why: `It is queued, and ${down.name} is down: ${down.cause}` };
-  const alone = entry.state === "retry.evt" ? " It was running at a crash, so it will run alone." : "";
-  return { why: `It is queued and waits for its turn.${alone}` };
-}
-
-export function explain(view: View, { entry, record, taskState, unreadable }: Reading, pauses: Pause[]): Why {
+export function explain(view: View, reading: Reading, pauses: Pause[]): Why {
+  const { entry, record, taskState, unreadable } = reading;
   if (!entry) {
     const agent = taskState?.attempt.routed?.agentId;
     return { why: agent ? `It was routed to ${agent}.` : (RESULTS[record.result] ?? `It is done: ${record.result}.`) };
@@ -62,16 +99,18 @@ export function explain(view: View, { entry, record, taskState, unreadable }: Re
   const flush = "Mend the cause, then try at once with: evtspool flush <spool>";
   switch (entry.state) {
     case "evt":
-    case "retry.evt": {
-      const queued = whyQueued(view, entry, pauses);
-      return taskState?.removal ? { ...queued, why: `It is being canceled. ${queued.why}` } : queued;
+    case "retry.evt":
+    case "waiting": {
+      const wait = view.live?.waitOf(entry);
+      if (view.live && !wait) return { why: "It is running now." };
+      const found = wait ? whyItWaits(view, reading, wait, pauses) : whyByFile(view, entry, taskState, pauses);
+      const unsaid = taskState?.removal && !found.why.startsWith(CANCELING);
+      return unsaid ? { ...found, why: `${CANCELING}. ${found.why}` } : found;
     }
     case "xevt":
     case "retry.xevt":
       if (view.daemon.state !== "stopped") return { why: "It is running now." };
       return { why: "It was running when the daemon died, and gets a strike at the next start." };
-    case "waiting":
-      return { why: whyWaiting(view, entry, taskState) };
     case "error":
       if (unreadable) return { why: "Its file cannot be read.", remedy: `Mend the file, then ${then("requeue")}` };
       return { why: "A step failed, and is tried again until it works.", remedy: flush };
@@ -91,5 +130,7 @@ export function explain(view: View, { entry, record, taskState, unreadable }: Re
 export async function createExplainer(view: View): Promise<Explain> {
   const pauses = await readPauses(view);
   const atRouter = view.live?.explainAtRouter();
-  return (reading) => (atRouter && whyAtRouter(reading, atRouter)) ?? explain(view, reading, pauses);
+  const isAtRouter = ({ entry }: Reading) => entry && view.live?.waitOf(entry)?.for === "agent";
+  return (reading) =>
+    (atRouter && isAtRouter(reading) && whyAtRouter(reading, atRouter)) || explain(view, reading, pauses);
 }

@@ -10,7 +10,7 @@ export const moduleSettings = z.strictObject({
   options: z.unknown().default({}),
 });
 
-const MEMBERS: Record<keyof Router, true> = {
+const MEMBERS: Record<Exclude<keyof Router, "isSiteCode">, true> = {
   limits: true,
   submit: true,
   cancel: true,
@@ -27,7 +27,7 @@ const MEMBERS: Record<keyof Router, true> = {
  * Each member is read when it is used, since a module may change its `limits` or its `find` as it runs.
  */
 function onlyTheInterface(router: Router): Router {
-  const shown = {};
+  const shown = { isSiteCode: true };
   for (const name of Object.keys(MEMBERS)) {
     const get = (): unknown => {
       const member: unknown = Reflect.get(router, name);

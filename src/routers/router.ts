@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Call, Context, Store } from "../base/context.ts";
 import type { Task } from "../task/task.ts";
 
@@ -9,6 +10,27 @@ export type Outcome =
   | { type: "returned"; reason: string; agentId?: string; scriptSelector?: string }
   /** Refused for good. */
   | { type: "failed"; reason: string };
+
+const text = z.preprocess((value) => value ?? undefined, z.coerce.string().optional());
+const textOrEmpty = text.transform((value) => value ?? "");
+const outcomeShape = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("routed"), agentId: textOrEmpty, open: z.boolean().nullish() }),
+  z.object({ type: z.literal("closed") }),
+  z.object({
+    type: z.literal("returned"),
+    reason: textOrEmpty,
+    agentId: text,
+    scriptSelector: text,
+  }),
+  z.object({ type: z.literal("failed"), reason: textOrEmpty }),
+]);
+
+/** Takes what a module reports, where null stands for nothing. */
+export function readOutcome(reported: unknown): Outcome {
+  const parsed = outcomeShape.safeParse(reported);
+  if (!parsed.success) throw new TypeError(`not an outcome: ${z.prettifyError(parsed.error)}`);
+  return parsed.data as Outcome;
+}
 
 export type Ticket = {
   /** One per attempt, the same across restarts. */
@@ -49,6 +71,8 @@ export interface Router {
   /** A call that changes nothing, to test an outage. Without it, one event at a time is the test. */
   probe?(call: Call): Promise<void>;
   close?(): Promise<void>;
+  /** evtspool sets this for a module, whose calls for suspects are made one at a time. */
+  readonly isSiteCode?: boolean;
 }
 
 export type RouterHost = Context & {

@@ -1,220 +1,233 @@
-import type { Context } from "../base/context.ts";
-import { DiskFault, Unavailable } from "../base/errors.ts";
-import { refOf, type Entry } from "../spool/catalog.ts";
+import { unlessAborted } from "../base/abort.ts";
+import { Crash, DiskFault, messageOf, Unavailable } from "../base/errors.ts";
+import { shorten } from "../base/text.ts";
+import { refOf, type Unverified } from "../spool/catalog.ts";
+import { SpoolUnavailable } from "../spool/disk.ts";
 import { NotOurs, strikesOf, Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
 import { receivedAt } from "../spool/names.ts";
-import { Gone, type Ending, type Spool } from "../spool/spool.ts";
-import { isQueued, isRunning } from "../spool/states.ts";
-import type { Destinations } from "./destinations.ts";
-import type { EventType, Next, Step, Wait } from "./event-type.ts";
-import type { RetryOnDiskFault } from "./disk-faults.ts";
-import type { Failure, Retries } from "./retries.ts";
+import { isParked, isRunning, type State } from "../spool/states.ts";
+import { Gone, type Ending, type Transaction } from "../spool/transaction.ts";
+import type { EventType, Need, Next, NextStep, Wait } from "./event-type.ts";
+import type { RunParts, Scheduled } from "./record.ts";
+import { giveUpIfHopeless, recordFailure, strike, type Failure } from "./retries.ts";
 
-export type RunParts = Context & {
-  spool: Spool;
-  destinations: Destinations;
-  retries: Retries;
-  retryOnDiskFault: RetryOnDiskFault;
-  stepTimeout: number;
-  /** Told before the event moves: when to wake it, or which destination it calls next. */
-  willWait(entry: Entry, wait: Wait): void;
-  willNeed(entry: Entry, destination: string | undefined): void;
-};
+/** What an event waits for after a run. Undefined: whatever its name calls for. */
+export type Rest = Wait | { for: "admission"; need: Need; alone: boolean } | undefined;
 
+type Started = { failure: Promise<Failure | undefined> } | void;
+
+const LONGEST_CAUSE = 1000;
 /** For a file that a power cut has brought back, or a copy that has outlived its original. */
 const ALREADY_DONE: Next = { type: "done", result: "finished before" };
 
-/** One turn of one event: from its queued state, through its steps, to wherever it rests next. */
+const isFilesFault = (error: unknown) => error instanceof NotOurs || error instanceof Unreadable;
+
+/** An event whose step has failed gives way to those that may get through. */
+const asRetry = (need: Need): Need =>
+  need.batched ? need : { ...need, lane: `retry ${need.lane ?? ""}`, background: true };
+
+/** One turn of one event: from its admission, through the steps that it is admitted to at once, to its next wait. */
 export class Run {
-  readonly #entry: Entry;
-  readonly #job: EventType;
+  again = false;
+  readonly #entry: Scheduled;
+  readonly #type: EventType;
   readonly #parts: RunParts;
   readonly #abort = new AbortController();
-  /** The destination that counts this run among its callers. */
-  #calling: string | undefined;
-  #giveUp: ((reason: Error) => void) | undefined;
+  /** A move by hand replaces it. */
+  readonly #unverified: Unverified | undefined;
+  #rest: Rest;
+  #begun = false;
+  #suspect = false;
   #interrupted = false;
   #diskFailed = false;
-  readonly #onDiskFault = () => void (this.#diskFailed = true);
 
-  constructor(entry: Entry, job: EventType, needs: string | undefined, parts: RunParts) {
+  constructor(entry: Scheduled, type: EventType, parts: RunParts) {
     this.#entry = entry;
-    this.#job = job;
+    this.#type = type;
     this.#parts = parts;
-    this.#call(needs);
+    this.#unverified = entry.unverified;
   }
 
-  async go(): Promise<void> {
+  async go(): Promise<Rest> {
     try {
-      const file = await this.#locked(() => this.#begin());
-      if (file) await this.#runSteps(file);
+      let started = await this.#withKey((tx) => this.#begin(tx));
+      while (started) {
+        const failure = await started.failure;
+        started = await this.#withKey((tx) => (failure ? this.#fail(tx, failure) : this.#decide(tx)));
+      }
     } catch (error) {
       if (!(error instanceof Gone || error instanceof DiskFault)) throw error;
       // A disk fault gets this far only at shutdown. A full disk may still rename, and so spare it a strike.
-      if (error instanceof DiskFault && isRunning(this.#entry.state))
-        await this.#locked(() => this.#putBack()).catch(() => {});
-    } finally {
-      this.#entry.open = undefined;
-      this.#call(undefined);
+      if (this.#begun) await this.#withKey((tx) => this.#putBack(tx)).catch(() => {});
     }
+    this.#entry.open = undefined;
+    return this.#wasMoved ? undefined : this.#rest;
   }
 
   /** Gives up the running step and puts the event back as it was, with no strike. */
   interrupt(): void {
     this.#interrupted = true;
-    this.#giveUp?.(new Error("the daemon is stopping"));
+    this.#abort.abort(new Error("the daemon is stopping"));
   }
 
-  #locked<T>(action: () => Promise<T>): Promise<T> {
-    return this.#parts.retryOnDiskFault(() => this.#parts.spool.locked(this.#entry.key, action), this.#onDiskFault);
+  get #wasMoved(): boolean {
+    return this.#entry.unverified !== this.#unverified || !this.#parts.spool.catalog.has(this.#entry);
   }
 
-  #call(destination: string | undefined): void {
-    if (destination === this.#calling) return;
-    this.#parts.destinations.shift(this.#calling, destination);
-    this.#calling = destination;
+  get #queued(): State {
+    return this.#suspect ? "retry.evt" : "evt";
+  }
+
+  #withKey<T>(action: (tx: Transaction) => Promise<T>): Promise<T> {
+    const { retryOnDiskFault, spool, admission } = this.#parts;
+    const onFault = (fault: DiskFault) => {
+      this.#diskFailed = true;
+      // Its folder may stay closed for long, and other groups need what it holds.
+      if (fault instanceof SpoolUnavailable) admission.release(this.#entry);
+    };
+    return retryOnDiskFault(() => spool.withKey(this.#entry.key, action), onFault);
+  }
+
+  async #rename(tx: Transaction, to: State): Promise<boolean> {
+    return !this.#wasMoved && (this.#entry.state === to || tx.move(this.#entry, to));
   }
 
   /** The file is read before it is renamed, since one that is not ours must stay untouched. */
-  async #begin(): Promise<EventFile | undefined> {
+  async #begin(tx: Transaction): Promise<Started> {
     const entry = this.#entry;
     const { spool, log } = this.#parts;
-    if (!isQueued(entry.state)) return undefined;
-    let file: EventFile;
-    try {
-      file = await spool.read(entry);
-    } catch (error) {
-      if (error instanceof NotOurs) {
-        entry.ignored = true;
-        log.warn(`A file is left untouched: ${error.message}.`, { task: refOf(entry).key, file: refOf(entry).file });
-        return undefined;
-      }
-      if (!(error instanceof Unreadable)) throw error;
-      if (await this.#start()) await this.#fail(undefined, { step: "read", error });
-      return undefined;
+    await giveUpIfHopeless(tx, entry, this.#parts);
+    const read = await tx.read(entry).catch((error) => (isFilesFault(error) ? error : Promise.reject(error)));
+    const file = (entry.open = read instanceof Error ? undefined : read);
+    const { state } = entry;
+    if (this.#wasMoved || isParked(state)) return;
+    if (read instanceof NotOurs) {
+      entry.ignored = true;
+      this.#rest = { for: "retry" };
+      const { key: task, file: name } = refOf(entry);
+      return log.warn(`A file is left untouched: ${read.message}.`, { task, file: name });
     }
+    if (isRunning(state) && entry.unverified?.cause === "start")
+      return strike(tx, entry, { step: file && this.#type.interruptedStep?.(entry, file) }, this.#parts);
+    // Nothing runs it, so it was given this name by hand.
+    if (isRunning(state)) return void (await tx.move(entry, state === "xevt" ? "evt" : "retry.evt"));
+    const strikes = file ? strikesOf(file) : 0;
+    this.#suspect = state === "retry.evt" || (state !== "evt" && strikes === 1);
+    const isFirst = spool.catalog.isFirst(entry);
+    const requeued = await this.#rename(tx, state === "waiting" && isFirst ? state : this.#queued);
+    if (!requeued || !isFirst) return;
+    if (!file) return this.#fail(tx, { step: "read", error: read });
     entry.ignored = false;
     // evtspool itself requeues a file with a strike as .retry.evt, so this one was renamed by hand.
-    const pardoned = strikesOf(file) > (entry.state === "evt" ? 0 : 1);
-    if (pardoned) await spool.append(entry, file, [{ fact: "requeued" } satisfies RunFact]);
-    return (await this.#start()) ? (entry.open = file) : undefined;
+    if (strikes > (state === "evt" ? 0 : 1)) await tx.append(entry, file, [{ fact: "requeued" } satisfies RunFact]);
+    this.#begun = true;
+    return this.#decide(tx);
   }
 
-  async #start(): Promise<boolean> {
-    const { state } = this.#entry;
-    return isQueued(state) && this.#parts.spool.move(this.#entry, state === "evt" ? "xevt" : "retry.xevt");
-  }
-
-  async #runSteps(file: EventFile): Promise<void> {
-    for (;;) {
-      const started = await this.#locked(() => this.#decide(file));
-      if (!started) return;
-      const failure = await started.outcome;
-      if (failure && !this.#interrupted) return this.#locked(() => this.#fail(file, failure));
-    }
-  }
-
-  /** Starts the next step, or else puts the event where it belongs. */
-  async #decide(file: EventFile): Promise<{ outcome: Promise<Failure | undefined> } | void> {
+  /** Starts the next step, or else puts the event where it waits. */
+  async #decide(tx: Transaction): Promise<Started> {
     const entry = this.#entry;
-    const { spool, destinations } = this.#parts;
-    // An administrator has moved it.
-    if (!isRunning(entry.state) || !spool.catalog.has(entry)) return;
-    if (this.#interrupted) return this.#putBack();
+    const { spool, admission } = this.#parts;
+    const file = entry.open as EventFile;
+    if (this.#interrupted) return this.#putBack(tx);
+    // The name goes before the next suspect is let in.
+    if (!(await this.#rename(tx, entry.state === "retry.xevt" ? "retry.evt" : entry.state))) return;
+    this.again = false;
     let next: Next;
     try {
-      next = spool.history.has(entry.id) ? ALREADY_DONE : this.#job.next(entry, file);
+      next = spool.history.has(entry.id) ? ALREADY_DONE : this.#type.next(entry, file);
     } catch (error) {
-      return this.#fail(file, { step: "read", error });
+      return this.#fail(tx, { step: "read", error });
     }
-    if (next.type === "done") return this.#finish(file, { result: next.result, status: next.status });
-    if (next.type === "wait") return this.#wait(file, next);
-    const { needs } = next;
-    const admitted = needs !== undefined && needs === this.#calling ? destinations.isUsable(needs) : false;
-    if (!admitted && !destinations.isOpen(needs)) {
-      this.#parts.willNeed(entry, needs);
-      return this.#putBack();
+    if (next.type === "done") return this.#finish(tx, file, { result: next.result, status: next.status });
+    if (next.type === "wait") return this.#wait(tx, file, next.wait);
+
+    const need = entry.failures?.own ? asRetry(next.need) : next.need;
+    const alone = this.#suspect && Boolean(need.siteCode);
+    const inPlace = need.inPlace && entry.state === "waiting";
+    if (!admission.enter(entry, need, alone)) {
+      this.#rest = { for: "admission", need, alone };
+      return void (await this.#rename(tx, inPlace || need.limited ? "waiting" : this.#queued));
     }
-    this.#call(needs);
-    return { outcome: this.#runStep(file, next) };
+    const running = alone ? "retry.xevt" : inPlace ? "waiting" : this.#suspect ? "retry.evt" : "xevt";
+    if (await this.#rename(tx, running)) return { failure: this.#runStep(file, next, alone) };
   }
 
-  async #runStep(file: EventFile, step: Step): Promise<Failure | undefined> {
-    const { clock, notices, destinations, retries, retryOnDiskFault, stepTimeout } = this.#parts;
-    const { name, needs } = step;
+  async #runStep(file: EventFile, step: NextStep, alone: boolean): Promise<Failure | undefined> {
+    const entry = this.#entry;
+    const { clock, notices, admission, destinations, settings, retryOnDiskFault } = this.#parts;
+    const { signal } = this.#abort;
+    const { name, need } = step;
+    const destination = destinations.get(need.destination);
     const began = clock.elapsed();
     const record = (fact: Fact, { sync = false } = {}) => this.#record(file, fact, sync);
     const atDeadline = () => {
       // Time spent waiting for the disk is not the step's.
-      if (this.#diskFailed) {
-        this.#diskFailed = false;
-        return void (cancelDeadline = clock.after(stepTimeout, atDeadline));
-      }
-      // Where a probe can tell whose fault it is, silence counts as an outage.
-      const Late = needs !== undefined && destinations.hasProbe(needs) ? Unavailable : Error;
-      this.#giveUp?.(new Late(`${name} passed its deadline of ${stepTimeout / 1000} s`));
+      if (this.#diskFailed) cancelDeadline = clock.after(settings.stepTimeout, atDeadline);
+      else this.#abort.abort(new Error(`${name} passed its deadline of ${settings.stepTimeout / 1000} s`));
+      this.#diskFailed = false;
     };
-    let cancelDeadline = clock.after(stepTimeout, atDeadline);
+    const onFault = (fault: DiskFault) => {
+      if (fault instanceof SpoolUnavailable) throw fault;
+      this.#diskFailed = true;
+    };
+    const call = async () => (signal.aborted ? undefined : step.run({ signal, alone, record }));
+    let cancelDeadline = need.ownDeadline ? undefined : clock.after(settings.stepTimeout, atDeadline);
     let failure: Failure | undefined;
     try {
-      await new Promise<void>((resolve, reject) => {
-        this.#giveUp = (reason) => {
-          reject(reason);
-          this.#abort.abort(reason);
-        };
-        const { signal } = this.#abort;
-        retryOnDiskFault(
-          async () => (signal.aborted ? undefined : step.run({ signal, record })),
-          this.#onDiskFault,
-        ).then(resolve, reject);
-      });
-      if (needs !== undefined) destinations.succeeded(needs);
-      retries.forget(this.#entry);
-    } catch (error) {
-      failure = { step: name, needs, error };
+      admission.begin(entry);
+      await unlessAborted(signal, () => retryOnDiskFault(call, onFault));
+      destination.succeeded();
+      entry.failures = undefined;
+    } catch (thrown) {
+      const isOutage = signal.aborted && !this.#interrupted && (await destination.failsProbe());
+      const error = isOutage ? new Unavailable(messageOf(thrown)) : thrown;
+      const own = need.internal ? undefined : need.destination;
+      failure = { step: name, error, destination: error instanceof SpoolUnavailable ? error.destination : own };
     }
-    cancelDeadline();
-    this.#giveUp = undefined;
-    notices.emit({ type: "step", event: refOf(this.#entry), step: name, ms: clock.elapsed() - began, ok: !failure });
+    cancelDeadline?.();
+    notices.emit({ type: "step", event: refOf(entry), step: name, ms: clock.elapsed() - began, ok: !failure });
     return failure;
   }
 
   /** A step that was given up may still record what it learnt, such as the router's reference. */
   #record(file: EventFile, fact: Fact, sync: boolean): Promise<void> {
     const entry = this.#entry;
-    const { spool } = this.#parts;
-    return this.#locked(async () =>
-      spool.append(entry, entry.open === file ? file : await spool.read(entry), [fact], sync),
+    return this.#withKey(async (tx) =>
+      tx.append(entry, entry.open === file ? file : await tx.read(entry), [fact], sync),
     );
   }
 
-  async #putBack(): Promise<void> {
-    await this.#parts.spool.move(this.#entry, this.#entry.state === "xevt" ? "evt" : "retry.evt");
+  async #putBack(tx: Transaction): Promise<void> {
+    if (isRunning(this.#entry.state)) await this.#rename(tx, this.#queued);
   }
 
-  async #wait(file: EventFile, wait: Wait): Promise<void> {
-    const { spool } = this.#parts;
-    const cleared: RunFact = { fact: "cleared" };
-    if (wait.proven && strikesOf(file) > 0) await spool.append(this.#entry, file, [cleared]);
-    if (!isRunning(this.#entry.state)) return;
-    this.#parts.willWait(this.#entry, wait);
-    await spool.move(this.#entry, "waiting");
+  async #wait(tx: Transaction, file: EventFile, wait: Wait): Promise<void> {
+    // It has got through all that could crash.
+    if (wait.for === "agent" && strikesOf(file) > 0)
+      await tx.append(this.#entry, file, [{ fact: "cleared" } satisfies RunFact]);
+    this.#rest = wait;
+    await this.#rename(tx, "waiting");
   }
 
-  async #finish(file: EventFile, ending: Ending): Promise<void> {
-    const { spool, clock, log, notices } = this.#parts;
+  async #finish(tx: Transaction, file: EventFile, ending: Ending): Promise<void> {
+    const { clock, log, notices } = this.#parts;
     const event = refOf(this.#entry);
-    await spool.finish(this.#entry, file, ending);
+    this.#type.finishing?.(file);
+    await tx.finish(this.#entry, file, ending);
     log.info(`Finished: ${ending.result}.`, { task: event.key, group: event.group });
     notices.emit({ type: "finished", event, result: ending.result, ageMs: clock.now() - receivedAt(event.id) });
   }
 
-  async #fail(file: EventFile | undefined, failure: Failure): Promise<void> {
+  async #fail(tx: Transaction, failure: Failure): Promise<void> {
     const entry = this.#entry;
-    if (!isRunning(entry.state) || !this.#parts.spool.catalog.has(entry)) return;
-    entry.ignored = failure.error instanceof Unreadable;
-    this.#parts.willNeed(entry, failure.needs);
-    const scrub = (text: string) => (file && this.#job.scrub ? this.#job.scrub(text, file) : text);
-    await this.#parts.retries.record(entry, file, failure, scrub);
+    const { open: file } = entry;
+    const { step, error } = failure;
+    if (this.#interrupted || this.#wasMoved) return this.#putBack(tx);
+    const message = messageOf(error);
+    const cause = shorten((file && this.#type.scrub?.(message, file)) ?? message, LONGEST_CAUSE);
+    if (error instanceof Crash) return strike(tx, entry, { step, cause }, this.#parts);
+    entry.ignored = error instanceof Unreadable;
+    this.#rest = await recordFailure(tx, entry, { ...failure, cause }, this.#parts);
   }
 }

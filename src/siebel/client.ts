@@ -1,5 +1,6 @@
+import pLimit from "p-limit";
+import { unlessAborted } from "../base/abort.ts";
 import type { Context, Store } from "../base/context.ts";
-import { Unavailable } from "../base/errors.ts";
 import { createHttpClient } from "../http/client.ts";
 import { readTaskRecords } from "../soap/task-records.ts";
 import { descendants, textElement, type XmlElement } from "../soap/xml.ts";
@@ -9,7 +10,6 @@ import { writeUpdates, type Operation } from "./requests.ts";
 import type { SiebelTarget } from "./settings.ts";
 import type { Siebel, SiebelRecord } from "./siebel.ts";
 import { UpdateQueue } from "./updates.ts";
-import { unlessAborted } from "./waiting.ts";
 
 export interface SiebelClient extends Siebel {
   /** The administrator allows logins again after a refusal. */
@@ -19,9 +19,6 @@ export interface SiebelClient extends Siebel {
   /** Calls in flight, and later ones, throw Unavailable. */
   close(): void;
 }
-
-/** Fits a row id's 15 characters, and is no activity's. */
-const PROBE_ID = "evtspool-probe";
 
 function recordsOf(operation: Operation, reply: Reply): SiebelRecord[] {
   if (reply.kind !== "done") throw new Error(`Siebel refused ${operation}: ${reply.cause}`);
@@ -51,18 +48,9 @@ export function createSiebel(
 ): SiebelClient {
   const connection = new Connection(settings, store, context, openHttp);
 
-  /** Any fault of Siebel's own about the made-up id passes: a probe that could never succeed would stop all work. */
-  async function probe(signal?: AbortSignal): Promise<void> {
-    const reply = await connection.call("QueryTaskById", oneField("MediaURL", PROBE_ID, signal));
-    if (reply.kind === "unclear") throw new Unavailable(`Siebel is unavailable: ${reply.cause}`);
-  }
-
-  async function call(operation: Operation, compose: Compose): Promise<Reply> {
-    const reply = await connection.call(operation, compose);
-    if (reply.kind === "unclear") await probe();
-    return reply;
-  }
-
+  const call = connection.call.bind(connection);
+  // A snapshot can hold its session for minutes.
+  const oneSnapshot = pLimit(1);
   const updates = new UpdateQueue(
     (wanted) => call("UpdateTaskById", (current) => writeUpdates(wanted(), current)),
     () => connection.settings,
@@ -70,7 +58,10 @@ export function createSiebel(
   );
 
   return {
-    update: (update, { signal }) => unlessAborted(signal, () => updates.add(update, signal)),
+    limits: () => ({ sessions: connection.settings.concurrency, batchSize: connection.settings.batchSize }),
+    // A request that is under way is left to finish: its reply may be a refused login, which has to be counted, and
+    // the next update of its row must not overtake it.
+    update: (update, { signal, alone = false }) => unlessAborted(signal, () => updates.add(update, signal, alone)),
 
     async queryById(mediaUrl, { signal }) {
       const reply = await unlessAborted(signal, () => call("QueryTaskById", oneField("MediaURL", mediaUrl, signal)));
@@ -82,10 +73,11 @@ export function createSiebel(
 
     async queryByStatus(status, { signal }) {
       const compose = oneField("MCA_RoutingStatus", status, signal);
-      return recordsOf("QueryTaskByStatus", await unlessAborted(signal, () => call("QueryTaskByStatus", compose)));
+      const reply = await unlessAborted(signal, () => oneSnapshot(() => call("QueryTaskByStatus", compose)));
+      return recordsOf("QueryTaskByStatus", reply);
     },
 
-    probe: ({ signal }) => unlessAborted(signal, () => probe(signal)),
+    probe: ({ signal }) => unlessAborted(signal, () => connection.probe(signal)),
     resume: () => connection.logins.resume(),
     reconfigure: (next) => connection.reconfigure(next),
     close: () => connection.close(),

@@ -1,11 +1,11 @@
 // Siebel's database locks an account after 10 failed logins, so evtspool allows itself 3, across restarts.
 import { randomBytes, scrypt } from "node:crypto";
+import pLimit from "p-limit";
 import { z } from "zod";
 import type { Context, Store } from "../base/context.ts";
 import { messageOf, Unavailable } from "../base/errors.ts";
 import type { SiebelTarget } from "./settings.ts";
 import { LOGIN_REFUSED } from "./siebel.ts";
-import { Gate } from "./waiting.ts";
 
 const MOST_FAILURES = 3;
 const STORE_NAME = "siebel-logins";
@@ -34,10 +34,9 @@ export class Logins {
   readonly #store: Store;
   readonly #context: Context;
   /** Each login under way may yet fail. After a refusal they go one at a time, until one works. */
-  readonly #gate = new Gate(() => (this.#doubted ? 1 : MOST_FAILURES));
+  readonly #limit = pLimit(MOST_FAILURES);
   #credentials: string;
   #failures = 0;
-  #doubted = false;
   #refusal: string | undefined;
   /** Reads and writes of the store, in order. It never rejects. */
   #stored: Promise<void> = Promise.resolve();
@@ -61,19 +60,19 @@ export class Logins {
 
   /** Runs a call that has no session token, and so makes Siebel check the password. */
   attempt<T>(call: () => Promise<T>): Promise<T> {
-    return this.#gate.run(call);
+    return this.#limit(call);
   }
 
   async accepted(used: SiebelTarget): Promise<void> {
-    if (!this.#doubted || this.#refusal || credentialsOf(used) !== this.#credentials) return;
-    this.#doubted = false;
+    if (this.#limit.concurrency > 1 || this.#refusal || credentialsOf(used) !== this.#credentials) return;
+    this.#limit.concurrency = MOST_FAILURES;
     this.#failures = 0;
     await this.#inOrder(() => this.#save());
   }
 
   async refused(used: SiebelTarget, cause: string): Promise<void> {
     if (credentialsOf(used) !== this.#credentials) return;
-    this.#doubted = true;
+    this.#limit.concurrency = 1;
     this.#failures += 1;
     this.#stop(cause);
     await this.#inOrder(() => this.#save(cause));
@@ -111,7 +110,7 @@ export class Logins {
   async #load(): Promise<void> {
     const saved = savedFailures.safeParse(await this.#store.read(STORE_NAME)).data;
     if (!saved) return;
-    this.#doubted = true;
+    this.#limit.concurrency = 1;
     if (saved.mark !== (await markOf(this.#credentials, saved.salt))) return;
     this.#failures = saved.failures;
     if (saved.failures >= MOST_FAILURES) this.#stop(saved.cause);

@@ -8,7 +8,9 @@ import { classify, type Fault, type FaultKind } from "./faults.ts";
 import type { Operation } from "./requests.ts";
 
 export type HttpReply = { status: number; contentType: string; bytes: Buffer };
-export type Reply = ({ kind: "done"; output: XmlElement } | Fault) & { token?: string };
+export type Reply = ({ kind: "done"; output: XmlElement } | Fault | { kind: "timeout"; cause: string }) & {
+  token?: string;
+};
 
 /** `content` is what the `_Input` element held. */
 export type Sent = { operation: Operation; content: string };

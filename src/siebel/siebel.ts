@@ -10,10 +10,18 @@ export class NoSuchActivity extends Error {}
 /** How the message of a refused login begins. A destination's health keeps only the message. */
 export const LOGIN_REFUSED = "Siebel refused the login";
 
+/** In the message of a call that timed out while Siebel answered others. A file keeps only the message. */
+export const NO_ANSWER = "it answers other calls but not this one";
+
 /** What the workflow asks of Siebel. A call throws Unavailable for an outage or a refused login. */
 export interface Siebel {
-  /** Updates of one MediaURL reach Siebel in the order of the calls. One that is aborted before it is sent never goes. */
-  update(update: TaskUpdate, call: Call): Promise<void>;
+  /** Calls that can be under way at once, and updates in one call. */
+  limits(): { sessions: number; batchSize: number };
+  /**
+   * Updates of one MediaURL reach Siebel in the order of the calls. One that is aborted before it is sent never goes.
+   * With `alone`, it joins no batch.
+   */
+  update(update: TaskUpdate, call: Call & { alone?: boolean | undefined }): Promise<void>;
   /** Undefined only when Siebel answered that it has no such record. */
   queryById(mediaUrl: string, call: Call): Promise<SiebelRecord | undefined>;
   /** Throws unless Siebel gave the whole list. */

@@ -10,47 +10,54 @@ const LINGER_MS = 20;
 /** With the delays of `#retryLater`, about 15 s. */
 const MOST_CONFLICTS = 13;
 
-type Row = {
+type QueuedUpdate = {
   update: TaskUpdate;
   signal: AbortSignal;
   resolve: () => void;
   reject: (error: unknown) => void;
   conflicts: number;
+  alone: boolean;
   /** The next update of the same MediaURL, which waits for this one. */
-  next?: Row;
+  next?: QueuedUpdate;
 };
 
 /** `updates` is called just before each send, and throws if none is wanted any more. */
 export type SendUpdates = (updates: () => TaskUpdate[]) => Promise<Reply>;
-type Limits = () => { batchSize: number; concurrency: number };
+type BatchLimits = () => { batchSize: number; concurrency: number };
 
 export class UpdateQueue {
   readonly #send: SendUpdates;
-  readonly #limits: Limits;
+  readonly #limits: BatchLimits;
   readonly #clock: Clock;
-  readonly #lastOf = new Map<string, Row>();
-  readonly #ready: Row[] = [];
-  /** Parts of failed batches. They go first, and take in no new rows. */
-  readonly #retries: Row[][] = [];
+  readonly #lastOf = new Map<string, QueuedUpdate>();
+  readonly #ready: QueuedUpdate[] = [];
+  /** Parts of failed batches, and rows that go alone. They take in no new rows. */
+  readonly #retries: QueuedUpdate[][] = [];
   #inFlight = 0;
+  #retriesInFlight = 0;
   #pumpDue = false;
   #cancelLinger: (() => void) | undefined;
 
-  constructor(send: SendUpdates, limits: Limits, clock: Clock) {
+  constructor(send: SendUpdates, limits: BatchLimits, clock: Clock) {
     this.#send = send;
     this.#limits = limits;
     this.#clock = clock;
   }
 
-  add(update: TaskUpdate, signal: AbortSignal): Promise<void> {
+  add(update: TaskUpdate, signal: AbortSignal, alone: boolean): Promise<void> {
     return new Promise((resolve, reject) => {
-      const row: Row = { update, signal, resolve, reject, conflicts: 0 };
+      const row: QueuedUpdate = { update, signal, resolve, reject, conflicts: 0, alone };
       const before = this.#lastOf.get(update.MediaURL);
       this.#lastOf.set(update.MediaURL, row);
       if (before) before.next = row;
-      else this.#ready.push(row);
+      else this.#enqueue(row);
       this.#pumpSoon();
     });
+  }
+
+  #enqueue(row: QueuedUpdate): void {
+    if (row.alone) this.#retries.push([row]);
+    else this.#ready.push(row);
   }
 
   /** What is added in one turn of the event loop travels together. */
@@ -67,9 +74,12 @@ export class UpdateQueue {
     const { batchSize, concurrency } = this.#limits();
     while (this.#inFlight < concurrency) {
       const due = lingered || this.#inFlight === 0 || this.#ready.length >= batchSize;
-      const batch = this.#retries.shift() ?? (due ? this.#ready.splice(0, batchSize) : []);
+      // Any retry may hang, so they leave a session to the other rows.
+      const retry = this.#retriesInFlight < Math.max(1, concurrency - 1) ? this.#retries.shift() : undefined;
+      const batch = retry ?? (due ? this.#ready.splice(0, batchSize) : []);
       if (batch.length === 0) break;
-      void this.#run(batch);
+      if (retry) this.#retriesInFlight += 1;
+      void this.#run(batch).then(() => retry && (this.#retriesInFlight -= 1));
     }
     if (lingered || this.#ready.length === 0) {
       this.#cancelLinger?.();
@@ -79,7 +89,7 @@ export class UpdateQueue {
     }
   }
 
-  async #run(batch: Row[]): Promise<void> {
+  async #run(batch: QueuedUpdate[]): Promise<void> {
     let rows = batch;
     const stillWanted = () => {
       for (const row of rows) if (row.signal.aborted) this.#fail([row], row.signal.reason);
@@ -99,10 +109,13 @@ export class UpdateQueue {
     this.#pumpSoon();
   }
 
-  #settle(rows: Row[], reply: Reply): void {
+  #settle(rows: QueuedUpdate[], reply: Reply): void {
     const [row] = rows;
     if (reply.kind === "done") {
       for (const each of rows) this.#release(each).resolve();
+    } else if (rows.length > 1 && reply.kind === "timeout") {
+      // Halving would cost the locked row's neighbours one more time-out at each cut.
+      this.#retries.push(...rows.map((each) => [each]));
     } else if (rows.length > 1) {
       const half = Math.ceil(rows.length / 2);
       this.#retries.push(rows.slice(0, half), rows.slice(half));
@@ -114,14 +127,14 @@ export class UpdateQueue {
     }
   }
 
-  #retryLater(row: Row): void {
+  #retryLater(row: QueuedUpdate): void {
     this.#clock.after(backoff(row.conflicts, 50, 2000), () => {
       this.#retries.push([row]);
       this.#pumpSoon();
     });
   }
 
-  #fail(rows: Row[], error: unknown): void {
+  #fail(rows: QueuedUpdate[], error: unknown): void {
     for (const row of rows) this.#release(row).reject(error);
   }
 
@@ -130,8 +143,8 @@ export class UpdateQueue {
     while (this.#ready.length > 0) this.#fail(this.#ready.splice(0), error);
   }
 
-  #release(row: Row): Row {
-    if (row.next) this.#ready.push(row.next);
+  #release(row: QueuedUpdate): QueuedUpdate {
+    if (row.next) this.#enqueue(row.next);
     else this.#lastOf.delete(row.update.MediaURL);
     return row;
   }

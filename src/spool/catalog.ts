@@ -7,12 +7,12 @@ import type { State } from "./states.ts";
 /** Since `at`, things may have happened to the event that its file does not show. */
 export type Unverified = { readonly cause: "start" | "hand"; readonly at: number };
 
-/** All that memory holds of an event's file. */
+/** An event's one record in memory. The scheduler and the event's type keep their own fields on it. */
 export type Entry = Name & {
   group: string;
   state: State;
   unverified: Unverified | undefined;
-  /** The file's content, while a worker runs it. */
+  /** The file's content, while it runs. */
   open: EventFile | undefined;
   /** It could not be read, or is not ours: it holds up no later event of its key. */
   ignored: boolean;

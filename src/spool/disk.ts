@@ -21,11 +21,26 @@ export interface Disk {
   makeFolder(path: string): Promise<void>;
   syncFolder(path: string): Promise<void>;
   freeBytes(path: string): Promise<number>;
+  /** Throws unless this process may make and rename files in the folder. */
+  checkWritable(folder: string): Promise<void>;
+}
+
+/** One part of the spool takes no files, while the rest works. `destination` names it. */
+export class SpoolUnavailable extends DiskFault {
+  readonly code = "UNAVAILABLE";
+  readonly destination: string;
+
+  constructor(destination: string, message: string) {
+    super(message);
+    this.destination = destination;
+  }
 }
 
 export const isMissing = (error: unknown): boolean => codeOf(error) === "ENOENT";
 /** The fault of one path, not of the disk. */
 export const isClosed = (error: unknown): boolean => codeOf(error) === "EACCES" || codeOf(error) === "ELOOP";
+export const isReadOnly = (error: unknown): boolean =>
+  isClosed(error) || codeOf(error) === "EPERM" || codeOf(error) === "EROFS";
 
 /** What a virus scanner or an indexer on Windows causes for a moment by holding a file open. */
 const PASSING = new Set<unknown>(["EPERM", "EBUSY"]);
@@ -60,6 +75,7 @@ export function guardDisk(disk: Disk, clock: Clock): Disk {
     makeFolder: guard(disk.makeFolder.bind(disk)),
     syncFolder: guard(disk.syncFolder.bind(disk)),
     freeBytes: guard(disk.freeBytes.bind(disk)),
+    checkWritable: guard(disk.checkWritable.bind(disk), () => false),
   };
 }
 

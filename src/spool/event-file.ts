@@ -24,14 +24,16 @@ export class Unreadable extends Error {}
 /** The file is for another release, or another kind of run, and is left untouched. */
 export class NotOurs extends Error {}
 
-/** The facts that the spool and the worker write, for every kind of event. */
-export type RunFact = { at?: string } & (
-  | { fact: "strike"; strike: 1 | 2 }
-  /** The strikes no longer count: it ran to a safe point, or an administrator requeued it. */
-  | { fact: "cleared" }
-  | { fact: "requeued" }
-  | { fact: "error"; step: string; cause: string; state: "error" | "paused"; nextTry: string }
-);
+/** The facts that the spool and the scheduler write, for every kind of event. */
+export type RunFact = { at?: string } &
+  /** `cause` is absent when the whole daemon died. */
+  (
+    | { fact: "strike"; strike: 1 | 2; step?: string; cause?: string }
+    /** The strikes no longer count: it ran to a safe point, or an administrator requeued it. */
+    | { fact: "cleared" }
+    | { fact: "requeued" }
+    | { fact: "error"; step: string; cause: string; state: "error" | "paused"; nextTry: string }
+  );
 
 export function strikesOf({ facts }: EventFile): number {
   const last = (facts as RunFact[]).findLast(({ fact }) => ["strike", "cleared", "requeued"].includes(fact));

@@ -78,7 +78,7 @@ export function isDropName(text: string): boolean {
 /** Sorts after the id of every event that was received before `time`, and before all others. */
 export const idAt = (time: number): string => new Date(Math.max(0, time)).toISOString().replace(/[-:.Z]/g, "");
 
-export const oldestFirst = (a: Name, b: Name): number => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
+export const oldestFirst = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
 
 export function receivedAt(id: string): number {
   const part = (start: number, end: number) => Number(id.slice(start, end));

@@ -1,6 +1,6 @@
 // Calls that wait for the device go to the thread pool. Those that the page cache answers stay on this thread, where
 // they cost less than the hand-over would.
-import { closeSync, constants, fstatSync, fsync, open, openSync, readSync, renameSync } from "node:fs";
+import { accessSync, closeSync, constants, fstatSync, fsync, open, openSync, readSync, renameSync } from "node:fs";
 import { statSync, unlink, writeFileSync } from "node:fs";
 import { opendir, readdir, statfs } from "node:fs/promises";
 import { promisify } from "node:util";
@@ -71,4 +71,5 @@ export const realDisk: Disk = {
     const { bavail, bsize } = await statfs(path);
     return bavail * bsize;
   },
+  checkWritable: async (folder) => accessSync(folder, constants.W_OK | constants.X_OK),
 };

@@ -112,21 +112,21 @@ export class Reconciler {
     const spool = this.#spool;
     const path = this.#pathOf(place);
     const group = place.group || DEFAULT_GROUP;
-    return spool.locked(name.key, async () => {
+    return spool.withKey(name.key, async (tx) => {
       const known = spool.catalog.get(name.id);
       const there = await spool.disk.stat(path);
-      if (known && spool.pathOf(known) === path) return void (there || (await spool.locate(known)));
+      if (known && spool.pathOf(known) === path) return void (there || (await tx.locate(known)));
       if (!there || there.isFolder) return;
       if (known && (await spool.disk.stat(spool.pathOf(known)))) {
-        if (!(await this.#beats(path, state, known))) return spool.setAside(known, group, path);
-        await spool.setAside(known, known.group, spool.pathOf(known));
+        if (!(await this.#beats(path, state, known))) return tx.setAside(known, group, path);
+        await tx.setAside(known, known.group, spool.pathOf(known));
       }
       const entry = known ?? newEntry(name, group, state);
       if (spool.pathOf(entry, state, group) !== path) {
         await spool.makeGroup(group);
         await spool.disk.rename(path, spool.pathOf(entry, state, group));
       }
-      spool.foundByHand(entry, group, state);
+      tx.foundByHand(entry, group, state);
     });
   }
 

@@ -1,6 +1,8 @@
 import type { Context } from "../base/context.ts";
-import { DiskFault } from "../base/errors.ts";
-import type { Disk } from "./disk.ts";
+import { SpoolUnavailable, type Disk } from "./disk.ts";
+
+/** Free space above the reserve, as a destination. */
+export const DISK = "disk";
 
 const MEASURE_EVERY = 1000;
 const MEGABYTE = 2 ** 20;
@@ -37,6 +39,7 @@ export class Reserve {
   }
 
   async demand(): Promise<void> {
-    if (await this.isLow()) throw new DiskFault(`the spool's disk has less than ${this.#megabytes} MB free`);
+    if (await this.isLow())
+      throw new SpoolUnavailable(DISK, `the spool's disk has less than ${this.#megabytes} MB free`);
   }
 }

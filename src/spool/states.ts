@@ -13,25 +13,22 @@ export const STATES = [
 ] as const;
 export type State = (typeof STATES)[number];
 
-const QUEUED: State[] = ["evt", "retry.evt"];
-const AFTER_RUNNING: State[] = ["waiting", "error", "paused", "hold"];
-
 /** Every rename that evtspool itself makes. An administrator may make any other. */
-const MOVES: Record<State, State[]> = {
-  /** Ready to run. The worker takes it when its group has its turn and its destination is up. */
-  evt: ["xevt", "hold"],
-  /** Running. The worker moves it on when its steps end; found at start, it gets a strike. */
-  xevt: [...AFTER_RUNNING, ...QUEUED],
-  /** Holds no worker. An outcome, a removal, room at the router or its time wakes it. */
-  waiting: [...QUEUED, "hold"],
-  /** A step failed. The worker requeues it after a backoff, or gives up on a file that stays unreadable. */
-  error: [...QUEUED, "failed", "hold"],
-  /** Its destination went down. The worker requeues it after a backoff or when the destination answers. */
-  paused: [...QUEUED, "hold"],
-  /** Has a strike. The worker runs it first, and alone. */
-  "retry.evt": ["retry.xevt", "evt", "hold"],
-  /** Running alone. Found at start, it is to blame. */
-  "retry.xevt": [...AFTER_RUNNING, ...QUEUED, "crash"],
+export const MOVES: Record<State, State[]> = {
+  /** Ready to run. The scheduler starts it when its destination admits it. */
+  evt: ["xevt", "waiting", "error", "hold"],
+  /** Running. The scheduler moves it on when its steps end. It gets a strike if the daemon or its thread dies. */
+  xevt: ["evt", "waiting", "error", "paused", "retry.evt", "hold"],
+  /** Holds nothing. An outcome, a removal, capacity at the router or its time moves it on. */
+  waiting: ["evt", "xevt", "error", "paused", "retry.evt", "retry.xevt", "hold"],
+  /** A step failed. The scheduler requeues it after a backoff, or gives up on a file that stays unreadable. */
+  error: ["evt", "retry.evt", "failed", "hold"],
+  /** Its destination went down. The scheduler requeues it after a backoff or when the destination answers. */
+  paused: ["evt", "retry.evt", "hold"],
+  /** A suspect: it has one strike. evtspool's own calls for it are made under this name. */
+  "retry.evt": ["retry.xevt", "waiting", "error", "paused", "hold"],
+  /** The one suspect whose site code runs now. It is to blame if the daemon or its thread dies. */
+  "retry.xevt": ["retry.evt", "error", "paused", "crash", "hold"],
   /** Parked: only an administrator or a removal moves these on. */
   crash: ["evt", "hold"],
   failed: ["evt", "hold"],

@@ -1,4 +1,5 @@
 // A task's next step, as a pure function of its state and of the little that only this run can know.
+import type { Wait } from "../scheduler/event-type.ts";
 import { isFinal, STATUS, type Status } from "../task/status.ts";
 import { hasEnded, type TaskState } from "./task-state.ts";
 
@@ -12,27 +13,31 @@ export type Situation = {
   routerKnows: boolean;
   /** The names of its group's steps. */
   steps: readonly string[];
-  /** The earliest times for a submit, a find and another cancel. */
-  submitAt: number;
+  /** The earliest times for a submit (as the task asks, and after a return), a find and another cancel. */
+  startAt: number;
+  resubmitAt: number;
   findAt: number;
   cancelAt: number;
 };
 
-export type Result = "routed" | "removed" | "refused" | "settled";
+export type TaskResult = "routed" | "removed" | "refused" | "settled";
 
-export type Action =
-  | { do: "queryStatus" | "find" | "submit" }
+export type Decision =
+  | { do: "queryStatus" }
+  | { do: "find" | "submit" }
   | { do: "resume" | "cancel"; reference: string }
   | { do: "updateStatus"; status: Status }
   | { do: "step"; name: string }
-  | { do: "wait"; for: "agent" | "time"; until?: number }
-  | { do: "finish"; result: Result; status: string };
+  | { do: "wait"; wait: Wait }
+  | { do: "finish"; result: TaskResult; status: string };
 
-export function decide(taskState: TaskState, situation: Situation): Action {
-  const { attempt, settled } = taskState;
+const wait = (reason: Wait): Decision => ({ do: "wait", wait: reason });
+
+export function decide(state: TaskState, situation: Situation): Decision {
+  const { attempt, settled } = state;
   const { reference } = attempt;
   const held = reference !== undefined && !hasEnded(attempt);
-  const end = (result: Result, status: Status): Action =>
+  const end = (result: TaskResult, status: Status): Decision =>
     attempt.status === status ? { do: "finish", result, status } : { do: "updateStatus", status };
 
   if (settled !== undefined) {
@@ -44,38 +49,40 @@ export function decide(taskState: TaskState, situation: Situation): Action {
       ? end("routed", STATUS.routed)
       : follow(reference, situation);
   }
-  if (taskState.removal) {
+  if (state.removal) {
     if (held) return situation.now < situation.cancelAt ? follow(reference, situation) : { do: "cancel", reference };
     return situation.mustFind && !hasEnded(attempt) ? find(situation) : end("removed", STATUS.canceled);
   }
   if (attempt.failed !== undefined) return end("refused", STATUS.failed);
   if (attempt.status !== STATUS.routing) return { do: "updateStatus", status: STATUS.routing };
   if (reference !== undefined) return follow(reference, situation);
-  const name = situation.steps.find((step) => !taskState.stepsDone.includes(step));
+  const name = situation.steps.find((step) => !state.stepsDone.includes(step));
   // Steps that were added to the group after a submit are not made up for.
-  if (name !== undefined && !attempt.begun && taskState.returns === 0) return { do: "step", name };
-  if (situation.now < situation.submitAt) return { do: "wait", for: "time", until: situation.submitAt };
+  if (name !== undefined && !attempt.begun && state.returns === 0) return { do: "step", name };
+  const { now, startAt, resubmitAt } = situation;
+  if (now < startAt) return wait({ for: "time", of: "start", until: startAt });
+  if (now < resubmitAt) return wait({ for: "time", of: "backoff", until: resubmitAt });
   return situation.mustFind ? find(situation) : { do: "submit" };
 }
 
-function find({ now, findAt }: Situation): Action {
-  return now < findAt ? { do: "wait", for: "time", until: findAt } : { do: "find" };
+function find({ now, findAt }: Situation): Decision {
+  return now < findAt ? wait({ for: "time", of: "find", until: findAt }) : { do: "find" };
 }
 
 /** The router holds the ticket. Without a reference, it reported before a submit that never came back. */
-function follow(reference: string | undefined, situation: Situation): Action {
-  if (reference === undefined) return situation.mustFind ? find(situation) : { do: "wait", for: "agent" };
+function follow(reference: string | undefined, situation: Situation): Decision {
+  if (reference === undefined) return situation.mustFind ? find(situation) : wait({ for: "agent" });
   if (!situation.routerKnows) return { do: "resume", reference };
-  return { do: "wait", for: "agent", until: situation.now < situation.cancelAt ? situation.cancelAt : undefined };
+  return wait({ for: "agent", until: situation.now < situation.cancelAt ? situation.cancelAt : undefined });
 }
 
 /**
  * Whether Siebel's status ends the task unrouted. A final status that we may have set ourselves does not: the task
  * goes on, and sets it again if it must. `afterOurRemoval`: the task before this one ended at 03.
  */
-export function isSettledBy(taskState: TaskState, status: string, afterOurRemoval: boolean): boolean {
-  if (taskState.bare && taskState.asked === undefined) return status !== STATUS.new && status !== STATUS.routing;
-  if (status === STATUS.routed) return !taskState.mayShowRouted;
-  if (status === STATUS.canceled) return !taskState.removal && (taskState.everUpdated || !afterOurRemoval);
-  return isFinal(status) && taskState.attempt.failed === undefined;
+export function isSettledBy(state: TaskState, status: string, afterOurRemoval: boolean): boolean {
+  if (state.bare && state.asked === undefined) return status !== STATUS.new && status !== STATUS.routing;
+  if (status === STATUS.routed) return !state.mayShowRouted;
+  if (status === STATUS.canceled) return !state.removal && (state.everUpdated || !afterOurRemoval);
+  return isFinal(status) && state.attempt.failed === undefined;
 }

@@ -1,10 +1,10 @@
-import addressparser from "nodemailer/lib/addressparser";
 import { z } from "zod";
 import type { Call } from "../base/context.ts";
-import { loadFunction } from "../base/modules.ts";
 import { filePath } from "../config/values.ts";
+import type { SiteModule } from "../scheduler/thread/messages.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
-import { foldText, TASK_FIELDS, type Task, type TaskField } from "../task/task.ts";
+import { ruleMatcher } from "../task/matching.ts";
+import { TASK_FIELDS, type Task } from "../task/task.ts";
 
 /** The default export of a step module. Returned fields are merged into the task. */
 export type Step = (task: Task, call: Call) => Promise<Partial<Omit<Task, "MediaURL">> | void>;
@@ -44,67 +44,33 @@ export function distinctNames(groups: { name: string }[], context: z.RefinementC
   if (index >= 0) context.addIssue({ code: "custom", path: [index, "name"], message });
 }
 
-export type Group = { name: string; scriptSelector: string; steps: Map<string, Step>; stepNames: string[] };
+export type Group = { name: string; scriptSelector: string; steps: Map<string, SiteModule>; stepNames: string[] };
 
 export type Groups = {
   /** Those in the config, and "default". */
   names: string[];
+  modules: SiteModule[];
   /** The first group whose rules match. */
   choose(task: Task): string;
   /** A folder that is not in the config is treated like "default". */
   get(name: string): Group;
 };
 
-/** `*` stands for any text. Takes linear time, which a regular expression would not promise. */
-function globMatches(parts: string[], text: string): boolean {
-  const [first = "", ...rest] = parts;
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const part of rest) {
-    const found = text.indexOf(part, at);
-    if (found < 0) return false;
-    at = found + part.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
-}
-
-/** A field as a whole and, for senders and recipients, each address in it. */
-function readings(task: Task, field: TaskField): string[] {
-  const value = task[field] ?? "";
-  const listed = (field === "Sender" || field === "Destination") && /[<,;(\s]/.test(value);
-  const addresses = listed ? addressparser(value, { flatten: true }).map(({ address }) => address) : [];
-  return [value, ...addresses.filter(Boolean)].map(foldText);
-}
-
 export function groupChooser(settings: Pick<GroupSettings, "name" | "match">[]): (task: Task) => string {
-  const rules = settings.flatMap(({ name, match }) => {
-    const tests = Object.entries(match ?? {}).map(([field, globs]) => ({
-      field: field as TaskField,
-      globs: globs.map((glob) => foldText(glob).split("*")),
-    }));
-    return match ? [{ name, tests }] : [];
-  });
-  return (task) => {
-    const known: Partial<Record<TaskField, string[]>> = {};
-    const passes = ({ field, globs }: { field: TaskField; globs: string[][] }) =>
-      (known[field] ??= readings(task, field)).some((text) => globs.some((parts) => globMatches(parts, text)));
-    return rules.find(({ tests }) => tests.every(passes))?.name ?? DEFAULT_GROUP;
-  };
+  const firstMatch = ruleMatcher(settings);
+  return (task) => firstMatch(task)?.name ?? DEFAULT_GROUP;
 }
 
-/** Imports the step modules. Throws UserError. */
-export async function loadGroups(settings: GroupSettings[]): Promise<Groups> {
+export function createGroups(settings: GroupSettings[]): Groups {
   const fallback: Group = { name: DEFAULT_GROUP, scriptSelector: DEFAULT_GROUP, steps: new Map(), stepNames: [] };
   const groups = new Map([[DEFAULT_GROUP, fallback]]);
   for (const { name, scriptSelector = name, steps: modules } of settings) {
-    const steps = new Map<string, Step>();
-    for (const step of modules) steps.set(step.name, await loadFunction<Step>(step.path, `step of group ${name}`));
+    const steps = new Map(modules.map((step) => [step.name, { path: step.path, role: `step of group ${name}` }]));
     groups.set(name, { name, scriptSelector, steps, stepNames: [...steps.keys()] });
   }
   return {
     names: [...groups.keys()],
+    modules: [...groups.values()].flatMap(({ steps }) => [...steps.values()]),
     choose: groupChooser(settings),
     get: (name) => groups.get(name) ?? groups.get(DEFAULT_GROUP) ?? fallback,
   };

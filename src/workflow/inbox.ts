@@ -1,4 +1,13 @@
-import type { Task } from "../task/task.ts";
+import type { Log } from "../base/log.ts";
+import type { Entry } from "../spool/catalog.ts";
+import { DEFAULT_GROUP } from "../spool/layout.ts";
+import { encodeKey, TASK } from "../spool/names.ts";
+import type { Spool } from "../spool/spool.ts";
+import { isParked } from "../spool/states.ts";
+import { Gone, type Transaction } from "../spool/transaction.ts";
+import { bareTask, type Task } from "../task/task.ts";
+import { tryReadTask, type TaskFile } from "./task-record.ts";
+import { isClosing, type TaskBody, type TaskFact } from "./task-state.ts";
 
 export type Origin = {
   source?: string;
@@ -8,9 +17,83 @@ export type Origin = {
   stale?: boolean;
 };
 
-/** Where every source hands in its tasks. Both calls resolve once on disk, or throw DiskFault. */
-export interface Inbox {
-  /** Calls about one MediaURL take effect in their order. */
-  accept(task: Task, origin?: Origin): Promise<"stored" | "repeat">;
-  remove(mediaUrl: string, origin?: Origin): Promise<void>;
+export type Inbox = Pick<TaskInbox, "accept" | "remove">;
+
+export type InboxParts = {
+  spool: Spool;
+  log: Log;
+  chooseGroup(task: Task): string;
+  /** Both are left out when no scheduler runs. */
+  onRepeat?(entry: Entry): void;
+  onRemoval?(entry: Entry): void;
+};
+
+/** Every source hands in its tasks here. Calls take effect in order, and resolve once on disk or throw DiskFault. */
+export class TaskInbox {
+  readonly #parts: InboxParts;
+
+  constructor(parts: InboxParts) {
+    this.#parts = parts;
+  }
+
+  accept(task: Task, origin: Origin = {}): Promise<"stored" | "repeat"> {
+    return this.#withLatest(task.MediaURL, async (tx, latest) => {
+      if (!latest || isClosing(latest.state)) {
+        await this.store(tx, task, origin);
+        return "stored";
+      }
+      // evtspool synced the file when it made it, but one put here by hand may be in memory alone.
+      if (latest.entry.unverified) await tx.append(latest.entry, latest.file, [], true);
+      this.#parts.log.info("The task is already under way.", { task: task.MediaURL, group: latest.entry.group });
+      this.#parts.onRepeat?.(latest.entry);
+      return "repeat";
+    });
+  }
+
+  remove(mediaUrl: string, { source = "api" }: Origin = {}): Promise<void> {
+    const { log } = this.#parts;
+    const removal: TaskFact = { fact: "removal", source };
+    return this.#withLatest(mediaUrl, async (tx, latest) => {
+      if (latest) {
+        const { entry, file, state } = latest;
+        // On a parked file, a new removal line is what wakes it after a crash just here.
+        await tx.append(entry, file, state.removal && !isParked(entry.state) ? [] : [removal], true);
+        if (isParked(entry.state)) await tx.move(entry, "evt");
+        else this.#parts.onRemoval?.(entry);
+      } else {
+        const body: TaskBody = { source, task: bareTask(mediaUrl), bare: true };
+        await tx.create({ kind: TASK, key: mediaUrl, group: DEFAULT_GROUP, body, facts: [removal], urgent: true });
+      }
+      log.info("Removal accepted.", { task: mediaUrl, source });
+    });
+  }
+
+  /** Makes the task's file. */
+  async store(
+    tx: Transaction,
+    task: Task,
+    { source = "api", group = this.#parts.chooseGroup(task), stale }: Origin,
+  ): Promise<void> {
+    const body: TaskBody = { source, task, ...(stale && { stale }) };
+    await tx.create({ kind: TASK, key: task.MediaURL, group, body });
+    this.#parts.log.info("Task accepted.", { task: task.MediaURL, group, source });
+  }
+
+  /** Gives `action` the task's newest file that can be read. */
+  #withLatest<T>(mediaUrl: string, action: (tx: Transaction, latest: TaskFile | undefined) => Promise<T>): Promise<T> {
+    const { spool } = this.#parts;
+    const key = encodeKey(TASK, mediaUrl);
+    return spool.withKey(key, async (tx) => {
+      for (const entry of spool.catalog.byKey(key).toReversed()) {
+        const task = await tryReadTask(tx, entry);
+        try {
+          if (task) return await action(tx, task);
+          entry.ignored = true;
+        } catch (error) {
+          if (!(error instanceof Gone)) throw error;
+        }
+      }
+      return action(tx, undefined);
+    });
+  }
 }

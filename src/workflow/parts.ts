@@ -1,10 +1,11 @@
 import type { Context } from "../base/context.ts";
+import type { Scheduler } from "../scheduler/scheduler.ts";
+import type { WorkerSettings } from "../scheduler/settings.ts";
+import type { SiteCode } from "../scheduler/thread/threads.ts";
 import type { Siebel } from "../siebel/siebel.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { Status } from "../task/status.ts";
 import type { Task } from "../task/task.ts";
-import type { WorkerSettings } from "../scheduler/settings.ts";
-import type { Scheduler } from "../scheduler/scheduler.ts";
 import type { Groups } from "./groups.ts";
 
 /** The names of the two destinations that every task calls. */
@@ -19,6 +20,7 @@ export type Parts = Context & {
   spool: Spool;
   scheduler: Scheduler;
   siebel: Siebel;
+  siteCode: SiteCode;
   /** Replaced when the config is reloaded. */
   groups: Groups;
   timeZone: string;

@@ -1,50 +1,45 @@
 // What the workflow does after a start, while intake and the scheduler are already going.
 import { backoff, sleep } from "../base/clock.ts";
+import type { Call } from "../base/context.ts";
 import { forEachGently } from "../base/each.ts";
-import { isUnavailable, messageOf } from "../base/errors.ts";
+import { DiskFault, isUnavailable, messageOf } from "../base/errors.ts";
 import type { Router } from "../routers/router.ts";
-import type { Entry } from "../spool/catalog.ts";
 import type { EventFile, RunFact } from "../spool/event-file.ts";
-import { TASK } from "../spool/names.ts";
 import { isParked } from "../spool/states.ts";
+import { Gone, type Transaction } from "../spool/transaction.ts";
 import { SIEBEL, type Parts } from "./parts.ts";
-import { hasEnded, tryReadTask, type TaskFact, type TaskFile } from "./task-state.ts";
-import type { TaskEvents } from "./task-events.ts";
+import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
+import { hasEnded, type TaskFact } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
-/** The router starts offering after this, even if the snapshot has not vouched for its queue yet. */
-const SNAPSHOT_PATIENCE = 2000;
+/** The router starts offering after this, even if its queues are not whole yet. */
+const PATIENCE = 2000;
+const LOOK_EVERY = 50;
 
-export type RecoveryParts = Parts & { router: Router; tickets: Tickets; job: TaskEvents; sync(): Promise<unknown> };
+type RecoveryParts = Parts &
+  Call & { router: Router; tickets: Tickets; left(entry: TaskRecord): void; sync(): unknown };
 
-/** Repeats the snapshot until it succeeds. `onAnswered` is called once Siebel is up, whatever it said. */
-async function snapshotUntilDone(parts: RecoveryParts, signal: AbortSignal, onAnswered: () => void): Promise<void> {
-  const { clock, log, notices, settings, scheduler, siebel } = parts;
+/** Repeats the snapshot until it succeeds. */
+export async function snapshotUntilDone(parts: RecoveryParts): Promise<void> {
+  const { clock, log, notices, settings, scheduler, signal } = parts;
+  const siebel = scheduler.destinations.get(SIEBEL);
   for (let failures = 1, reported = false; !signal.aborted; failures++) {
-    let down = scheduler.destinations.isPaused(SIEBEL);
     try {
-      if (!down) return void (await parts.sync());
+      if (siebel.isUsable) return void (await parts.sync());
     } catch (error) {
       if (signal.aborted) return;
-      down = isUnavailable(error) && (await siebel.probe({ signal }).then(() => false, isUnavailable));
       const message = `The snapshot of Siebel's tasks failed, and is tried again: ${messageOf(error)}`;
       log.warn(message);
-      if (down) scheduler.destinations.failed(SIEBEL, messageOf(error));
-      else if (!reported && !isUnavailable(error)) {
+      if (isUnavailable(error) && (await siebel.failsProbe())) siebel.failed(messageOf(error));
+      else if (!reported) {
         const remedy = "Tasks that are not in the spool stay unrouted until it works. Try: evtspool sync <spool>";
         notices.emit({ type: "trouble", code: "snapshot-failed", message, remedy });
         reported = true;
       }
     }
-    if (!down) onAnswered();
-    const delay = backoff(failures, settings.firstRetry, settings.longestRetry);
-    await (down ? untilUsable(parts, signal) : sleep(clock, delay, signal));
+    if (siebel.isUsable) await sleep(clock, backoff(failures, settings.firstRetry, settings.longestRetry), signal);
+    while (!signal.aborted && !siebel.isUsable) await sleep(clock, 250, signal);
   }
-}
-
-async function untilUsable({ clock, scheduler }: Parts, signal: AbortSignal): Promise<void> {
-  do await sleep(clock, 250, signal);
-  while (!signal.aborted && !scheduler.destinations.isUsable(SIEBEL));
 }
 
 /** The process died between a removal and the rename that it calls for, or the removal came during the second crash. */
@@ -55,62 +50,54 @@ function hasUntriedRemoval({ facts }: EventFile): boolean {
   return last?.fact === "removal";
 }
 
-/** Gives the router back what it holds, decides every waiting file anew, and takes the snapshot. */
-export async function recover(parts: RecoveryParts, inherited: Entry[], signal: AbortSignal): Promise<void> {
-  const { spool, scheduler, router, tickets, job, clock, log } = parts;
-  let onAnswered = () => {};
-  const answered = new Promise<void>((resolve) => (onAnswered = resolve));
-  const snapshot = snapshotUntilDone(parts, signal, onAnswered).finally(onAnswered);
+/** Counts the tickets that the router holds and gives it those that agents have. It needs nothing of Siebel. */
+export async function recoverTickets(parts: RecoveryParts, inherited: TaskRecord[]): Promise<void> {
+  const { spool, scheduler, router, tickets, clock, log, signal } = parts;
+  let resuming = 0;
 
-  /** `look` runs under the lock and says whether to resume, which must not: the router may report from there. */
-  async function visit(entry: Entry, look: (told: TaskFile | undefined) => Promise<boolean>): Promise<boolean> {
-    let toResume: TaskFile | undefined;
-    await scheduler.tend(entry, async () => {
-      const told = await tryReadTask(spool, entry);
-      if (await look(told)) toResume = told;
-    });
-    const reference = toResume?.taskState.attempt.reference;
-    if (!toResume || reference === undefined) return false;
-    const task = toResume.taskState.task.MediaURL;
-    const resumed = tickets.resume(entry, toResume.taskState, reference);
-    await resumed.catch((error) => log.warn(`The router cannot resume it yet: ${messageOf(error)}`, { task }));
-    return true;
+  /** Gives the task if an agent has it. */
+  async function count(tx: Transaction, entry: TaskRecord): Promise<TaskFile | void> {
+    const task = await tryReadTask(tx, entry);
+    if (!task) return scheduler.passOver(entry);
+    const { attempt } = task.state;
+    const held = attempt.reference !== undefined && !hasEnded(attempt);
+    if (held) tickets.hold(entry, task.state);
+    if (isParked(entry.state) && hasUntriedRemoval(task.file)) {
+      // Not waited for, since its folder may be closed.
+      void withKey(entry, async (later) => isParked(entry.state) && later.move(entry, "evt"));
+    }
+    if (held && attempt.routed) return task;
+    if (held && entry.state === "hold") parts.left(entry);
   }
 
-  /** Needs nothing of Siebel. */
-  const countHolding = (entry: Entry) =>
-    visit(entry, async (told) => {
-      if (!told) return (scheduler.passOver(entry), false);
-      const { file, taskState } = told;
-      if (isParked(entry.state) && hasUntriedRemoval(file)) await spool.move(entry, "evt");
-      if (taskState.attempt.reference === undefined || hasEnded(taskState.attempt)) return false;
-      tickets.hold(entry, taskState);
-      if (entry.state === "hold" && !taskState.attempt.routed) job.left(entry);
-      return taskState.attempt.routed !== undefined;
-    });
+  function withKey<T>({ key }: TaskRecord, action: (tx: Transaction) => Promise<T>): Promise<T | undefined> {
+    return scheduler
+      .retryOnDiskFault(() => spool.withKey(key, action))
+      .catch((error) => (error instanceof DiskFault || error instanceof Gone ? undefined : Promise.reject(error)));
+  }
 
-  async function decideWaiting(entry: Entry): Promise<void> {
-    if (entry.state !== "waiting") return;
-    const resumed = await visit(entry, async (told) => {
-      if (told && job.action(entry, told.taskState).do === "resume") return true;
-      await scheduler.decideAnew(entry, told?.file);
-      return false;
-    });
-    if (resumed && !tickets.isWithRouter(entry)) await scheduler.wake(entry);
+  async function visit(entry: TaskRecord): Promise<void> {
+    const state = (await withKey(entry, (tx) => count(tx, entry)))?.state;
+    if (!state) return;
+    resuming++;
+    // Not under the lock, since the router may report from there.
+    void tickets
+      .resume(entry, state, state.attempt.reference ?? "")
+      .catch((error) => log.warn(`The router cannot resume it yet: ${messageOf(error)}`, { task: state.task.MediaURL }))
+      .then(() => resuming--);
   }
 
   // A file in the queue holds a ticket only if it had just been woken. Reading a whole backlog for those is worth it
   // only for a router that must know its load before it starts.
   const needsAll = router.ready !== undefined || router.limits?.inFlight !== undefined;
-  const tasks = inherited.filter(({ kind }) => kind === TASK);
-  const waiting = tasks.filter(({ state }) => state === "waiting");
-  await forEachGently(needsAll ? tasks : tasks.filter(({ state }) => state !== "evt"), countHolding, { signal });
-  const decided = answered.then(() => forEachGently(waiting, decideWaiting, { signal }));
-  const patience = new AbortController();
-  await Promise.race([decided, sleep(clock, waiting.length > 0 ? SNAPSHOT_PATIENCE : 0, patience.signal)]);
-  patience.abort();
-  if (signal.aborted) return;
-  tickets.room.open();
-  router.ready?.();
-  await Promise.all([decided, snapshot]);
+  const pending = inherited.filter(({ state }) => state === "waiting");
+  await forEachGently(needsAll ? inherited : inherited.filter(({ state }) => state !== "evt"), visit, { signal });
+
+  const isPending = ({ run, wait }: TaskRecord) =>
+    run !== undefined || (wait?.for === "admission" && !wait.need.limited);
+  for (const end = clock.elapsed() + PATIENCE; !signal.aborted && clock.elapsed() < end;) {
+    pending.length = pending.findLastIndex(isPending) + 1;
+    if (pending.length + resuming === 0) return;
+    await sleep(clock, LOOK_EVERY, signal);
+  }
 }

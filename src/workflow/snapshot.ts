@@ -3,12 +3,13 @@ import { forEachGently } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
 import type { SiebelRecord } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
+import { SpoolUnavailable } from "../spool/disk.ts";
 import { REMEMBERED } from "../spool/history.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { readMediaUrl, readTask, type Task } from "../task/task.ts";
 import type { Parts } from "./parts.ts";
-import type { TaskInbox } from "./task-inbox.ts";
+import type { TaskInbox } from "./inbox.ts";
 
 /** Files made at once; they share their folder syncs. */
 const WIDTH = 32;
@@ -53,7 +54,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
     const key = encodeKey(TASK, readMediaUrl(record));
     if (!counted.has(key)) result.found++;
     counted.add(key);
-    await spool.locked(key, async () => {
+    await spool.withKey(key, async (tx) => {
       const files = spool.catalog.byKey(key);
       const known = files.find(isReadable);
       if (known) return parts.onKnown?.(known, status);
@@ -62,7 +63,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       const task = readRecord(record, status, timeZone);
       // Too much has finished meanwhile to know that this is not among it.
       const stale = spool.history.count - finishedBefore >= REMEMBERED;
-      await inbox.store(task, { source: "snapshot", stale });
+      await inbox.store(tx, task, { source: "snapshot", stale });
       result.added++;
     });
   }
@@ -73,6 +74,8 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
   for (const status of [STATUS.routing, STATUS.new]) {
     const takeOne = (record: SiebelRecord) =>
       take(record, status).catch((error) => {
+        // A folder that takes no files holds up no task of another.
+        if (error instanceof SpoolUnavailable) return void (failures[0] ??= error);
         if (!(error instanceof BadInput)) throw error;
         const task = typeof record.MediaURL === "string" ? record.MediaURL.trim() : "";
         result.problems.push(`${task || "a record"}: ${error.message}`);

@@ -1,84 +1,100 @@
 import { backoff } from "../base/clock.ts";
 import { BadInput } from "../base/errors.ts";
+import type { Router } from "../routers/router.ts";
+import {
+  LOCAL_STEP,
+  type EventType,
+  type Need,
+  type Next,
+  type NextStep,
+  type StepCall,
+} from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
+import { STATUS } from "../task/status.ts";
 import { readTask, routeTime, TASK_FIELDS, type Task } from "../task/task.ts";
-import type { EventType, Next, Step, StepCall } from "../scheduler/event-type.ts";
-import { decide, type Action } from "./decide.ts";
-import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
-import type { Statuses } from "./statuses.ts";
-import { HOLD_REASON, isClosing, foldTask, tryReadTask, type TaskState, type TaskFact } from "./task-state.ts";
+import { decide, type Decision } from "./decide.ts";
+import { ROUTER, type Parts } from "./parts.ts";
+import { UPDATE, verifiedStatus, VERIFY, type Statuses } from "./statuses.ts";
+import { stateOf, tryReadTask, tryStateOf } from "./task-record.ts";
+import { HOLD_REASON, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** A shorter subject would be found in ordinary words. */
 const SHORTEST_SCRUBBED = 4;
 
-const step = (name: string, needs: string | undefined, run: Step["run"]): Step => ({ type: "step", name, needs, run });
+/** What the router holds is offered to agents through any pause. */
+const RESUME: Need = { destination: "resume", internal: true, unpausable: true, inPlace: true };
+
+type TaskParts = { router: Router; statuses: Statuses; tickets: Tickets; left: (entry: Entry) => void };
+
+const step = (name: string, need: Need, run: NextStep["run"]): NextStep => ({ type: "step", name, need, run });
 
 /** Turns the workflow's decisions into steps for the scheduler. */
 export class TaskEvents implements EventType {
-  readonly needs = SIEBEL;
-  readonly #parts: Parts;
-  readonly #statuses: Statuses;
-  readonly #tickets: Tickets;
   readonly left: (entry: Entry) => void;
+  readonly #parts: Parts;
+  readonly #given: TaskParts;
 
-  constructor(parts: Parts, statuses: Statuses, tickets: Tickets, left: (entry: Entry) => void) {
+  constructor(parts: Parts, given: TaskParts) {
     this.#parts = parts;
-    this.#statuses = statuses;
-    this.#tickets = tickets;
-    this.left = left;
+    this.#given = given;
+    this.left = given.left;
   }
 
-  action(entry: Entry, taskState: TaskState): Action {
-    const { clock, groups, settings, timeZone } = this.#parts;
-    const pause =
-      taskState.refusals === 0 ? 0 : backoff(taskState.refusals, settings.firstRetry, settings.longestRetry);
-    const now = clock.now();
-    // A return that seems to lie ahead means that the clock was set back.
-    const returnedAt = taskState.previous && taskState.previous.at <= now ? taskState.previous.at : 0;
-    return decide(taskState, {
-      now,
-      mustQuery: this.#statuses.mustQuery(entry, taskState),
-      steps: groups.get(entry.group).stepNames,
-      submitAt: Math.max(routeTime(taskState.task, timeZone) ?? 0, returnedAt + pause),
-      ...this.#tickets.situation(entry, taskState),
-    });
+  firstNeed(entry: Entry): Need {
+    return entry.unverified && verifiedStatus(entry) === undefined ? VERIFY : UPDATE;
   }
 
   next(entry: Entry, file: EventFile): Next {
-    const taskState = foldTask(file);
-    const [statuses, tickets] = [this.#statuses, this.#tickets];
-    const twin = this.#twinOf(entry, taskState);
-    if (twin) return step("compare", undefined, () => this.#setOneAside(entry, twin));
-    const action = this.action(entry, taskState);
-    switch (action.do) {
+    const state = stateOf(file);
+    const { router, statuses, tickets } = this.#given;
+    const twin = this.#twinOf(entry, state);
+    if (twin) return step("compare", LOCAL_STEP, () => this.#setOneAside(entry, twin));
+    const decision = this.#decide(entry, state);
+    const scriptSelector = tickets.scriptSelectorOf(entry, state);
+    const atRouter: Need = { destination: ROUTER, siteCode: router.isSiteCode };
+    switch (decision.do) {
       case "queryStatus":
-        return step("QueryTaskById", SIEBEL, (call) => statuses.queryStatus(entry, taskState, call));
+        return step("QueryTaskById", statuses.queryNeed(entry, state, scriptSelector), (call) =>
+          statuses.queryStatus(entry, state, call),
+        );
       case "updateStatus":
-        return step(`UpdateTaskById(${action.status})`, SIEBEL, (call) =>
-          statuses.updateStatus(entry, taskState, action.status, tickets.scriptSelectorOf(entry, taskState), call),
+        return step(`UpdateTaskById(${decision.status})`, statuses.updateNeed(state), (call) =>
+          statuses.updateStatus(entry, state, decision.status, scriptSelector, call),
         );
       case "step":
-        return step(action.name, action.name, (call) => this.#runModule(entry, taskState.task, action.name, call));
+        return step(decision.name, { destination: decision.name, siteCode: true, ownDeadline: true }, (call) =>
+          this.#runModule(entry, state.task, decision.name, call),
+        );
       case "find":
-      case "submit":
-        // A find that only serves a removal or an agent's open task takes up no room.
-        if (!taskState.removal && !taskState.attempt.routed && !tickets.room.admits(entry)) return { type: "wait" };
-        return step(action.do, ROUTER, (call) => tickets[action.do as "find" | "submit"](entry, taskState, call));
+      case "submit": {
+        // A find that only serves a removal or an agent's open task needs no place.
+        const limited = state.removal || state.attempt.routed ? "rate" : "rate and place";
+        return step(decision.do, { ...atRouter, lane: limited, limited }, (call) =>
+          tickets[decision.do](entry, state, call),
+        );
+      }
       case "resume":
-        return step("resume", undefined, ({ record }) => {
-          const { ticket } = taskState.attempt;
-          if (!tickets.wasWithdrawn(ticket)) return tickets.resume(entry, taskState, action.reference);
+        return step("resume", { ...RESUME, siteCode: router.isSiteCode }, ({ record }) => {
+          const { ticket } = state.attempt;
+          if (!tickets.withdrawn.has(ticket)) return tickets.resume(entry, state, decision.reference);
           return record<TaskFact>({ fact: "outcome", ticket, outcome: { type: "returned", reason: HOLD_REASON } });
         });
       case "cancel":
-        return step("cancel", ROUTER, (call) => tickets.cancel(entry, taskState, action.reference, call));
+        return step("cancel", atRouter, (call) => tickets.cancel(entry, state, decision.reference, call));
       case "wait":
-        return { type: "wait", until: action.until, proven: action.for === "agent" };
+        return { type: "wait", wait: decision.wait };
       case "finish":
-        return { type: "done", result: action.result, status: action.status };
+        return { type: "done", result: decision.result, status: decision.status };
     }
+  }
+
+  interruptedStep({ group }: Entry, file: EventFile): string | undefined {
+    const { attempt, stepsDone = [], returns = 0 } = tryStateOf(file) ?? {};
+    if (attempt?.status !== STATUS.routing || attempt.reference !== undefined) return undefined;
+    if (attempt.begun) return "submit";
+    return returns > 0 ? undefined : this.#parts.groups.get(group).stepNames.find((name) => !stepsDone.includes(name));
   }
 
   scrub(message: string, { header }: EventFile): string {
@@ -95,9 +111,28 @@ export class TaskEvents implements EventType {
     return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
   }
 
-  async #runModule(entry: Entry, task: Task, name: string, { signal, record }: StepCall): Promise<void> {
-    const { groups, timeZone } = this.#parts;
-    const returned: unknown = await groups.get(entry.group).steps.get(name)?.({ ...task }, { signal });
+  #decide(entry: Entry, state: TaskState): Decision {
+    const { clock, groups, settings, timeZone } = this.#parts;
+    const pause = state.refusals === 0 ? 0 : backoff(state.refusals, settings.firstRetry, settings.longestRetry);
+    const now = clock.now();
+    // A return that seems to lie ahead means that the clock was set back.
+    const returnedAt = state.previous && state.previous.at <= now ? state.previous.at : 0;
+    return decide(state, {
+      now,
+      mustQuery: this.#given.statuses.mustQuery(entry, state),
+      steps: groups.get(entry.group).stepNames,
+      startAt: routeTime(state.task, timeZone) ?? 0,
+      resubmitAt: returnedAt + pause,
+      ...this.#given.tickets.situation(entry, state),
+    });
+  }
+
+  async #runModule(entry: Entry, task: Task, name: string, { signal, alone, record }: StepCall): Promise<void> {
+    const { groups, siteCode, timeZone } = this.#parts;
+    const module = groups.get(entry.group).steps.get(name);
+    // A reload has taken the step away.
+    if (!module) return;
+    const returned = await siteCode.run(module, task, { name, signal, alone });
     signal.throwIfAborted();
     const changes = Object.entries(typeof returned === "object" ? { ...returned } : {}).filter(
       ([field, value]) => field !== "MediaURL" && TASK_FIELDS.some((each) => each === field) && value !== undefined,
@@ -112,21 +147,21 @@ export class TaskEvents implements EventType {
   }
 
   /** A later file follows a task that is closing. Beside one that is not, it is a second file for the same task. */
-  #twinOf(entry: Entry, taskState: TaskState): Entry | undefined {
+  #twinOf(entry: Entry, state: TaskState): Entry | undefined {
     const { catalog, history } = this.#parts.spool;
-    if (isClosing(taskState)) return undefined;
+    if (isClosing(state)) return undefined;
     return catalog.byKey(entry.key).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
   }
 
   #setOneAside(entry: Entry, twin: Entry): Promise<void> {
     const { spool } = this.#parts;
-    return spool.locked(entry.key, async () => {
-      const taskState = (await tryReadTask(spool, twin))?.taskState;
-      if (!taskState) return void (twin.ignored = true);
-      const loser = twin.open || taskState.everUpdated || isClosing(taskState) ? entry : twin;
-      if (!(await spool.locate(loser))) return;
-      await spool.setAside(loser, loser.group, spool.pathOf(loser));
-      spool.forget(loser);
+    return spool.withKey(entry.key, async (tx) => {
+      const state = (await tryReadTask(tx, twin))?.state;
+      if (!state) return void (twin.ignored = true);
+      const loser = twin.open || state.everUpdated || isClosing(state) ? entry : twin;
+      if (!(await tx.locate(loser))) return;
+      await tx.setAside(loser, loser.group, spool.pathOf(loser));
+      tx.forget(loser);
     });
   }
 }

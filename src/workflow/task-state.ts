@@ -1,10 +1,9 @@
 // What a task's file says, read from its lines alone.
 import { BadInput } from "../base/errors.ts";
 import type { Outcome } from "../routers/router.ts";
-import type { Entry } from "../spool/catalog.ts";
-import { Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
+import { NO_ANSWER } from "../siebel/siebel.ts";
+import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
 import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
-import type { Spool } from "../spool/spool.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
 
@@ -41,11 +40,13 @@ type Returned = Extract<Outcome, { type: "returned" }>;
 /** The reason given for a ticket that was withdrawn because its file was put on hold. */
 export const HOLD_REASON = "HOLD";
 
-/** One try at the router. It ends when the ticket is returned, and the next begins. */
-export type Attempt = {
+/** What the file says of one try at the router. It ends when the ticket is returned, and the next begins. */
+type AttemptFacts = {
   ticket: string;
   /** The status that Siebel has from us since this attempt began. */
   status?: Status;
+  /** Siebel has left a call about it unanswered, and has taken no update since. */
+  unanswered?: boolean;
   /** A submit has begun. */
   begun?: boolean;
   reference?: string;
@@ -69,7 +70,7 @@ export type TaskState = {
   stepsDone: string[];
   removal: boolean;
   outcomes: Outcome[];
-  attempt: Attempt;
+  attempt: AttemptFacts;
   /** When each attempt's submit first began. */
   attemptTimes: (number | undefined)[];
   /** How the attempt before this one ended. */
@@ -81,13 +82,13 @@ export type TaskState = {
   scriptSelector?: string;
 };
 
-function applyOutcome(taskState: TaskState, outcome: Outcome, at: string | undefined): void {
-  const { attempt } = taskState;
-  taskState.outcomes.push(outcome);
+function applyOutcome(state: TaskState, outcome: Outcome, at: string | undefined): void {
+  const { attempt } = state;
+  state.outcomes.push(outcome);
   switch (outcome.type) {
     case "routed":
       attempt.routed = outcome;
-      taskState.mayShowRouted = true;
+      state.mayShowRouted = true;
       return;
     case "closed":
       attempt.closed = true;
@@ -96,50 +97,54 @@ function applyOutcome(taskState: TaskState, outcome: Outcome, at: string | undef
       attempt.failed = outcome.reason;
       return;
     case "returned":
-      taskState.previous = { ticket: attempt.ticket, outcome, at: Date.parse(at ?? "") || 0 };
-      taskState.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : taskState.refusals + 1;
-      taskState.scriptSelector = outcome.scriptSelector || taskState.scriptSelector;
-      taskState.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++taskState.returns + 1}` };
+      state.previous = { ticket: attempt.ticket, outcome, at: Date.parse(at ?? "") || 0 };
+      state.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : state.refusals + 1;
+      state.scriptSelector = outcome.scriptSelector || state.scriptSelector;
+      state.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++state.returns + 1}` };
   }
 }
 
-function apply(taskState: TaskState, fact: TaskFact | RunFact): void {
-  const { attempt } = taskState;
+function apply(state: TaskState, fact: TaskFact | RunFact): void {
+  const { attempt } = state;
   // A submit can resolve after its ticket has already been returned.
   if ("ticket" in fact && fact.ticket !== attempt.ticket) return;
   switch (fact.fact) {
     case "asked":
-      taskState.asked = fact.status;
-      if (fact.status === STATUS.routing && !taskState.everUpdated) taskState.recovered = true;
+      state.asked = fact.status;
+      if (fact.status === STATUS.routing && !state.everUpdated) state.recovered = true;
       // A 00 after our final status is the task opened anew, and belongs to its successor.
       if (fact.status === STATUS.new && attempt.status === STATUS.routing) attempt.status = undefined;
       return;
     case "settled":
-      taskState.settled = fact.status;
+      state.settled = fact.status;
       return;
     case "status":
       attempt.status = fact.status;
-      taskState.everUpdated = true;
-      taskState.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
+      attempt.unanswered = false;
+      state.everUpdated = true;
+      state.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
       return;
     case "step":
-      taskState.stepsDone.push(fact.step);
-      taskState.task = readTask({ ...taskState.task, ...fact.fields }, "UTC");
+      state.stepsDone.push(fact.step);
+      state.task = readTask({ ...state.task, ...fact.fields }, "UTC");
       return;
     case "ticket":
       attempt.begun = true;
-      taskState.attemptTimes[taskState.returns] ??= Date.parse(fact.at ?? "") || undefined;
+      state.attemptTimes[state.returns] ??= Date.parse(fact.at ?? "") || undefined;
       return;
     case "submitted":
       attempt.reference = fact.reference;
       return;
     case "outcome":
-      return applyOutcome(taskState, fact.outcome, fact.at);
+      return applyOutcome(state, fact.outcome, fact.at);
     case "removal":
-      taskState.removal = true;
+      state.removal = true;
       return;
     case "cancel":
       attempt.cancel = fact.answer;
+      return;
+    case "error":
+      attempt.unanswered ||= String(fact.cause).includes(NO_ANSWER);
       return;
     default:
   }
@@ -147,53 +152,53 @@ function apply(taskState: TaskState, fact: TaskFact | RunFact): void {
 
 export const eventIdOf = (ticketId: string): string => ticketId.slice(0, ID_LENGTH);
 
-/** Throws Unreadable. */
-export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">): TaskState {
+function orUnreadable<T>(read: () => T): T {
   try {
-    const task = header.bare ? bareTask(readMediaUrl(header.task)) : readTask(header.task, "UTC");
-    if (header.event.slice(ID_LENGTH + 1) !== encodeKey(TASK, task.MediaURL)) {
-      throw new BadInput("its MediaURL is not the one in its name; put it back, and send a new task as a request");
-    }
-    const taskState: TaskState = {
-      task,
-      bare: Boolean(header.bare),
-      stale: Boolean(header.stale),
-      recovered: task.MCA_RouteStatus === STATUS.routing,
-      everUpdated: false,
-      mayShowRouted: false,
-      stepsDone: [],
-      removal: false,
-      outcomes: [],
-      attempt: { ticket: `${eventIdOf(header.event)}.1` },
-      attemptTimes: [],
-      returns: 0,
-      refusals: 0,
-    };
-    for (const fact of facts) apply(taskState, fact as TaskFact);
-    return taskState;
+    return read();
   } catch (error) {
     throw new Unreadable(error instanceof BadInput ? error.message : "one of its facts lacks a field");
   }
 }
 
-export type TaskFile = { entry: Entry; file: EventFile; taskState: TaskState };
+/** The state after more facts. `before` stays as it is. Throws Unreadable. */
+export function foldMore(before: TaskState, facts: Fact[]): TaskState {
+  const { attempt, outcomes, stepsDone, attemptTimes } = before;
+  const lists = { outcomes: [...outcomes], stepsDone: [...stepsDone], attemptTimes: [...attemptTimes] };
+  const state = { ...before, ...lists, attempt: { ...attempt } };
+  orUnreadable(() => facts.forEach((fact) => apply(state, fact as TaskFact)));
+  return state;
+}
 
-/** Undefined for a file that is gone or cannot be read. Call it under the lock of the entry's key. */
-export async function tryReadTask(spool: Spool, entry: Entry): Promise<TaskFile | undefined> {
-  const file = await spool.tryRead(entry);
-  try {
-    return file && { entry, file, taskState: foldTask(file) };
-  } catch {
-    return undefined;
+/** Throws Unreadable. */
+export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">): TaskState {
+  const task = orUnreadable(() => (header.bare ? bareTask(readMediaUrl(header.task)) : readTask(header.task, "UTC")));
+  if (header.event.slice(ID_LENGTH + 1) !== encodeKey(TASK, task.MediaURL)) {
+    throw new Unreadable("its MediaURL is not the one in its name; put it back, and send a new task as a request");
   }
+  const first: TaskState = {
+    task,
+    bare: Boolean(header.bare),
+    stale: Boolean(header.stale),
+    recovered: task.MCA_RouteStatus === STATUS.routing,
+    everUpdated: false,
+    mayShowRouted: false,
+    stepsDone: [],
+    removal: false,
+    outcomes: [],
+    attempt: { ticket: `${eventIdOf(header.event)}.1` },
+    attemptTimes: [],
+    returns: 0,
+    refusals: 0,
+  };
+  return foldMore(first, facts);
 }
 
 /** The router no longer holds the attempt's ticket, if it ever did. */
-export function hasEnded({ routed, closed, failed, cancel }: Attempt): boolean {
+export function hasEnded({ routed, closed, failed, cancel }: AttemptFacts): boolean {
   return Boolean(closed) || failed !== undefined || (routed ? !routed.open : cancel === "canceled");
 }
 
 /** A NewTask that comes now is a successor, not a repeat. */
-export function isClosing(taskState: TaskState): boolean {
-  return taskState.removal || taskState.settled !== undefined || hasEnded(taskState.attempt);
+export function isClosing(state: TaskState): boolean {
+  return state.removal || state.settled !== undefined || hasEnded(state.attempt);
 }

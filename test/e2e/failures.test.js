@@ -56,11 +56,8 @@ describe("failures", () => {
 
   it("runs only the cancel and the 03 for a RemoveTask on .crash", async () => {
     const site = await troubledSite(`process.exit(7);`);
-    const first = await site.start();
-    await first.post(sampleTask("1-A")).catch(() => {});
-    await first.exited;
-    await site.spawn().exited;
     const daemon = await site.start();
+    await daemon.post(sampleTask("1-A"));
     await site.fileIn("1-A", "crash");
     await daemon.remove("1-A");
     await site.untilEmpty();

@@ -9,7 +9,7 @@ import { until } from "../support/until.js";
 const OPS = "ops@example.org";
 const files = {
   "fail.js": "export default async () => { throw new Error('the lookup failed'); };",
-  "crash.js": "export default async () => process.exit(7);",
+  "crash.js": "export default async () => process.kill(process.pid, 'SIGKILL');",
 };
 
 async function siteWithMail({ alerts, ...config } = {}, siebel) {
@@ -85,7 +85,7 @@ describe("alerts from the daemon", () => {
     const { box, site } = await siteWithMail({ groups: [{ name: "default", steps: ["./crash.js"] }] });
     box.refusing = true;
     site.siebel.add(sampleTask("1-A"));
-    for (let crashes = 0; crashes < 2; crashes++) expect((await site.spawn().exited).code).to.equal(7);
+    for (let crashes = 0; crashes < 2; crashes++) expect((await site.spawn().exited).signal).to.equal("SIGKILL");
     const third = await site.start();
     await site.fileIn("1-A", "crash");
     await until(() => box.refused > 0);

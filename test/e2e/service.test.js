@@ -125,7 +125,10 @@ describe("the service", () => {
     ["unhandled rejection", "void Promise.reject(new Error('boom'))"],
   ]) {
     it(`writes its last line on an ${what}, and leaves the event running`, async () => {
-      const site = await withStep(`() => new Promise(() => ${code})`, { log: { file: "logs/evtspool.log" } });
+      const site = await createSite({
+        files: { "router.js": `export default () => ({ submit: () => new Promise(() => ${code}), cancel() {} });` },
+        config: { router: { type: "module", module: "./router.js" }, log: { file: "logs/evtspool.log" } },
+      });
       site.siebel.add(sampleTask("1-A"));
       const run = await site.spawn().exited;
       expect(run.code).to.equal(1);

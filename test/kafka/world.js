@@ -1,5 +1,5 @@
 import { createKafka } from "../../src/kafka/kafka.ts";
-import { kafkaSettings } from "../../src/kafka/settings.ts";
+import { handlerModules, kafkaSettings } from "../../src/kafka/settings.ts";
 import { FakeBroker } from "./fake-broker.js";
 import { activityTopic, statusFields } from "./samples.js";
 
@@ -15,6 +15,7 @@ export function addKafka(world, given = {}) {
   });
   const broker = new FakeBroker(settings.topics.map(({ name }) => name));
   world.equip = async (engine, reach) => {
+    for (const { path } of handlerModules(settings)) world.handlers.set(path, (await import(path)).default);
     const kafka = (world.kafka = await createKafka(settings, engine, engine.parts, () => broker.connect(reach)));
     const start = engine.start.bind(engine);
     engine.start = () => start().then(() => kafka.start());

@@ -5,7 +5,7 @@ import { fakeClock } from "../support/fake-clock.js";
 
 function setUp() {
   const context = testContext(fakeClock());
-  const rig = { ...context, scheduler: { running: 0, hasWork: false } };
+  const rig = { ...context, scheduler: { busyGroups: () => [] } };
   const spool = { onChange: (listener) => (rig.changed = listener), catalog: { has: () => true } };
   spool.reserve = { isLow: async () => false };
   return Object.assign(
@@ -15,15 +15,16 @@ function setUp() {
 }
 
 describe("readiness", () => {
-  it("holds while idle, and ends when work stands still", async () => {
+  it("holds while idle, and ends when one group's work stands still", async () => {
     const { clock, scheduler, notices, problems } = setUp();
     await clock.advance(120_000);
-    scheduler.running = 1;
+    scheduler.busyGroups = () => ["sales", "support"];
     await clock.advance(50_000);
     expect(await problems()).to.eql([]);
-    await clock.advance(20_000);
-    expect(await problems()).to.eql(["there is work, but no step has succeeded for 70 s"]);
-    notices.emit({ type: "step", ok: true });
+    notices.emit({ type: "step", ok: true, event: { group: "support" } });
+    await clock.advance(21_000);
+    expect(await problems()).to.eql(["group sales has work, but no step has succeeded for 70 s"]);
+    notices.emit({ type: "step", ok: true, event: { group: "sales" } });
     expect(await problems()).to.eql([]);
   });
 

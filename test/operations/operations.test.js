@@ -7,13 +7,14 @@ import { quietContext } from "../../src/base/context.ts";
 import { realDisk } from "../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
-import { TaskInbox } from "../../src/workflow/task-inbox.ts";
+import { TaskInbox } from "../../src/workflow/inbox.ts";
 import { scratchFolder } from "../support/cleanup.js";
+import { withKeys } from "../support/spool.js";
 import { sampleTask } from "../support/tasks.js";
 
 const HOUR = 3_600_000;
 
-/** The operations on a real spool with no worker. `time.now` is its clock. */
+/** The operations on a real spool with no scheduler. `time.now` is its clock. */
 async function createRig() {
   const time = { now: Date.UTC(2026, 0, 1) };
   const context = { ...quietContext(), clock: { ...systemClock, now: () => time.now } };
@@ -38,7 +39,8 @@ async function createRig() {
     await operations.submit({ tasks: [sampleTask(id, fields)] });
     return [...catalog.all()].at(-1);
   }
-  const finish = async (entry) => spool.finish(entry, await spool.read(entry), { result: "removed", status: "03" });
+  const finish = async (entry) =>
+    withKeys(spool).finish(entry, await withKeys(spool).read(entry), { result: "removed", status: "03" });
   const keys = async (query) => (await operations.search(query)).events.map(({ key }) => key);
   return { time, spool, operations, add, finish, keys };
 }
@@ -115,8 +117,10 @@ describe("the administrator's operations", () => {
     const { spool, operations, add } = await createRig();
     const entry = await add("1-A");
     const outcome = { type: "routed", agentId: "ann", open: true };
-    await spool.append(entry, await spool.read(entry), [{ fact: "outcome", ticket: `${entry.id}.1`, outcome }]);
-    for (const state of ["xevt", "waiting"]) await spool.move(entry, state);
+    await withKeys(spool).append(entry, await withKeys(spool).read(entry), [
+      { fact: "outcome", ticket: `${entry.id}.1`, outcome },
+    ]);
+    for (const state of ["xevt", "waiting"]) await withKeys(spool).move(entry, state);
     for (const action of ["hold", "cancel"]) {
       const { events } = await operations.bulkAction(action, { ids: ["1-A"] });
       expect(events[0]).to.include({ effect: "refused", note: "ann already has it" });

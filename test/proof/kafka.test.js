@@ -24,6 +24,17 @@ async function endsPublished(world, broker, statuses, answered) {
   }
 }
 
+async function reopenAfterRemoval(world, broker) {
+  broker.losesCommits = true;
+  world.siebel.status.set("A", "00");
+  broker.add("tasks", removal("A"));
+  await world.until(() => world.siebel.status.get("A") === "03");
+  await world.open("A");
+  broker.losesCommits = false;
+  world.crash();
+  await endsPublished(world, broker, { A: "02" }, ["A"]);
+}
+
 const scenarios = {
   async "two messages are routed"(world) {
     const broker = addKafka(world);
@@ -41,16 +52,19 @@ const scenarios = {
     await endsPublished(world, broker, { A: "03" }, []);
   },
 
-  async "a removal comes again after the task was opened anew"(world) {
+  "a removal comes again after the task was opened anew": (world) => reopenAfterRemoval(world, addKafka(world)),
+
+  "the task is opened anew while its removal's message is still a file"(world) {
     const broker = addKafka(world);
-    broker.losesCommits = true;
-    world.siebel.status.set("A", "00");
-    broker.add("tasks", removal("A"));
-    await world.until(() => world.siebel.status.get("A") === "03");
-    await world.open("A");
-    broker.losesCommits = false;
-    world.crash();
-    await endsPublished(world, broker, { A: "02" }, ["A"]);
+    const { equip } = world;
+    world.equip = async (engine, reach) => {
+      await equip(engine, reach);
+      const { history } = engine.parts.spool;
+      const add = history.add.bind(history);
+      history.add = (record, key) =>
+        record.kind === "kafka" && broker.losesCommits ? new Promise(() => {}) : add(record, key);
+    };
+    return reopenAfterRemoval(world, broker);
   },
 
   async "statuses wait out an outage"(world) {
@@ -78,6 +92,7 @@ const fileSync = (place, part) => (call, path, text) => call === "fsync" && path
 const folderSync = (group) => (call, path) => call === "fsync folder" && path === `${ROOT}/${group}`;
 
 const REOPENED = "a removal comes again after the task was opened anew";
+const REOPENED_EARLY = "the task is opened anew while its removal's message is still a file";
 
 /**
  * Each sync that Kafka's code relies on, with a scenario and the invariant that it breaks without that sync.
@@ -88,7 +103,7 @@ const NEEDED = {
   "a topic's folder": [folderSync("tasks"), "two messages are routed", LOST],
   "a publication's file": [fileSync("/tmp/", '"message":'), "statuses wait out an outage", PARTIAL_FILE],
   "the folder of publications": [folderSync("kafka-out"), "statuses wait out an outage", NOT_PUBLISHED],
-  "a message's decision": [fileSync("_kafka+", '"decided"'), REOPENED, LOST],
+  "a message's decision": [fileSync("_kafka+", '"decided"'), REOPENED_EARLY, LOST],
   "a message's history": [fileSync("/history/", '"kind":"kafka"'), REOPENED, LOST],
 };
 

@@ -1,3 +1,4 @@
+import { within } from "../../src/base/clock.ts";
 import { DiskFault } from "../../src/base/errors.ts";
 import { createEngine } from "../../src/engine.ts";
 import { createSiebel } from "../../src/siebel/client.ts";
@@ -80,6 +81,8 @@ export class World {
   disk = new SimulatedDisk(() => this.now());
   /** The user's step of every group. */
   step = async () => {};
+  /** The default exports of handler modules, by their paths. */
+  handlers = new Map();
   /** Called with each new engine before it starts. */
   equip = async () => {};
   /** An administrator requeues each .crash file. */
@@ -247,11 +250,23 @@ export class World {
     }
   }
 
-  /** The one place where `step` is handed to the engine. */
-  #groups(reach) {
-    const steps = new Map([["./step.js", (task) => reach().then(() => this.step(task))]]);
+  #groups() {
+    const steps = new Map([["./step.js", { path: "/step.js", role: "step" }]]);
     const group = { scriptSelector: "Email", steps, stepNames: [...steps.keys()] };
     return { names: this.#groupNames, choose: (task) => task.Value1 ?? "default", get: () => group };
+  }
+
+  /** Stands in for the step threads. A step that throws Crash has killed its thread. */
+  #siteCode(reach, clock) {
+    const run = async ({ path }, argument, { signal, extras, callbacks, alone }) => {
+      await reach();
+      if (path === "/step.js") return this.step(argument, { alone });
+      return this.handlers.get(path)(structuredClone(argument), { ...extras, ...callbacks, signal });
+    };
+    return {
+      run: (module, argument, call) =>
+        within(clock, this.settings.worker.stepTimeout, call.name, run(module, argument, call)),
+    };
   }
 
   #boot() {
@@ -279,7 +294,7 @@ export class World {
       this.noticed.push(notice);
       if (notice.type === "crash") this.#mayHoldCrashes = true;
     });
-    const groups = this.#groups(reach);
+    const groups = this.#groups();
 
     const start = async () => {
       const spool = await Spool.open({ root: ROOT, disk, settings: settings.spool, simulated: false }, context);
@@ -287,7 +302,8 @@ export class World {
       const siebel = createSiebel(settings.siebel, spool.store, context, (options) =>
         this.siebel.connect(reach, options),
       );
-      const options = { spool, siebel, groups, timeZone: "UTC", settings: settings.worker, createRouter };
+      const siteCode = this.#siteCode(reach, clock);
+      const options = { spool, siebel, siteCode, groups, timeZone: "UTC", settings: settings.worker, createRouter };
       const engine = await createEngine(options, context);
       // This may load a module, which takes real time. Simulated time must not run away meanwhile.
       process.equipping = true;

@@ -45,22 +45,24 @@ describe("the scheduler", () => {
   );
 
   it(
-    "runs suspects first and alone, and a strike outlasts an error",
+    "runs suspects' steps one at a time beside other events, and a strike outlasts an error",
     inWorld(async (world) => {
       world.router.instant = true;
       world.step = () => new Promise(() => {});
       for (const id of ["A", "B"]) await world.open(id);
       await world.until(() => inState(world, "xevt").length === 2);
       const seen = [];
-      world.step = async ({ MediaURL }) => {
-        const running = world.files().filter((name) => name.endsWith("xevt"));
-        seen.push(running.map((name) => name.split("_")[1]).join(" "));
-        if (MediaURL === "A" && seen.length === 1) throw new Error("not yet");
+      world.step = async ({ MediaURL }, { alone }) => {
+        const suspects = inState(world, "retry.xevt").map((name) => name.split("_")[1]);
+        seen.push(alone ? suspects.join(" ") : MediaURL);
+        if (seen.length > 1) return;
+        await world.open("C");
+        await world.until(() => world.siebel.statusOf("C") === "02");
+        throw new Error("not yet");
       };
       world.crash("kill");
-      await world.open("C");
       await world.drain();
-      expect(seen).to.deep.equal(["A.retry.xevt", "B.retry.xevt", "C.xevt", "A.retry.xevt"]);
+      expect(seen).to.deep.equal(["A.retry.xevt", "C", "B.retry.xevt", "A.retry.xevt"]);
     }),
   );
 

@@ -78,15 +78,33 @@ describe("a Siebel outage", () => {
     });
   }
 
-  it("costs queued calls one time-out between them", async () => {
+  it("costs queued calls one time-out and one probe between them", async () => {
     const clock = fakeClock();
     const { siebel, simulator } = await rig({ concurrency: 2 }, { clock });
     simulator.hang = true;
     const errors = Promise.all(ids(50).map((id) => failureOf(siebel.queryById(id, call))));
-    await until(() => simulator.calls.QueryTaskById === 2);
-    await clock.advance(30_000);
+    for (const calls of [2, 4]) {
+      await until(() => simulator.calls.QueryTaskById === calls);
+      await clock.advance(30_000);
+    }
     for (const error of await errors) expect(error).to.be.instanceOf(Unavailable);
-    expect(simulator.calls.QueryTaskById).to.equal(2);
+    expect(simulator.calls.QueryTaskById).to.equal(4);
+  });
+
+  it("is not declared for one call that times out while the probe is answered", async () => {
+    const clock = fakeClock();
+    const { siebel, simulator } = await rig({}, { clock });
+    simulator.lockRow("1-3");
+    const updates = Promise.allSettled(ids(10).map((id) => siebel.update(at("01", id), call)));
+    await until(() => simulator.calls.UpdateTaskById === 1);
+    await clock.advance(30_000);
+    await until(() => ids(10).every((id) => id === "1-3" || simulator.statusOf(id) === "01"));
+    await until(() => simulator.calls.UpdateTaskById === 11);
+    await clock.advance(30_000);
+    const [{ reason }, ...others] = (await updates).filter(({ status }) => status === "rejected");
+    expect(others).to.deep.equal([]);
+    expect(reason).not.to.be.instanceOf(Unavailable);
+    expect(reason.message).to.include("it answers other calls but not this one");
   });
 
   it("is told from a row's fault by the probe, where the code does not say", async () => {

@@ -8,6 +8,7 @@ import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
 import { scratchFolder } from "../support/cleanup.js";
 import { testContext } from "../support/context.js";
+import { withKeys } from "../support/spool.js";
 import { fakeClock } from "../support/fake-clock.js";
 
 const FILES = 12_000;
@@ -34,7 +35,7 @@ describe("a rescan of a large folder", () => {
     expect(await after(() => fs.rename(pathOf(7, "waiting"), pathOf(7, "hold")))).to.include({ state: "hold" });
     expect(await after(() => fs.rename(pathOf(7, "hold"), pathOf(7, "hold", "other")))).to.include({ group: "other" });
     const undone = async () => {
-      await spool.move(spool.catalog.get(idOf(7)), "evt");
+      await withKeys(spool).move(spool.catalog.get(idOf(7)), "evt");
       await fs.rename(pathOf(7, "evt", "other"), pathOf(7, "hold", "other"));
     };
     expect(await after(undone), "a move of ours, undone by hand").to.include({ state: "hold" });

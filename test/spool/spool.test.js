@@ -5,9 +5,11 @@ import { DiskFault } from "../../src/base/errors.ts";
 import { readHistory } from "../../src/spool/history-reader.ts";
 import { realDisk } from "../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
-import { Gone, Spool } from "../../src/spool/spool.ts";
+import { Spool } from "../../src/spool/spool.ts";
+import { Gone } from "../../src/spool/transaction.ts";
 import { scratchFolder } from "../support/cleanup.js";
 import { testContext } from "../support/context.js";
+import { withKeys } from "../support/spool.js";
 import { fakeClock } from "../support/fake-clock.js";
 
 const DAY = 86_400_000;
@@ -22,8 +24,8 @@ async function open({ root = scratchFolder(), disk = realDisk, clock = fakeClock
   const context = testContext(clock);
   const spool = await Spool.open({ root, disk, settings: spoolSettings.parse({}), simulated: false }, context);
   const finish = async (key) => {
-    const entry = await spool.create(event(key));
-    await spool.finish(entry, await spool.read(entry), { result: "routed" });
+    const entry = await withKeys(spool).create(event(key));
+    await withKeys(spool).finish(entry, await withKeys(spool).read(entry), { result: "routed" });
   };
   return { spool, root, clock, context, finish };
 }
@@ -32,7 +34,7 @@ describe("the spool", () => {
   it("keeps its files and folders from the world", async function () {
     if (process.platform === "win32") this.skip();
     const { spool, root, finish } = await open({ root: join(scratchFolder(), "new") });
-    await spool.create(event("A"));
+    await withKeys(spool).create(event("A"));
     await finish("B");
     const paths = [root, ...fs.readdirSync(root, { recursive: true }).map((name) => join(root, name))];
     expect(paths.length).to.be.above(6);
@@ -50,35 +52,44 @@ describe("the spool", () => {
     });
     await spool.makeGroup("default");
     syncs = 0;
-    await Promise.all(Array.from({ length: 50 }, (_, n) => spool.create(event(`T${n}`))));
+    await Promise.all(Array.from({ length: 50 }, (_, n) => withKeys(spool).create(event(`T${n}`))));
     expect(syncs).to.be.within(1, 25);
   });
 
   it("mends a torn last line before it appends, and never makes a file by appending", async () => {
     const { spool } = await open();
-    const entry = await spool.create(event("A"));
+    const entry = await withKeys(spool).create(event("A"));
     fs.appendFileSync(spool.pathOf(entry), '{"fact":"sta');
-    const file = await spool.read(entry);
-    await spool.append(entry, file, [{ fact: "note" }]);
+    const file = await withKeys(spool).read(entry);
+    await withKeys(spool).append(entry, file, [{ fact: "note" }]);
     const lines = fs.readFileSync(spool.pathOf(entry), "utf8").trimEnd().split("\n");
     expect(lines.map((line) => JSON.parse(line).fact)).to.deep.equal([undefined, "note"]);
 
     fs.removeSync(spool.pathOf(entry));
-    expect(await failureOf(spool.append(entry, file, [{ fact: "note" }]))).to.be.instanceOf(Gone);
+    expect(await failureOf(withKeys(spool).append(entry, file, [{ fact: "note" }]))).to.be.instanceOf(Gone);
     expect(fs.existsSync(spool.pathOf(entry))).to.equal(false);
+  });
+
+  it("changes a file only under the lock of its own key", async () => {
+    const { spool } = await open();
+    const entry = await withKeys(spool).create(event("A"));
+    const kept = await spool.withKey(entry.key, async (tx) => tx);
+    for (const move of [() => kept.move(entry, "hold"), () => spool.withKey("B", (tx) => tx.move(entry, "hold"))])
+      expect((await failureOf(move())).message).to.include("without the lock");
+    expect(entry.state).to.equal("evt");
   });
 
   it("refuses new tasks below its reserve, tells the administrator once, and takes what helps it drain", async () => {
     let free = 199 * 2 ** 20;
     const { spool, clock, context } = await open({ disk: { ...realDisk, freeBytes: async () => free } });
     for (const key of ["A", "B"]) {
-      expect(await failureOf(spool.create(event(key)))).to.be.instanceOf(DiskFault);
+      expect(await failureOf(withKeys(spool).create(event(key)))).to.be.instanceOf(DiskFault);
       await clock.advance(1000);
     }
-    await spool.create(event("C", { urgent: true }));
+    await withKeys(spool).create(event("C", { urgent: true }));
     expect(context.noticed.filter(({ code }) => code === "low-disk")).to.have.length(1);
     free = 2 ** 30;
-    await spool.create(event("D"));
+    await withKeys(spool).create(event("D"));
     expect([...spool.catalog.all()].map(({ key }) => key)).to.deep.equal(["C", "D"]);
   });
 

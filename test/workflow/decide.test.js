@@ -15,11 +15,22 @@ function situation({
   unsure = false,
   restarted = false,
   steps = [],
-  submitAt = 0,
+  startAt = 0,
+  resubmitAt = 0,
   findAt = 0,
   cancelAt = 0,
 }) {
-  return { now: NOW, mustQuery: stale, mustFind: unsure, routerKnows: !restarted, steps, submitAt, findAt, cancelAt };
+  return {
+    now: NOW,
+    mustQuery: stale,
+    mustFind: unsure,
+    routerKnows: !restarted,
+    steps,
+    startAt,
+    resubmitAt,
+    findAt,
+    cancelAt,
+  };
 }
 
 const ticket = `${ID}.1`;
@@ -45,8 +56,8 @@ const run = (name) => ({ do: "step", name });
 const finish = (result, status) => ({ do: "finish", result, status });
 const withdraw = { do: "cancel", reference: "R" };
 const resume = { do: "resume", reference: "R" };
-const forAgent = { do: "wait", for: "agent" };
-const untilLater = { do: "wait", for: "time", until: LATER };
+const forAgent = (until) => ({ do: "wait", wait: { for: "agent", ...(until && { until }) } });
+const forTime = (of) => ({ do: "wait", wait: { for: "time", of, until: LATER } });
 
 /**
  * The case, the facts in the file, the situation, and the action.
@@ -63,35 +74,36 @@ const DECISIONS = [
   ["after its steps",                            [set("01"), stepDone("a")],                     { steps: ["a"] },                    submit],
   ["a step added after a submit began",          begun,                                          { steps: ["a"] },                    submit],
   ["a step added after a return",                [...queued, returned, set("01")],               { steps: ["a"] },                    submit],
-  ["not due, with a step to run",                [set("01")],                                    { steps: ["a"], submitAt: LATER },   run("a")],
-  ["not due",                                    [set("01")],                                    { submitAt: LATER },                 untilLater],
-  ["due just now",                               [set("01")],                                    { submitAt: NOW },                   submit],
+  ["not due, with a step to run",                [set("01")],                                    { steps: ["a"], startAt:  LATER },   run("a")],
+  ["not due",                                    [set("01")],                                    { startAt:  LATER },                 forTime("start")],
+  ["due just now",                               [set("01")],                                    { startAt:  NOW },                   submit],
   ["a submit that may have got through",         begun,                                          { unsure: true },                    find],
-  ["the same, too early to find",                begun,                                          { unsure: true, findAt: LATER },     untilLater],
-  ["queued",                                     queued,                                         {},                                  forAgent],
+  ["the same, too early to find",                begun,                                          { unsure: true, findAt: LATER },     forTime("find")],
+  ["queued",                                     queued,                                         {},                                  forAgent()],
   ["queued, after a restart",                    queued,                                         { restarted: true },                 resume],
   ["routed",                                     [...queued, routed],                            {},                                  update("02")],
   ["routed before submit returned",              [...begun, routed],                             { unsure: true },                    update("02")],
   ["routed, but it may be stale",                [...queued, routed],                            { stale: true },                     query],
   ["routed, and at 02",                          [...queued, routed, set("02")],                 {},                                  finish("routed", "02")],
   ["accepted",                                   [...queued, accepted],                          {},                                  update("02")],
-  ["accepted, and at 02",                        [...queued, accepted, set("02")],               {},                                  forAgent],
+  ["accepted, and at 02",                        [...queued, accepted, set("02")],               {},                                  forAgent()],
   ["accepted, after a restart",                  [...queued, accepted, set("02")],               { restarted: true },                 resume],
   ["accepted, with no reference",                [...begun, accepted, set("02")],                { unsure: true },                    find],
-  ["the same, and the router cannot be asked",   [...begun, accepted, set("02")],                {},                                  forAgent],
+  ["the same, and the router cannot be asked",   [...begun, accepted, set("02")],                {},                                  forAgent()],
   ["accepted and closed",                        [...queued, accepted, set("02"), closed],       {},                                  finish("routed", "02")],
   ["closed before its 02",                       [...queued, accepted, closed],                  {},                                  update("02")],
   ["returned",                                   [...queued, returned],                          {},                                  update("01")],
   ["transferred",                                [...queued, accepted, set("02"), returned],     {},                                  update("01")],
   ["returned before submit returned",            [...begun, returned, submitted, set("01")],     {},                                  submit],
+  ["returned, and within its backoff",           [...queued, returned, set("01")],               { resubmitAt: LATER },               forTime("backoff")],
   ["refused",                                    [...queued, refused],                           {},                                  update("99")],
   ["refused, and at 99",                         [...queued, refused, set("99")],                {},                                  finish("refused", "99")],
   ["removed before all else",                    [removal],                                      { steps: ["a"] },                    update("03")],
-  ["removed while not due",                      [set("01"), removal],                           { submitAt: LATER },                 update("03")],
+  ["removed while not due",                      [set("01"), removal],                           { startAt:  LATER },                 update("03")],
   ["removed, and perhaps submitted",             [...begun, removal],                            { unsure: true },                    find],
   ["removed while queued",                       [...queued, removal],                           {},                                  withdraw],
   ["removed while queued, after a restart",      [...queued, removal],                           { restarted: true },                 withdraw],
-  ["removed, and the cancel came too late",      [...queued, removal, cancel("too-late")],       { cancelAt: LATER },                 { ...forAgent, until: LATER }],
+  ["removed, and the cancel came too late",      [...queued, removal, cancel("too-late")],       { cancelAt: LATER },                 forAgent(LATER)],
   ["the same, with no outcome since",            [...queued, removal, cancel("too-late")],       { cancelAt: NOW },                   withdraw],
   ["removed and canceled",                       [...queued, removal, cancel("canceled")],       { unsure: true },                    update("03")],
   ["removed, and at 03",                         [removal, set("03")],                           {},                                  finish("removed", "03")],
@@ -123,7 +135,9 @@ const SETTLEMENTS = [
 
 describe("decide", () => {
   for (const [name, facts, given, action] of DECISIONS) {
-    it(`${name}: ${Object.values(action).join(" ")}`, () => {
+    it(`${name}: ${Object.values({ ...action, wait: "", ...action.wait })
+      .filter(Boolean)
+      .join(" ")}`, () => {
       // A field that is undefined counts as one that is absent.
       expect(JSON.parse(JSON.stringify(decide(stateOf(facts), situation(given))))).to.deep.equal(action);
     });

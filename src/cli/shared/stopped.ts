@@ -16,7 +16,7 @@ import { readStored } from "../../spool/store.ts";
 import { groupChooser } from "../../workflow/groups.ts";
 import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
 import { takeSnapshot } from "../../workflow/snapshot.ts";
-import { TaskInbox } from "../../workflow/task-inbox.ts";
+import { TaskInbox } from "../../workflow/inbox.ts";
 import { quietContext } from "../../base/context.ts";
 import { becomeOwner } from "./owner.ts";
 

@@ -6,7 +6,7 @@ import type { Notice } from "../../base/notices.ts";
 import { refOf, type Entry } from "../../spool/catalog.ts";
 import { encodeKey, TASK } from "../../spool/names.ts";
 import type { Spool } from "../../spool/spool.ts";
-import type { Health } from "../../scheduler/destinations.ts";
+import type { Health } from "../../scheduler/destination.ts";
 import { eventAlert, parkedNotice, troubleAlert, type Alert, type EventTrouble } from "./alert.ts";
 import { channelsOf } from "./channels.ts";
 import { outageWatch } from "./outages.ts";
@@ -41,7 +41,7 @@ export class Alerts {
     this.#sent = new SentAlerts(spool.store, context.log);
   }
 
-  /** Call it before the worker starts, and before anything else that may emit a notice. */
+  /** Call it before the scheduler starts, and before anything else that may emit a notice. */
   static async open(config: AlertConfig, spool: Spool, context: Context): Promise<Alerts> {
     const alerts = new Alerts(config.alerts, spool, context);
     const sent = alerts.#sent;

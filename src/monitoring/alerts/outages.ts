@@ -1,5 +1,5 @@
 import type { Clock } from "../../base/clock.ts";
-import type { Health } from "../../scheduler/destinations.ts";
+import type { Health } from "../../scheduler/destination.ts";
 import { outageAlert, recoveryAlert, type Alert } from "./alert.ts";
 
 /** Gives the alerts that a look at the destinations calls for: an outage that has lasted, and the end of that one. */

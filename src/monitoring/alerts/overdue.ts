@@ -4,7 +4,8 @@ import { idAt, receivedAt, TASK } from "../../spool/names.ts";
 import { isParked } from "../../spool/states.ts";
 import { routeTime } from "../../task/task.ts";
 import type { Parts } from "../../workflow/parts.ts";
-import { isClosing, tryReadTask, type TaskState } from "../../workflow/task-state.ts";
+import { tryReadTask } from "../../workflow/task-record.ts";
+import { isClosing, type TaskState } from "../../workflow/task-state.ts";
 import { overdueAlert, type Alert } from "./alert.ts";
 
 /** One look reads at most this many files, shared among the groups, so that a huge backlog costs little. */
@@ -38,8 +39,8 @@ export function overdueSearch({ spool, clock, timeZone }: Pick<Parts, "spool" | 
   return async (limit: number, raise: (alert: Alert) => void, signal: AbortSignal): Promise<void> => {
     const now = clock.now();
     async function examine(entry: Entry): Promise<void> {
-      const told = await spool.locked(entry.key, () => tryReadTask(spool, entry));
-      const since = (told && waitingSince(told.taskState, receivedAt(entry.id), timeZone)) ?? now;
+      const task = await spool.withKey(entry.key, (tx) => tryReadTask(tx, entry));
+      const since = (task && waitingSince(task.state, receivedAt(entry.id), timeZone)) ?? now;
       const overdue = now - since >= limit;
       notBefore.set(entry, overdue ? Infinity : since);
       if (overdue) raise(overdueAlert(refOf(entry), now - since));

@@ -7,11 +7,19 @@ type Look = { label: string; tone: "" | "accent" | "good" | "warning" | "danger"
 export const STATES: Record<StateOrDone, Look> = {
   evt: { label: "Queued", tone: "", meaning: "Waits for its turn" },
   xevt: { label: "Running", tone: "accent", meaning: "Its steps are running" },
-  waiting: { label: "Waiting", tone: "accent", meaning: "Waits for an agent, for room at the router or for its time" },
+  waiting: {
+    label: "Waiting",
+    tone: "accent",
+    meaning: "Waits for an agent, for capacity at the router or for its time",
+  },
   paused: { label: "Paused", tone: "warning", meaning: "Its destination went down" },
   error: { label: "Error", tone: "danger", meaning: "A step failed, and is tried again" },
-  "retry.evt": { label: "Retry", tone: "warning", meaning: "Was running at a crash, and will run alone" },
-  "retry.xevt": { label: "Retry running", tone: "warning", meaning: "Was running at a crash, and now runs alone" },
+  "retry.evt": { label: "Retry", tone: "warning", meaning: "Was running at a crash, and is tried once more" },
+  "retry.xevt": {
+    label: "Retry running",
+    tone: "warning",
+    meaning: "Was running at a crash, and its step now runs alone",
+  },
   crash: { label: "Crash", tone: "danger", meaning: "Parked after two crashes" },
   failed: { label: "Failed", tone: "danger", meaning: "Parked as unreadable" },
   hold: { label: "On hold", tone: "warning", meaning: "Parked by an administrator" },

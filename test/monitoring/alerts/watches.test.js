@@ -7,6 +7,7 @@ import { spoolSettings } from "../../../src/spool/settings.ts";
 import { Spool } from "../../../src/spool/spool.ts";
 import { scratchFolder } from "../../support/cleanup.js";
 import { testContext } from "../../support/context.js";
+import { withKeys } from "../../support/spool.js";
 import { fakeClock } from "../../support/fake-clock.js";
 import { sampleTask } from "../../support/tasks.js";
 
@@ -40,10 +41,18 @@ describe("the search for tasks that have waited too long", () => {
     const spool = await Spool.open(options, testContext(clock));
     const create = (key, fields) => {
       const task = sampleTask(key, fields);
-      return spool.create({ kind: "task", key, group: "default", body: { source: "json", task }, urgent: true });
+      return withKeys(spool).create({
+        kind: "task",
+        key,
+        group: "default",
+        body: { source: "json", task },
+        urgent: true,
+      });
     };
     const report = async (entry, outcome) =>
-      spool.append(entry, await spool.read(entry), [{ fact: "outcome", ticket: `${entry.id}.1`, outcome }]);
+      withKeys(spool).append(entry, await withKeys(spool).read(entry), [
+        { fact: "outcome", ticket: `${entry.id}.1`, outcome },
+      ]);
     const search = overdueSearch({ spool, clock, timeZone: "UTC" });
     async function foundAfter(ms) {
       await clock.advance(ms);
@@ -54,7 +63,7 @@ describe("the search for tasks that have waited too long", () => {
 
     await create("plain");
     await create("later", { MCA_RouteTimeStamp: new Date(clock.now() + 5 * HOUR).toISOString() });
-    await spool.move(await create("parked"), "hold");
+    await withKeys(spool).move(await create("parked"), "hold");
     await report(await create("rejected"), { type: "returned", reason: "REJECT", agentId: "agent-1" });
     const held = await create("held");
     await report(held, { type: "routed", agentId: "agent-1", open: true });

@@ -1,0 +1,186 @@
+import { unlessAborted } from "../base/abort.ts";
+import { backoff, within } from "../base/clock.ts";
+import type { Call, Context } from "../base/context.ts";
+import { messageOf } from "../base/errors.ts";
+import { Capacity } from "./capacity.ts";
+import type { WorkerSettings } from "./settings.ts";
+
+/** In first delays. */
+const LONGEST_PROBE_DELAY = 15;
+const PROBE_TIMEOUT = 60_000;
+/** After an outage, one event may call; each success admits one more, and from here on all. */
+const FULL_WINDOW = 256;
+
+export type Health = {
+  name: string;
+  state: "up" | "down" | "paused";
+  /** Of an outage: when it began, and the latest error. */
+  since?: number;
+  cause?: string;
+};
+
+type Outage = { since: number; began: number; cause: string; failedTests: number; cancelTest?: () => void };
+
+type DestinationParts = Context & {
+  settings: WorkerSettings;
+  stopped: AbortSignal;
+  /** It may take more than before. */
+  onOpen(): void;
+  /** With `atOnce`, its first test succeeded: the failure may have been the event's own. */
+  onRecovery(name: string, atOnce: boolean): void;
+};
+
+/** Something that steps call. An outage belongs to it, not to the events that met it. */
+export class Destination {
+  readonly name: string;
+  readonly capacity: Capacity;
+  /** A call that changes nothing. Without one, an outage is tested by letting one event through. */
+  probe: ((call: Call) => Promise<void>) | undefined;
+  listed: "always" | "when down" | "never" = "always";
+  paused = false;
+  readonly #parts: DestinationParts;
+  #window = Infinity;
+  #outage: Outage | undefined;
+  #probing: Promise<void> | undefined;
+
+  constructor(name: string, parts: DestinationParts) {
+    this.name = name;
+    this.#parts = parts;
+    this.capacity = new Capacity(parts.settings.concurrency, parts.clock);
+  }
+
+  /** Neither down nor paused. */
+  get isUsable(): boolean {
+    return this.#window > 0 && !this.paused;
+  }
+
+  get isInWindow(): boolean {
+    return this.capacity.admitted.total < this.#window;
+  }
+
+  get health(): Health {
+    const outage = this.#outage;
+    const state = this.paused ? "paused" : outage ? "down" : "up";
+    return { name: this.name, state, ...(outage && { since: outage.since, cause: outage.cause }) };
+  }
+
+  /** An event takes (1) or gives up (-1) one of the places that `inFlight` limits. */
+  countPlace(group: string, change: 1 | -1): void {
+    this.capacity.places.add(group, change);
+    this.#parts.onOpen();
+  }
+
+  succeeded(): void {
+    // A call that began before the outage proves nothing.
+    if (this.#window === 0 || this.#window === Infinity) return;
+    this.#window = this.#window < FULL_WINDOW ? this.#window + 1 : Infinity;
+    this.#recover();
+  }
+
+  failed(cause: string): void {
+    if (this.#window === 0) return;
+    const { name } = this;
+    const { clock, log, notices } = this.#parts;
+    this.#window = 0;
+    if (this.#outage) this.#outage.failedTests++;
+    else {
+      this.#outage = { since: clock.now(), began: clock.elapsed(), cause, failedTests: 0 };
+      log.warn(`${name} is down; events wait until it answers: ${cause}`, { destination: name });
+      notices.emit({ type: "outage", destination: name, cause });
+    }
+    this.#testLater(this.#outage, cause);
+  }
+
+  /** One call that got no answer may be its event's fault. False where no probe can tell. */
+  failsProbe(): Promise<boolean> {
+    return this.#callProbe().then(
+      () => false,
+      () => true,
+    );
+  }
+
+  /** If it is down, tests it without waiting for the next turn. */
+  testNow(): void {
+    if (this.#outage?.cancelTest) void this.#test(this.#outage);
+  }
+
+  #testLater(outage: Outage, cause: string): void {
+    const { clock, settings, stopped } = this.#parts;
+    outage.cause = cause;
+    if (stopped.aborted) return;
+    const first = Math.min(1000, settings.firstRetry);
+    const delay = backoff(outage.failedTests + 1, first, first * LONGEST_PROBE_DELAY);
+    outage.cancelTest = clock.after(delay, () => void this.#test(outage));
+  }
+
+  async #test(outage: Outage): Promise<void> {
+    outage.cancelTest?.();
+    outage.cancelTest = undefined;
+    if (this.paused || this.#parts.stopped.aborted) return this.#testLater(outage, outage.cause);
+    try {
+      await this.#callProbe();
+    } catch (error) {
+      outage.failedTests++;
+      return this.#testLater(outage, messageOf(error));
+    }
+    this.#window = 1;
+    if (this.probe) this.#recover();
+    else this.#parts.onOpen();
+  }
+
+  #callProbe(): Promise<void> {
+    const { clock, stopped } = this.#parts;
+    const done = new AbortController();
+    return (this.#probing ??= unlessAborted(stopped, () =>
+      within(clock, PROBE_TIMEOUT, "the probe", this.probe?.({ signal: done.signal })),
+    ).finally(() => {
+      this.#probing = undefined;
+      done.abort();
+    }));
+  }
+
+  #recover(): void {
+    const { name } = this;
+    const { clock, log, notices } = this.#parts;
+    const outage = this.#outage;
+    this.#outage = undefined;
+    if (outage) {
+      log.info(`${name} answers again.`, { destination: name });
+      notices.emit({ type: "recovered", destination: name, downMs: clock.elapsed() - outage.began });
+      this.#parts.onRecovery(name, outage.failedTests === 0);
+    }
+    this.#parts.onOpen();
+  }
+}
+
+/** Every destination by its name. One comes to be when it is first named. */
+export class Destinations {
+  readonly #all = new Map<string, Destination>();
+  readonly #parts: DestinationParts;
+
+  constructor(parts: DestinationParts) {
+    this.#parts = parts;
+  }
+
+  get(name: string, listed: Destination["listed"] = "always"): Destination {
+    let destination = this.#all.get(name);
+    if (!destination)
+      this.#all.set(name, (destination = Object.assign(new Destination(name, this.#parts), { listed })));
+    return destination;
+  }
+
+  setPaused(names: string[]): void {
+    for (const name of [...this.#all.keys(), ...names]) this.get(name).paused = names.includes(name);
+    this.#parts.onOpen();
+  }
+
+  testNow(): void {
+    for (const destination of this.#all.values()) destination.testNow();
+  }
+
+  health(): Health[] {
+    const isListed = ({ listed, health }: Destination) =>
+      listed === "always" || (listed === "when down" && health.state !== "up");
+    return [...this.#all.values()].filter(isListed).map(({ health }) => health);
+  }
+}

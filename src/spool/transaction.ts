@@ -1,0 +1,248 @@
+import { join } from "node:path";
+import type { Context } from "../base/context.ts";
+import { DiskFault } from "../base/errors.ts";
+import { newEntry, refOf, type Entry } from "./catalog.ts";
+import { isClosed, isMissing, isReadOnly } from "./disk.ts";
+import type { Durable } from "./durable.ts";
+import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, writeLines } from "./event-file.ts";
+import type { EventFile, Fact, Header } from "./event-file.ts";
+import { isGroupName } from "./layout.ts";
+import { COPY, decodeKey, DROP, encodeKey, makeName } from "./names.ts";
+import type { Spool } from "./spool.ts";
+import { canMove, STATES, type State } from "./states.ts";
+
+/** The event's file is no longer in the spool. */
+export class Gone extends Error {}
+
+export type NewEvent = {
+  kind: string;
+  key: string;
+  label?: string;
+  group: string;
+  /** The rest of line 1. */
+  body: Record<string, unknown>;
+  facts?: Fact[];
+  /** It helps the spool to drain, so it may use the reserve of free space. */
+  urgent?: boolean;
+};
+
+export type Ending = { result: string; status?: string };
+
+export type TransactionParts = Context & {
+  spool: Spool;
+  durable: Durable;
+  changed(entry: Entry): void;
+  /** Files on which a write or a sync failed. The kernel may have dropped their data, so they are written anew. */
+  unsound: WeakSet<Entry>;
+};
+
+/**
+ * The lock of one key, and all that may be done only under it. Nothing is rolled back: each method may throw DiskFault,
+ * and may then be called again.
+ */
+export class Transaction {
+  readonly #parts: TransactionParts;
+  readonly #spool: Spool;
+  #key: string | undefined;
+
+  private constructor(key: string, parts: TransactionParts) {
+    this.#key = key;
+    this.#parts = parts;
+    this.#spool = parts.spool;
+  }
+
+  /** For `Spool.withKey`. */
+  static async run<T>(key: string, parts: TransactionParts, action: (tx: Transaction) => Promise<T>): Promise<T> {
+    const tx = new Transaction(key, parts);
+    try {
+      return await action(tx);
+    } finally {
+      tx.#key = undefined;
+    }
+  }
+
+  /** The event may be acknowledged when this resolves. */
+  async create({ kind, key, label, group, body, facts = [], urgent }: NewEvent): Promise<Entry> {
+    const spool = this.#spool;
+    if (!urgent) await spool.reserve.demand();
+    const encoded = encodeKey(kind, key);
+    // A finished event counts too, since a power cut may bring its file back.
+    const id = spool.newId(spool.catalog.byKey(encoded).at(-1)?.id ?? spool.history.latest(encoded)?.id);
+    const entry = newEntry(makeName(id, kind, key, label), group, "evt");
+    const path = this.#pathOf(entry);
+    try {
+      await this.#parts.durable.write(path, writeLines([{ ...this.#headerOf(entry), ...body }, ...this.#stamp(facts)]));
+    } catch (error) {
+      await spool.disk.remove(path).catch(() => {});
+      return this.#rethrow(error, entry);
+    }
+    spool.catalog.add(entry);
+    this.#parts.notices.emit({ type: "stored", event: refOf(entry) });
+    this.#parts.changed(entry);
+    return entry;
+  }
+
+  /** Throws Gone, Unreadable or NotOurs. A dropped file has no content of ours: its facts live in memory alone. */
+  async read(entry: Entry): Promise<EventFile> {
+    if (entry.open) return entry.open;
+    if (entry.kind === DROP) return { header: this.#headerOf(entry), facts: [], untidy: false };
+    const file = parseEventFile(await this.readBytes(entry));
+    const { event, simulated = false } = file.header;
+    if (simulated !== this.#spool.simulated)
+      throw new NotOurs(`it belongs to a ${simulated ? "simulated" : "real"} run`);
+    if (event !== entry.stem && entry.kind !== COPY)
+      throw new Unreadable(`its name must be ${event}.evt, as in line 1`);
+    return file;
+  }
+
+  /** Undefined for a file that is gone, unreadable or not ours. */
+  async tryRead(entry: Entry): Promise<EventFile | undefined> {
+    try {
+      return await this.read(entry);
+    } catch (error) {
+      if (error instanceof DiskFault) throw error;
+      return undefined;
+    }
+  }
+
+  readBytes(entry: Entry): Promise<Uint8Array> {
+    return this.#atFile(entry, (path) => readBytes(this.#spool.disk, path));
+  }
+
+  /** `file` is what `read` gave in this transaction, or the open one. With `sync`, `facts` may be empty. */
+  async append(entry: Entry, file: EventFile, facts: Fact[], sync = false): Promise<void> {
+    const { unsound } = this.#parts;
+    const stamped = this.#stamp(facts);
+    if (entry.kind !== DROP) {
+      if (sync && entry.unverified?.cause === "hand") await this.#spool.syncGroup(entry.group);
+      try {
+        await this.#atFile(entry, (path) =>
+          file.untidy || unsound.has(entry)
+            ? this.#rewrite(path, [file.header, ...file.facts, ...stamped])
+            : this.#spool.disk.append(path, writeLines(stamped), sync),
+        );
+      } catch (error) {
+        unsound.add(entry);
+        throw error;
+      }
+      unsound.delete(entry);
+      file.untidy = false;
+    }
+    file.facts.push(...stamped);
+  }
+
+  /** The one function that renames. False if an administrator has moved the file meanwhile: that move stands. */
+  async move(entry: Entry, to: State, { byHand = false } = {}): Promise<boolean> {
+    if (!canMove(entry.state, to)) throw new Error(`${refOf(entry).file} cannot become .${to}`);
+    try {
+      await this.#spool.disk.rename(this.#pathOf(entry), this.#spool.pathOf(entry, to));
+    } catch (error) {
+      if (!isMissing(error)) return this.#rethrow(error, entry);
+      await this.locate(entry);
+      return false;
+    }
+    if (byHand) this.foundByHand(entry, entry.group, to);
+    else {
+      entry.state = to;
+      this.#parts.changed(entry);
+    }
+    return true;
+  }
+
+  /** Writes the event to the history, and then deletes its file. */
+  async finish(entry: Entry, { header, facts }: EventFile, ending: Ending): Promise<void> {
+    const { history, disk } = this.#spool;
+    const { id, kind, group } = entry;
+    const finished = new Date(this.#parts.clock.now()).toISOString();
+    if (!history.has(id)) {
+      await history.add({ id, kind, key: decodeKey(entry), group, finished, ...ending, header, facts }, entry.key);
+    }
+    await this.#atFile(entry, (path) => disk.remove(path));
+    this.forget(entry);
+  }
+
+  /** Of two files for one event, parks the one at `path` under a name of its own. */
+  async setAside(entry: Entry, group: string, path: string): Promise<void> {
+    const spool = this.#spool;
+    const copy = newEntry(makeName(spool.newId(), COPY, decodeKey(entry)), group, "hold");
+    await spool.disk.rename(path, spool.pathOf(copy));
+    this.foundByHand(copy, group, "hold");
+    const message = "Two files are for one event; the one that is not as far along is now on hold.";
+    this.#parts.log.warn(message, { task: decodeKey(entry), file: refOf(copy).file });
+  }
+
+  /** Records where an administrator has put a file, which may be new to the catalog. */
+  foundByHand(entry: Entry, group: string, state: State): void {
+    const unverified = { cause: "hand", at: this.#parts.clock.now() };
+    Object.assign(entry, { group, state, ignored: false, unverified });
+    if (!this.#spool.catalog.has(entry)) this.#spool.catalog.add(entry);
+    this.#parts.changed(entry);
+  }
+
+  forget(entry: Entry): void {
+    this.#spool.catalog.delete(entry);
+    this.#parts.changed(entry);
+  }
+
+  /** Looks for a file that is not where the catalog says, and follows it. False if it is gone. */
+  async locate(entry: Entry): Promise<boolean> {
+    const { catalog, disk, root } = this.#spool;
+    if (!catalog.has(entry)) return false;
+    if (await disk.stat(this.#pathOf(entry))) return true;
+    const groups = (await disk.list(root)).filter(isGroupName);
+    const stat = (path: string) =>
+      disk.stat(path).catch((error) => (isClosed(error) ? undefined : Promise.reject(error)));
+    for (const group of groups) {
+      if (!(await stat(join(root, group)))?.isFolder) continue;
+      for (const state of STATES) {
+        if (!(await stat(this.#spool.pathOf(entry, state, group)))) continue;
+        this.foundByHand(entry, group, state);
+        return true;
+      }
+    }
+    const { key, file } = refOf(entry);
+    this.#parts.log.warn("The event's file is gone; Siebel is not told.", { task: key, file });
+    this.forget(entry);
+    return false;
+  }
+
+  #pathOf(entry: Entry): string {
+    if (entry.key !== this.#key) throw new Error(`${refOf(entry).file} is touched without the lock of its key`);
+    return this.#spool.pathOf(entry);
+  }
+
+  async #atFile<T>(entry: Entry, action: (path: string) => Promise<T>): Promise<T> {
+    if (!this.#spool.catalog.has(entry)) throw new Gone();
+    try {
+      return await action(this.#pathOf(entry));
+    } catch (error) {
+      if (!isMissing(error)) return this.#rethrow(error, entry);
+      if (!(await this.locate(entry))) throw new Gone();
+      return action(this.#pathOf(entry));
+    }
+  }
+
+  /** A refusal may be the whole folder's. */
+  async #rethrow(error: unknown, { group }: Entry): Promise<never> {
+    if (isReadOnly(error)) await this.#spool.checkFolder(group);
+    throw error;
+  }
+
+  #rewrite(path: string, lines: object[]): Promise<void> {
+    // The read fails if the file has been moved meanwhile, so that the rename does not make a second one.
+    return this.#parts.durable.write(
+      path,
+      writeLines(lines),
+      async () => void (await this.#spool.disk.read(path, 0, 0)),
+    );
+  }
+
+  #headerOf(entry: Entry): Header {
+    return { format: FORMAT, event: entry.stem, ...(this.#spool.simulated && { simulated: true }) };
+  }
+
+  #stamp(facts: Fact[]): Fact[] {
+    const at = new Date(this.#parts.clock.now()).toISOString();
+    return facts.map((fact) => ({ at, ...fact }));
+  }
+}
