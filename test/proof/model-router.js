@@ -79,7 +79,8 @@ export class ModelRouter {
           this.onCall("submit", task, link);
           if (this.live(task) && this.canFind) this.violations.push(`${task} is at the router twice`);
           const contact = this.add(id, task);
-          if (this.repliesToLose > 0 && this.repliesToLose--) throw new Error("the router's reply was lost");
+          contact.replyLost = this.repliesToLose > 0 && this.repliesToLose-- > 0;
+          if (contact.replyLost) throw new Error("the router's reply was lost");
           link.knows.add(contact);
           if (this.instant) await this.act(contact, { type: "routed", agentId: "agent-1" });
           return contact.reference;

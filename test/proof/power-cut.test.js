@@ -1,15 +1,11 @@
 import { expect } from "chai";
-import { afterAKill, atTheDesks, scenarios } from "./scenarios.js";
+import { afterAKill, scenarios } from "./scenarios.js";
 import { describeSweeps, sweep } from "./sweep.js";
 
 describe("at every disk call", function () {
   this.timeout(300_000);
 
   describeSweeps(scenarios);
-
-  it("the built-in router's agents reject, accept, transfer and finish through a power cut", async () => {
-    expect(await sweep(atTheDesks, "cut")).to.be.above(100);
-  });
 
   for (const [name, scenario] of Object.entries(afterAKill)) {
     for (const trouble of ["kill", "EIO"]) {

@@ -107,6 +107,18 @@ export const scenarios = {
     await endsWith(world, { A: "02" }, ["A"]);
   },
 
+  async "the built-in router: reject, accept, transfer and finish"(world) {
+    const floor = new BuiltinFloor(world, ["ann", "bob", "cy"]);
+    await world.open("A");
+    for (const method of ["reject", "accept", "transfer", "accept"]) await floor.act("A", method);
+    world.crash();
+    await floor.act("A", "done");
+    await world.drain();
+    world.crash();
+    await world.drain();
+    demandStatuses(world.siebel, { A: "02" });
+  },
+
   async refusal(world) {
     await world.open("A");
     await world.agent("A", { type: "failed", reason: "NO_SCRIPT" });
@@ -167,18 +179,6 @@ export const scenarios = {
     await endsWith(world, { A: "02", B: "02", C: "03" }, ["A", "B"]);
   },
 };
-
-export async function atTheDesks(world) {
-  const floor = new BuiltinFloor(world, ["ann", "bob", "cy"]);
-  await world.open("A");
-  for (const method of ["reject", "accept", "transfer", "accept"]) await floor.act("A", method);
-  world.crash();
-  await floor.act("A", "done");
-  await world.drain();
-  world.crash();
-  await world.drain();
-  demandStatuses(world.siebel, { A: "02" });
-}
 
 /** The process is killed before `request` is acknowledged, the sender repeats it, and then the power goes. */
 export const afterAKill = {

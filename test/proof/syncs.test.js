@@ -27,6 +27,7 @@ const NEEDED = [
   ["the folder history", "a late repeat", ROUTED_TWICE],
   ["the folder .evtspool", "a late repeat", ROUTED_TWICE],
   ['the fact "outcome"', "an outcome", ROUTED_TWICE],
+  ['the fact "outcome"', "the built-in router: reject, accept, transfer and finish", ROUTED_TWICE],
   ['the fact "removal"', "remove", ROUTED_THOUGH_ENDED],
   ['the fact "asked"', "remove with no file, and publish the 03", NOT_PUBLISHED],
   ['the fact "settled"', "a late repeat, and then the task anew", LOST],
