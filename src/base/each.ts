@@ -22,7 +22,7 @@ export async function walk<T>(items: Iterable<T>, visit: (item: T) => unknown, m
  * as they are needed; p-map keeps one array slot for each, 11 MB for a million.
  */
 export async function forEachGently<T>(
-  items: Iterable<T>,
+  items: Iterable<T> | AsyncIterable<T>,
   action: (item: T) => Promise<unknown>,
   { width = 1, signal }: { width?: number; signal?: AbortSignal } = {},
 ): Promise<void> {

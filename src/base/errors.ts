@@ -23,6 +23,10 @@ export function isUnavailable(error: unknown): boolean {
   return codeOf(error) === "UNAVAILABLE";
 }
 
+export function isTimeout(error: unknown): boolean {
+  return codeOf(error) === "ETIMEDOUT";
+}
+
 export function messageOf(error: unknown): string {
   if (typeof error === "object" && error !== null && "message" in error && error.message) {
     return typeof error.message === "string" ? error.message : JSON.stringify(error.message);

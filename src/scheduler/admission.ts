@@ -36,11 +36,12 @@ export type Waiter = {
   onAdmitted?: () => void;
 };
 
-const nameOf = (group: string, { destination, lane = "" }: Need, alone: boolean) =>
-  `${group}/${alone}/${destination}/${lane}`;
+const nameOf = (group: string, { destination, lane = "", background }: Need, alone: boolean) =>
+  `${group}/${alone}/${background}/${destination}/${lane}`;
 
 /** Suspects are few, so those that have failed before may wait for all others. */
-const loadOf = ({ need, alone, admitted }: Lane) => (alone && need.background ? Number.MAX_VALUE : admitted);
+const loadOf = ({ need, alone, admitted }: Lane) =>
+  alone && need.background === "retry" ? Number.MAX_VALUE : admitted;
 
 /** The one queue. Of the lanes whose destinations can take more, that with the least goes first; equals take turns. */
 export class Admission {
@@ -92,16 +93,17 @@ export class Admission {
     this.#dropIfIdle(wait);
   }
 
-  /** Admits a running event to its next step, if that can be done at once. */
-  enter(waiter: Waiter, need: Need, alone: boolean): boolean {
+  /** Admits a running event to its next step, or says why that cannot be done at once. */
+  enter(waiter: Waiter, need: Need, alone: boolean): Wait | undefined {
     const { pass, group, id } = waiter;
-    if (pass?.begun === false && pass.lane.name === nameOf(group, need, alone)) return !this.#stoppage(pass.lane);
+    if (pass?.begun === false && pass.lane.name === nameOf(group, need, alone)) return this.#stoppage(pass.lane);
     this.release(waiter);
     const lane = this.#laneOf(group, need, alone);
-    const admitted = id <= (this.#head(lane)?.id ?? id) && !this.refusal(lane);
-    if (admitted) this.#admit(waiter, lane);
-    else this.#dropIfIdle(lane);
-    return admitted;
+    const behindOthers: Wait = need.limited ? { for: "capacity", destination: need.destination } : { for: "turn" };
+    const refusal = this.refusal(lane) ?? (id > (this.#head(lane)?.id ?? id) ? behindOthers : undefined);
+    if (refusal) this.#dropIfIdle(lane);
+    else this.#admit(waiter, lane);
+    return refusal;
   }
 
   /** The step that it was admitted to is called now. */

@@ -36,8 +36,7 @@ export class Capacity {
   readonly places = new GroupCounts();
   readonly #clock: Clock;
   readonly #concurrency: number;
-  readonly #foreground = { calls: 0, rows: 0 };
-  readonly #background = { calls: 0, rows: 0 };
+  readonly #loads = { fresh: { calls: 0, rows: 0 }, check: { calls: 0, rows: 0 }, retry: { calls: 0, rows: 0 } };
   /** When the latest limited steps began. */
   readonly #begun: number[] = [];
   #notBegun = 0;
@@ -50,7 +49,7 @@ export class Capacity {
   /** A step is admitted (1) or has ended (-1). */
   count(group: string, { background, batched }: Need, change: 1 | -1): void {
     this.admitted.add(group, change);
-    (background ? this.#background : this.#foreground)[batched ? "rows" : "calls"] += change;
+    this.#loads[background ?? "fresh"][batched ? "rows" : "calls"] += change;
   }
 
   /** A limited step is admitted (1), or begins or turns out not to be wanted (-1). */
@@ -66,13 +65,17 @@ export class Capacity {
   /** `contended`: foreground work waits for this destination. */
   hasSlot(group: string, { background, batched }: Need, contended: boolean): boolean {
     const { sessions, batchSize = 1 } = this.limits();
-    const [fore, back] = [this.#foreground, this.#background];
-    const backLoad = back.calls + back.rows / batchSize;
-    // Background work keeps one session, and leaves one.
-    if (background && backLoad >= 1 && (contended || backLoad >= (sessions ?? Infinity) - 1)) return false;
-    if (sessions === undefined) return this.admitted.of(group) < this.#concurrency;
+    const { fresh, check, retry } = this.#loads;
+    const slots = sessions ?? this.#concurrency;
+    const retries = retry.calls + retry.rows / batchSize;
+    const behind = retries + check.calls + check.rows / batchSize;
+    // Background work keeps one slot, and leaves one.
+    if (background && behind >= 1 && (contended || behind >= slots - 1)) return false;
+    if (background === "retry" && retries >= slots / 2) return false;
+    if (sessions === undefined) return this.admitted.of(group) < slots;
     // Batches and single calls are each sure of half the sessions. One batch more is ready, so that none goes half full.
-    const [calls, batches] = [fore.calls + back.calls, (fore.rows + back.rows) / batchSize];
+    const calls = fresh.calls + check.calls + retry.calls;
+    const batches = (fresh.rows + check.rows + retry.rows) / batchSize;
     if (batched) return batches + Math.min(calls, sessions / 2) < sessions + 1;
     return calls + Math.min(Math.ceil(batches), sessions / 2) < sessions;
   }

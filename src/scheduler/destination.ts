@@ -8,7 +8,7 @@ import type { WorkerSettings } from "./settings.ts";
 /** In first delays. */
 const LONGEST_PROBE_DELAY = 15;
 const PROBE_TIMEOUT = 60_000;
-/** After an outage, one event may call; each success admits one more, and from here on all. */
+/** After an outage one event may call. That doubles with each first delay that brings no failure, and from here on all. */
 const FULL_WINDOW = 256;
 
 export type Health = {
@@ -39,13 +39,16 @@ export class Destination {
   listed: "always" | "when down" | "never" = "always";
   paused = false;
   readonly #parts: DestinationParts;
+  readonly #firstDelay: number;
   #window = Infinity;
   #outage: Outage | undefined;
+  #cancelWidening: (() => void) | undefined;
   #probing: Promise<void> | undefined;
 
   constructor(name: string, parts: DestinationParts) {
     this.name = name;
     this.#parts = parts;
+    this.#firstDelay = Math.min(1000, parts.settings.firstRetry);
     this.capacity = new Capacity(parts.settings.concurrency, parts.clock);
   }
 
@@ -73,7 +76,7 @@ export class Destination {
   succeeded(): void {
     // A call that began before the outage proves nothing.
     if (this.#window === 0 || this.#window === Infinity) return;
-    this.#window = this.#window < FULL_WINDOW ? this.#window + 1 : Infinity;
+    this.#window++;
     this.#recover();
   }
 
@@ -82,6 +85,7 @@ export class Destination {
     const { name } = this;
     const { clock, log, notices } = this.#parts;
     this.#window = 0;
+    this.#cancelWidening?.();
     if (this.#outage) this.#outage.failedTests++;
     else {
       this.#outage = { since: clock.now(), began: clock.elapsed(), cause, failedTests: 0 };
@@ -105,11 +109,10 @@ export class Destination {
   }
 
   #testLater(outage: Outage, cause: string): void {
-    const { clock, settings, stopped } = this.#parts;
+    const { clock, stopped } = this.#parts;
     outage.cause = cause;
     if (stopped.aborted) return;
-    const first = Math.min(1000, settings.firstRetry);
-    const delay = backoff(outage.failedTests + 1, first, first * LONGEST_PROBE_DELAY);
+    const delay = backoff(outage.failedTests + 1, this.#firstDelay, this.#firstDelay * LONGEST_PROBE_DELAY);
     outage.cancelTest = clock.after(delay, () => void this.#test(outage));
   }
 
@@ -123,7 +126,8 @@ export class Destination {
       outage.failedTests++;
       return this.#testLater(outage, messageOf(error));
     }
-    this.#window = 1;
+    // Calls from before the outage may still hang.
+    this.#window = this.capacity.admitted.total + 1;
     if (this.probe) this.#recover();
     else this.#parts.onOpen();
   }
@@ -148,8 +152,17 @@ export class Destination {
       log.info(`${name} answers again.`, { destination: name });
       notices.emit({ type: "recovered", destination: name, downMs: clock.elapsed() - outage.began });
       this.#parts.onRecovery(name, outage.failedTests === 0);
+      this.#widenLater();
     }
     this.#parts.onOpen();
+  }
+
+  #widenLater(): void {
+    this.#cancelWidening = this.#parts.clock.after(this.#firstDelay, () => {
+      this.#window = this.#window < FULL_WINDOW ? 2 * this.#window : Infinity;
+      if (this.#window < Infinity) this.#widenLater();
+      this.#parts.onOpen();
+    });
   }
 }
 

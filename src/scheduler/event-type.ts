@@ -6,12 +6,12 @@ import type { Ending } from "../spool/transaction.ts";
 /** What a step must be admitted to, and on which terms. */
 export type Need = {
   destination: string;
-  /** A group's events queue in one lane for each name. Needs with one destination and lane must be alike. */
+  /** Names its lane. Needs that differ in more than `background` need different names. */
   lane?: string;
   /** The destination is a part of the daemon: it is not listed, and a step's failure says nothing about it. */
   internal?: boolean;
-  /** Nobody waits for it, so it gives way, but for a share. */
-  background?: boolean;
+  /** It gives way, but for a share. A retry may fail or hang again, so retries get half of the destination at most. */
+  background?: "check" | "retry";
   /** It takes a row of a batch, not a whole call. */
   batched?: boolean;
   /** It counts against the destination's rate, and may need a free place too. Until then the file is `.waiting`. */
@@ -30,7 +30,7 @@ export type Need = {
 export const LOCAL_STEP: Need = { destination: "local", lane: "step", internal: true };
 /** Reading the file and deciding. */
 export const LOCAL: Need = { destination: "local", internal: true, unpausable: true };
-export const LOCAL_BACKGROUND: Need = { ...LOCAL, lane: "background", background: true };
+export const LOCAL_BACKGROUND: Need = { ...LOCAL, background: "check" };
 
 export type StepCall = Call & {
   /** The event is a suspect, and no other suspect runs. */

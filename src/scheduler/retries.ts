@@ -1,7 +1,7 @@
 // What becomes of an event whose step has failed or crashed: when it is tried again, and when it is parked.
 import { backoff } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
-import { isUnavailable } from "../base/errors.ts";
+import { isTimeout, isUnavailable } from "../base/errors.ts";
 import { parkedMessage } from "../base/notices.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
 import { strikesOf, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
@@ -42,9 +42,9 @@ export async function recordFailure(
   // The jitter keeps events that failed together from coming back together.
   let delay = Math.min(longestRetry, backoff(count + 1, firstRetry, longestRetry / 1.2) * (1 + Math.random() / 5));
 
-  if (state === "paused" && destination) destinations.get((failures.outage = destination)).failed(cause);
   if (file && worthRecording(file, cause, unreadable)) {
-    const fact: RunFact = { fact: "error", step, cause, state, nextTry: new Date(clock.now() + delay).toISOString() };
+    const nextTry = new Date(clock.now() + delay).toISOString();
+    const fact: RunFact = { fact: "error", step, cause, state, nextTry, ...(isTimeout(error) && { timeout: true }) };
     await tx.append(entry, file, [fact]);
   }
   if (unreadable) {
@@ -54,6 +54,8 @@ export async function recordFailure(
   // The append may have found that an administrator has moved it.
   if (entry.unverified !== unverified || !(await tx.move(entry, state))) return undefined;
   entry.failures = failures;
+  // Only now, since all of the above is done again after a disk fault.
+  if (state === "paused" && destination) destinations.get((failures.outage = destination)).failed(cause);
 
   const event = refOf(entry);
   const fields = { task: event.key, group: event.group, cause };

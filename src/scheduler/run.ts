@@ -22,10 +22,6 @@ const ALREADY_DONE: Next = { type: "done", result: "finished before" };
 
 const isFilesFault = (error: unknown) => error instanceof NotOurs || error instanceof Unreadable;
 
-/** An event whose step has failed gives way to those that may get through. */
-const asRetry = (need: Need): Need =>
-  need.batched ? need : { ...need, lane: `retry ${need.lane ?? ""}`, background: true };
-
 /** One turn of one event: from its admission, through the steps that it is admitted to at once, to its next wait. */
 export class Run {
   again = false;
@@ -142,12 +138,13 @@ export class Run {
     if (next.type === "done") return this.#finish(tx, file, { result: next.result, status: next.status });
     if (next.type === "wait") return this.#wait(tx, file, next.wait);
 
-    const need = entry.failures?.own ? asRetry(next.need) : next.need;
+    const need: Need = entry.failures?.own ? { ...next.need, background: "retry" } : next.need;
     const alone = this.#suspect && Boolean(need.siteCode);
     const inPlace = need.inPlace && entry.state === "waiting";
-    if (!admission.enter(entry, need, alone)) {
+    const refusal = admission.enter(entry, need, alone);
+    if (refusal) {
       this.#rest = { for: "admission", need, alone };
-      return void (await this.#rename(tx, inPlace || need.limited ? "waiting" : this.#queued));
+      return void (await this.#rename(tx, inPlace || refusal.for === "capacity" ? "waiting" : this.#queued));
     }
     const running = alone ? "retry.xevt" : inPlace ? "waiting" : this.#suspect ? "retry.evt" : "xevt";
     if (await this.#rename(tx, running)) return { failure: this.#runStep(file, next, alone) };

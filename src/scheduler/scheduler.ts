@@ -131,8 +131,10 @@ export class Scheduler {
   }
 
   #settleSuccessor({ key }: Entry): void {
-    const next: Scheduled | undefined = this.#parts.spool.catalog.byKey(key).find(({ ignored }) => !ignored);
-    if (next?.wait === PREDECESSOR) this.#settle(next);
+    for (const next of this.#parts.spool.catalog.byKey(key) as Scheduled[]) {
+      if (next.wait === PREDECESSOR) this.#settle(next);
+      if (!next.ignored) return;
+    }
   }
 
   #queue(entry: Scheduled, need: Need): void {

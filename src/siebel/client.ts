@@ -61,7 +61,7 @@ export function createSiebel(
     limits: () => ({ sessions: connection.settings.concurrency, batchSize: connection.settings.batchSize }),
     // A request that is under way is left to finish: its reply may be a refused login, which has to be counted, and
     // the next update of its row must not overtake it.
-    update: (update, { signal, alone = false }) => unlessAborted(signal, () => updates.add(update, signal, alone)),
+    update: (update, { signal, apart }) => unlessAborted(signal, () => updates.add(update, signal, apart)),
 
     async queryById(mediaUrl, { signal }) {
       const reply = await unlessAborted(signal, () => call("QueryTaskById", oneField("MediaURL", mediaUrl, signal)));

@@ -9,7 +9,7 @@ import { Logins } from "./logins.ts";
 import { readReply, type Reply, type Sent } from "./replies.ts";
 import { soapAction, writeCredentials, writeInput, type Operation } from "./requests.ts";
 import type { SiebelTarget } from "./settings.ts";
-import { LOGIN_REFUSED, NO_ANSWER } from "./siebel.ts";
+import { LOGIN_REFUSED } from "./siebel.ts";
 
 /** Room for 10,000 activities of 13 kB each. */
 const LARGEST_SNAPSHOT = 128 * 2 ** 20;
@@ -62,7 +62,9 @@ export class Connection {
       const reply = await this.#callNow(operation, compose, outageBefore);
       // In the same turn, or it would wait behind calls that may each sit out a time-out.
       if (reply.kind === "unclear" || reply.kind === "timeout") await this.#probeNow(outageBefore);
-      return reply.kind === "timeout" ? { ...reply, cause: `${NO_ANSWER}: ${reply.cause}` } : reply;
+      return reply.kind === "timeout"
+        ? { ...reply, cause: `it answers other calls but not this one: ${reply.cause}` }
+        : reply;
     });
   }
 

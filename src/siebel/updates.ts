@@ -3,7 +3,7 @@ import { backoff, type Clock } from "../base/clock.ts";
 import { isUnavailable } from "../base/errors.ts";
 import type { TaskUpdate } from "../task/status.ts";
 import type { Reply } from "./replies.ts";
-import { NoSuchActivity } from "./siebel.ts";
+import { NoSuchActivity, type Apart } from "./siebel.ts";
 
 /** How long a batch that is not full waits for the one in flight. */
 const LINGER_MS = 20;
@@ -16,7 +16,7 @@ type QueuedUpdate = {
   resolve: () => void;
   reject: (error: unknown) => void;
   conflicts: number;
-  alone: boolean;
+  apart: Apart;
   /** The next update of the same MediaURL, which waits for this one. */
   next?: QueuedUpdate;
 };
@@ -31,10 +31,13 @@ export class UpdateQueue {
   readonly #clock: Clock;
   readonly #lastOf = new Map<string, QueuedUpdate>();
   readonly #ready: QueuedUpdate[] = [];
-  /** Parts of failed batches, and rows that go alone. They take in no new rows. */
-  readonly #retries: QueuedUpdate[][] = [];
+  /** Parts of failed batches. They go first, and take in no new rows. */
+  readonly #parts = { batches: [] as QueuedUpdate[][], inFlight: 0 };
+  /** Batches of rows that go apart, and the parts of those. */
+  readonly #apart = { batches: [] as QueuedUpdate[][], inFlight: 0 };
+  /** The one of them that still takes in rows. */
+  #filling: QueuedUpdate[] = [];
   #inFlight = 0;
-  #retriesInFlight = 0;
   #pumpDue = false;
   #cancelLinger: (() => void) | undefined;
 
@@ -44,9 +47,9 @@ export class UpdateQueue {
     this.#clock = clock;
   }
 
-  add(update: TaskUpdate, signal: AbortSignal, alone: boolean): Promise<void> {
+  add(update: TaskUpdate, signal: AbortSignal, apart: Apart): Promise<void> {
     return new Promise((resolve, reject) => {
-      const row: QueuedUpdate = { update, signal, resolve, reject, conflicts: 0, alone };
+      const row: QueuedUpdate = { update, signal, resolve, reject, conflicts: 0, apart };
       const before = this.#lastOf.get(update.MediaURL);
       this.#lastOf.set(update.MediaURL, row);
       if (before) before.next = row;
@@ -56,8 +59,16 @@ export class UpdateQueue {
   }
 
   #enqueue(row: QueuedUpdate): void {
-    if (row.alone) this.#retries.push([row]);
-    else this.#ready.push(row);
+    if (!row.apart) return void this.#ready.push(row);
+    const { batches } = this.#apart;
+    if (row.apart === "alone") return void batches.push([row]);
+    if (batches.at(-1) !== this.#filling || this.#filling.length >= this.#limits().batchSize)
+      batches.push((this.#filling = []));
+    this.#filling.push(row);
+  }
+
+  #sendAgain(batches: QueuedUpdate[][]): void {
+    (batches[0]?.[0]?.apart ? this.#apart : this.#parts).batches.push(...batches);
   }
 
   /** What is added in one turn of the event loop travels together. */
@@ -74,12 +85,11 @@ export class UpdateQueue {
     const { batchSize, concurrency } = this.#limits();
     while (this.#inFlight < concurrency) {
       const due = lingered || this.#inFlight === 0 || this.#ready.length >= batchSize;
-      // Any retry may hang, so they leave a session to the other rows.
-      const retry = this.#retriesInFlight < Math.max(1, concurrency - 1) ? this.#retries.shift() : undefined;
-      const batch = retry ?? (due ? this.#ready.splice(0, batchSize) : []);
+      const retries = this.#retriesWithTurn(concurrency);
+      const batch = retries?.batches.shift() ?? (due ? this.#ready.splice(0, batchSize) : []);
       if (batch.length === 0) break;
-      if (retry) this.#retriesInFlight += 1;
-      void this.#run(batch).then(() => retry && (this.#retriesInFlight -= 1));
+      if (retries) retries.inFlight += 1;
+      void this.#run(batch).then(() => retries && (retries.inFlight -= 1));
     }
     if (lingered || this.#ready.length === 0) {
       this.#cancelLinger?.();
@@ -87,6 +97,15 @@ export class UpdateQueue {
     } else {
       this.#cancelLinger ??= this.#clock.after(LINGER_MS, () => this.#pump(true));
     }
+  }
+
+  /** Any of them may hang, so they leave a session to the other rows. Where there is only one, those go first. */
+  #retriesWithTurn(concurrency: number) {
+    const [parts, apart] = [this.#parts, this.#apart];
+    if (parts.inFlight + apart.inFlight >= Math.max(1, concurrency - 1)) return undefined;
+    if (parts.batches.length > 0) return parts;
+    const mayGo = apart.inFlight < concurrency / 2 && (concurrency > 1 || this.#ready.length === 0);
+    return mayGo && apart.batches.length > 0 ? apart : undefined;
   }
 
   async #run(batch: QueuedUpdate[]): Promise<void> {
@@ -115,21 +134,22 @@ export class UpdateQueue {
       for (const each of rows) this.#release(each).resolve();
     } else if (rows.length > 1 && reply.kind === "timeout") {
       // Halving would cost the locked row's neighbours one more time-out at each cut.
-      this.#retries.push(...rows.map((each) => [each]));
+      this.#sendAgain(rows.map((each) => [each]));
     } else if (rows.length > 1) {
       const half = Math.ceil(rows.length / 2);
-      this.#retries.push(rows.slice(0, half), rows.slice(half));
+      this.#sendAgain([rows.slice(0, half), rows.slice(half)]);
     } else if (row && reply.kind === "conflict" && ++row.conflicts < MOST_CONFLICTS) {
       this.#retryLater(row);
     } else {
       const Refusal = reply.kind === "missing" ? NoSuchActivity : Error;
-      this.#fail(rows, new Refusal(`Siebel refused UpdateTaskById: ${reply.cause}`));
+      const code = reply.kind === "timeout" ? "ETIMEDOUT" : undefined;
+      this.#fail(rows, Object.assign(new Refusal(`Siebel refused UpdateTaskById: ${reply.cause}`), { code }));
     }
   }
 
   #retryLater(row: QueuedUpdate): void {
     this.#clock.after(backoff(row.conflicts, 50, 2000), () => {
-      this.#retries.push([row]);
+      this.#sendAgain([[row]]);
       this.#pumpSoon();
     });
   }
@@ -139,7 +159,7 @@ export class UpdateQueue {
   }
 
   #failQueued(error: unknown): void {
-    this.#fail(this.#retries.splice(0).flat(), error);
+    for (const { batches } of [this.#parts, this.#apart]) this.#fail(batches.splice(0).flat(), error);
     while (this.#ready.length > 0) this.#fail(this.#ready.splice(0), error);
   }
 

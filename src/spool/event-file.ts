@@ -32,7 +32,7 @@ export type RunFact = { at?: string } &
     /** The strikes no longer count: it ran to a safe point, or an administrator requeued it. */
     | { fact: "cleared" }
     | { fact: "requeued" }
-    | { fact: "error"; step: string; cause: string; state: "error" | "paused"; nextTry: string }
+    | { fact: "error"; step: string; cause: string; state: "error" | "paused"; nextTry: string; timeout?: true }
   );
 
 export function strikesOf({ facts }: EventFile): number {

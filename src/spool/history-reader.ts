@@ -15,6 +15,8 @@ export type Finished = {
   result: string;
   /** Where a task was left in Siebel. */
   status?: string;
+  /** An update of its status had no answer, and may still take effect. */
+  unconfirmed?: true | undefined;
   header: Header;
   facts: Fact[];
 };

@@ -12,7 +12,7 @@ import { sharedWork } from "./shared-work.ts";
 export const REMEMBERED = 50_000;
 
 /** `number` counts the events finished in this run, and is 0 for those of earlier runs. */
-export type Recent = { id: string; key: string; status: string | undefined; number: number };
+export type Recent = { id: string; key: string; status: string | undefined; unconfirmed?: true; number: number };
 
 const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
@@ -58,9 +58,9 @@ export class History {
   async load(): Promise<void> {
     const { disk, root, simulated } = this.#place;
     const found: Recent[] = [];
-    for await (const { id, kind, key, status, header } of readHistory(disk, root)) {
+    for await (const { id, kind, key, status, unconfirmed, header } of readHistory(disk, root)) {
       if (Boolean(header.simulated) !== simulated) continue;
-      if (found.push({ id, key: encodeKey(kind, key), status, number: 0 }) === REMEMBERED) break;
+      if (found.push({ id, key: encodeKey(kind, key), status, unconfirmed, number: 0 }) === REMEMBERED) break;
     }
     for (const recent of found.reverse()) this.#remember(recent);
   }
@@ -69,7 +69,13 @@ export class History {
   async add(record: Finished, key: string): Promise<void> {
     this.#unwritten.push(record);
     await this.#flush();
-    this.#remember({ id: record.id, key, status: record.status, number: ++this.#count });
+    this.#remember({
+      id: record.id,
+      key,
+      status: record.status,
+      unconfirmed: record.unconfirmed,
+      number: ++this.#count,
+    });
   }
 
   #remember(recent: Recent): void {

@@ -26,7 +26,7 @@ export type NewEvent = {
   urgent?: boolean;
 };
 
-export type Ending = { result: string; status?: string };
+export type Ending = { result: string; status?: string; unconfirmed?: true };
 
 export type TransactionParts = Context & {
   spool: Spool;

@@ -15,6 +15,8 @@ export type Origin = {
   group?: string;
   /** It may have been handed in before, so Siebel is asked before it is routed. */
   stale?: boolean;
+  /** A remark for its file and the log. */
+  note?: string;
 };
 
 export type Inbox = Pick<TaskInbox, "accept" | "remove">;
@@ -72,10 +74,12 @@ export class TaskInbox {
   async store(
     tx: Transaction,
     task: Task,
-    { source = "api", group = this.#parts.chooseGroup(task), stale }: Origin,
+    { source = "api", group = this.#parts.chooseGroup(task), stale, note }: Origin,
   ): Promise<void> {
     const body: TaskBody = { source, task, ...(stale && { stale }) };
-    await tx.create({ kind: TASK, key: task.MediaURL, group, body });
+    const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
+    await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
+    if (note) this.#parts.log.warn(note, { task: task.MediaURL });
     this.#parts.log.info("Task accepted.", { task: task.MediaURL, group, source });
   }
 

@@ -84,7 +84,8 @@ export async function recoverTickets(parts: RecoveryParts, inherited: TaskRecord
     void tickets
       .resume(entry, state, state.attempt.reference ?? "")
       .catch((error) => log.warn(`The router cannot resume it yet: ${messageOf(error)}`, { task: state.task.MediaURL }))
-      .then(() => resuming--);
+      // Its own run tries again.
+      .then(() => (resuming--, entry.attempt?.followed || scheduler.look(entry)));
   }
 
   // A file in the queue holds a ticket only if it had just been woken. Reading a whole backlog for those is worth it

@@ -1,7 +1,7 @@
 import type { Call } from "../base/context.ts";
 import { forEachGently } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
-import type { SiebelRecord } from "../siebel/siebel.ts";
+import { NOTE, type SiebelRecord } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
 import { REMEMBERED } from "../spool/history.ts";
@@ -63,7 +63,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       const task = readRecord(record, status, timeZone);
       // Too much has finished meanwhile to know that this is not among it.
       const stale = spool.history.count - finishedBefore >= REMEMBERED;
-      await inbox.store(tx, task, { source: "snapshot", stale });
+      await inbox.store(tx, task, { source: "snapshot", stale, note: record[NOTE] });
       result.added++;
     });
   }

@@ -11,10 +11,10 @@ import { isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 export const QUERY: Need = { destination: SIEBEL, lane: "query", ownDeadline: true };
 export const UPDATE: Need = { ...QUERY, lane: "update", batched: true };
 /** For files that have been out of our hands. */
-export const VERIFY: Need = { ...QUERY, lane: "verify", background: true, inPlace: true };
+export const VERIFY: Need = { ...QUERY, lane: "verify", background: "check", inPlace: true };
 /** For tasks that Siebel has sent again. */
-const QUERY_REPEAT: Need = { ...QUERY, lane: "query repeat", background: true };
-const UPDATE_REPEAT: Need = { ...UPDATE, lane: "update repeat", background: true };
+const QUERY_REPEAT: Need = { ...QUERY, lane: "query repeat", background: "check" };
+const UPDATE_REPEAT: Need = { ...UPDATE, background: "check" };
 
 function statusIn(record: SiebelRecord | undefined): string {
   const status = record?.MCA_RouteStatus || record?.MCA_RoutingStatus;
@@ -52,14 +52,14 @@ export class Statuses {
   /** Each of the router's queues has a lane of its own, so the files that would be offered first are verified first. */
   queryNeed(entry: TaskRecord, state: TaskState, scriptSelector: string): Need {
     if (verifiedStatus(entry) !== undefined) return LOCAL_STEP;
-    if (hasNews(state)) return { ...QUERY, lane: "verify now" };
+    if (hasNews(state)) return { ...QUERY, lane: "news" };
     if (entry.unverified) return entry.state === "waiting" ? { ...VERIFY, lane: `verify ${scriptSelector}` } : VERIFY;
     return state.stale ? QUERY : QUERY_REPEAT;
   }
 
   /** A row that Siebel has left unanswered may be locked there, and would hang any batch. */
-  updateNeed({ attempt }: TaskState): Need {
-    return attempt.unanswered ? { ...QUERY, lane: "update alone", background: true } : UPDATE;
+  updateNeed({ attempt: { updateFailed } }: TaskState): Need {
+    return updateFailed ? { ...(updateFailed === "unanswered" ? QUERY : UPDATE), background: "retry" } : UPDATE;
   }
 
   async queryStatus(entry: TaskRecord, state: TaskState, { signal, record }: StepCall): Promise<void> {
@@ -95,7 +95,8 @@ export class Statuses {
     }
     if (status === STATUS.failed) update.MCA_RerouteReason = attempt.failed;
     try {
-      await this.#parts.siebel.update(update, { signal: call.signal, alone: attempt.unanswered });
+      const apart = attempt.updateFailed && (attempt.updateFailed === "unanswered" ? "alone" : "background");
+      await this.#parts.siebel.update(update, { signal: call.signal, apart });
     } catch (error) {
       // At 01, the transaction that makes the activity may not have been committed yet.
       if (!(error instanceof NoSuchActivity) || status === STATUS.routing) throw error;
@@ -126,14 +127,17 @@ export class Statuses {
       scheduler.whenAdmitted(entry, need, async () => {
         const begun = await spool.withKey(entry.key, async (tx) => {
           const state = (await tryReadTask(tx, entry))?.state;
-          if (!state || isClosing(state) || state.attempt.unanswered || !spool.catalog.isFirst(entry)) return [];
+          if (!state || isClosing(state) || state.attempt.updateFailed || !spool.catalog.isFirst(entry)) return [];
           // Otherwise its own next step sets the status.
           return state.attempt.status || isParked(entry.state) ? [call(state)] : [];
         });
         return begun[0];
       });
     const update = ({ task: { MediaURL }, attempt }: TaskState) =>
-      siebel.update({ MediaURL, MCA_RoutingStatus: attempt.routed ? STATUS.routed : STATUS.routing }, { signal });
+      siebel.update(
+        { MediaURL, MCA_RoutingStatus: attempt.routed ? STATUS.routed : STATUS.routing },
+        { signal, apart: "background" },
+      );
     const isOpen = async ({ task }: TaskState) => !isFinal(statusIn(await siebel.queryById(task.MediaURL, { signal })));
     try {
       const done = await ifWanted(UPDATE_REPEAT, (state) => (this.mustQuery(entry, state) ? "query" : update(state)));

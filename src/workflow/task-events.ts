@@ -16,7 +16,7 @@ import { readTask, routeTime, TASK_FIELDS, type Task } from "../task/task.ts";
 import { decide, type Decision } from "./decide.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import { UPDATE, verifiedStatus, VERIFY, type Statuses } from "./statuses.ts";
-import { stateOf, tryReadTask, tryStateOf } from "./task-record.ts";
+import { stateOf, tryReadTask, tryStateOf, type TaskRecord } from "./task-record.ts";
 import { HOLD_REASON, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
@@ -46,7 +46,7 @@ export class TaskEvents implements EventType {
     return entry.unverified && verifiedStatus(entry) === undefined ? VERIFY : UPDATE;
   }
 
-  next(entry: Entry, file: EventFile): Next {
+  next(entry: TaskRecord, file: EventFile): Next {
     const state = stateOf(file);
     const { router, statuses, tickets } = this.#given;
     const twin = this.#twinOf(entry, state);
@@ -69,8 +69,9 @@ export class TaskEvents implements EventType {
         );
       case "find":
       case "submit": {
-        // A find that only serves a removal or an agent's open task needs no place.
-        const limited = state.removal || state.attempt.routed ? "rate" : "rate and place";
+        // A find for a removal or an agent's open task needs no place, and a submit that never came back has one.
+        const placed = state.removal || state.attempt.routed || entry.attempt?.heldFor;
+        const limited = router.limits && (placed ? "rate" : "rate and place");
         return step(decision.do, { ...atRouter, lane: limited, limited }, (call) =>
           tickets[decision.do](entry, state, call),
         );

@@ -1,7 +1,6 @@
 // What a task's file says, read from its lines alone.
 import { BadInput } from "../base/errors.ts";
 import type { Outcome } from "../routers/router.ts";
-import { NO_ANSWER } from "../siebel/siebel.ts";
 import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
 import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
@@ -45,8 +44,8 @@ type AttemptFacts = {
   ticket: string;
   /** The status that Siebel has from us since this attempt began. */
   status?: Status;
-  /** Siebel has left a call about it unanswered, and has taken no update since. */
-  unanswered?: boolean;
+  /** Its latest update failed while Siebel was up. */
+  updateFailed?: "refused" | "unanswered" | undefined;
   /** A submit has begun. */
   begun?: boolean;
   reference?: string;
@@ -120,7 +119,7 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       return;
     case "status":
       attempt.status = fact.status;
-      attempt.unanswered = false;
+      attempt.updateFailed = undefined;
       state.everUpdated = true;
       state.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
       return;
@@ -144,7 +143,8 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       attempt.cancel = fact.answer;
       return;
     case "error":
-      attempt.unanswered ||= String(fact.cause).includes(NO_ANSWER);
+      if (fact.state === "error" && fact.step.startsWith("UpdateTaskById"))
+        attempt.updateFailed = fact.timeout ? "unanswered" : "refused";
       return;
     default:
   }

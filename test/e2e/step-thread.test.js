@@ -55,6 +55,17 @@ describe("the step thread", () => {
     });
   }
 
+  it("passes on all that a suspect's step prints", async () => {
+    const site = await siteWith(`
+      const mark = new URL("exited", import.meta.url);
+      if (!fs.existsSync(mark)) { fs.writeFileSync(mark, ""); process.exit(1); }
+      for (const word of ["one", "two", "three"]) console.log(word);`);
+    const daemon = await site.start();
+    await daemon.post(sampleTask("1-A"));
+    await site.untilStatus("1-A", "02");
+    expect((await daemon.stop()).stdout.match(/^[a-z]+$/gm)).to.deep.equal(["one", "two", "three"]);
+  });
+
   it("is replaced when it dies between steps, and blames no task", async () => {
     const site = await siteWith(`if (task.MediaURL === "1-A") setImmediate(() => process.exit(3));`);
     const daemon = await site.start();

@@ -6,49 +6,22 @@ import { addKafka } from "../kafka/world.js";
 import { BuiltinFloor } from "../proof/builtin-floor.js";
 import { demandAnswers, demandNoStepBack } from "../proof/invariants.js";
 import { limitRouter } from "../proof/router-limits.js";
-import { ROOT, World } from "../proof/world.js";
+import { ROOT } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
-
-const SECOND = 1000;
-const MINUTE = 60 * SECOND;
-/** A wait that has missed its bound goes on until this, so that the failure shows by how much. */
-const PATIENCE = 20 * MINUTE;
-const NEVER = () => new Promise(() => {});
-const routed = { type: "routed", agentId: "agent-1" };
-
-const inWorld = (script) => () => {
-  const world = new World({ groups: ["default", "sales", "billing", "idle"] });
-  world.requeuesCrashes = false;
-  Object.assign(world.siebel, { callMs: 300, listsTasks: true });
-  return world.run(script);
-};
-
-/** Ten of Siebel's round trips, or 5 s if that is longer. */
-const boundOf = ({ siebel }) => Math.max(10 * siebel.callMs, 5 * SECOND);
-const noticed = (world, wanted) => world.noticed.filter(({ type, code }) => type === wanted || code === wanted);
-const openAll = (world, tasks, group) => Promise.all(tasks.map((id) => world.open(id, { Value1: group })));
-const areRouted = (world, tasks) => world.until(() => tasks.every((id) => world.siebel.statusOf(id) === "02"));
-
-/** Time counts from this call. Gives what `work` gives. */
-async function expectWithin(world, ms, what, work) {
-  const began = world.clock.elapsed();
-  const ended = await Promise.race([work.then((result) => ({ result })), world.pass(PATIENCE)]);
-  const seconds = ended === true ? Infinity : (world.clock.elapsed() - began) / SECOND;
-  expect(seconds, `seconds until ${what}`).to.be.at.most(ms / SECOND);
-  return ended.result;
-}
-
-/** Siebel sends a task, an agent takes it as soon as the router has it, and Siebel has it at 02 within the bound. */
-function expectFreshTask(world, id, group) {
-  const route = async () => {
-    await world.open(id, { Value1: group });
-    const contact = await world.until(() => world.router.contactsOf(id)[0]);
-    if (contact.state === "queued") void world.router.act(contact, routed);
-    await areRouted(world, [id]);
-  };
-  return expectWithin(world, boundOf(world), `${id} in ${group} is routed`, route());
-}
+import {
+  areRouted,
+  boundOf,
+  expectFreshTask,
+  expectWithin,
+  inWorld,
+  MINUTE,
+  NEVER,
+  noticed,
+  openAll,
+  routed,
+  SECOND,
+} from "./slow-world.js";
 
 /** The files of tasks that an earlier run left with the router. Sending so many would take too long. */
 function leaveWaiting(world, tasks) {

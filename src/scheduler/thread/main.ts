@@ -28,6 +28,9 @@ const functions: ThreadSide = {
         return fieldsOf(await step(argument, { ...call, signal: abort.signal }));
       } finally {
         running.delete(id);
+        // The thread may be ended as soon as it answers.
+        for (const stream of [process.stdout, process.stderr])
+          if (stream.writableLength > 0) await new Promise((resolve) => stream.write("", resolve));
       }
     }),
 
