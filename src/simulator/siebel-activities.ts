@@ -10,6 +10,7 @@ export type Activity = Partial<Task> & { MediaURL: string };
 
 /** What an update did to an activity's status. */
 export type Write = { from: string | undefined; to: string; reason: string | undefined };
+export type BeforeCommit = (updates: Activity[]) => Promise<void> | void;
 type Row = { fields: Activity; written: Write[] };
 
 const MOST_ROWS = 10_000;
@@ -35,6 +36,9 @@ export class Activities {
   readonly badRows = new Set<string>();
   /** How many more updates of each MediaURL meet a write conflict. */
   readonly conflicts = new Map<string, number>();
+  /** An update of one of these faults, until it is made again. */
+  readonly deleted = new Set<string>();
+  pageSize = Infinity;
   /** For each locked row, the updates that wait for it. */
   readonly #locks = new Map<string, (() => void)[]>();
   readonly #strict: boolean;
@@ -64,8 +68,9 @@ export class Activities {
   }
 
   /** All rows or none, once none of them is locked. */
-  async update(input: XmlElement): Promise<string> {
+  async update(input: XmlElement, beforeCommit?: BeforeCommit): Promise<string> {
     const actions = descendants(input, "Action").map(readAction);
+    if (beforeCommit) await beforeCommit(actions);
     for (;;) {
       const waiting = actions.map(({ MediaURL }) => this.#locks.get(MediaURL)).find(Boolean);
       if (!waiting) break;
@@ -92,14 +97,15 @@ export class Activities {
 
   queryByStatus(input: XmlElement): string {
     const status = child(input, "MCA_RoutingStatus")?.text;
-    const found = [...this.rows.values()].filter(({ fields }) => fields.MCA_RouteStatus === status);
+    const all = [...this.rows.values()].filter(({ fields }) => fields.MCA_RouteStatus === status);
+    const found = all.slice(0, this.pageSize);
     if (found.length > MOST_ROWS) throw fault("tooManyRows");
     return found.map(({ fields }) => writeTaskRecords("NewTask", [fields])).join("");
   }
 
   #checkRow(mediaUrl: string): void {
     if (this.badRows.has(mediaUrl)) throw fault("badRow");
-    if (this.#strict && !this.rows.has(mediaUrl)) throw fault("missing");
+    if ((this.#strict || this.deleted.has(mediaUrl)) && !this.rows.has(mediaUrl)) throw fault("missing");
     const conflicts = this.conflicts.get(mediaUrl);
     if (!conflicts) return;
     this.conflicts.set(mediaUrl, conflicts - 1);

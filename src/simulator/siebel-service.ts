@@ -5,7 +5,7 @@ import { SERVICE_NAMESPACE, SESSION_NAMESPACE, soapAction, type Operation } from
 import { readEnvelope, SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { Account } from "./siebel-accounts.ts";
-import { Activities, type Activity, type Write } from "./siebel-activities.ts";
+import { Activities, type Activity, type BeforeCommit, type Write } from "./siebel-activities.ts";
 import { fault, SimulatedFault, writeSiebelFault } from "./siebel-faults.ts";
 
 export type SiebelServiceOptions = {
@@ -36,6 +36,8 @@ export class SiebelService {
   callMs = 0;
   /** An update waits this much longer before it commits. */
   commitMs = 0;
+  /** Awaited with an update's rows before it commits: for one that commits late, and is overtaken. */
+  beforeCommit: BeforeCommit | undefined;
   /** An operation named here faults with this text, which should hold a code. */
   readonly faults: Partial<Record<Operation, string>> = {};
   /** Awaited after a call has taken effect and before its reply leaves: for replies that are slow or out of date. */
@@ -85,6 +87,16 @@ export class SiebelService {
 
   setStatus(mediaUrl: string, status: string): void {
     this.#activities.row(mediaUrl).fields.MCA_RouteStatus = status;
+  }
+
+  delete(mediaUrl: string): void {
+    this.#activities.rows.delete(mediaUrl);
+    this.#activities.deleted.add(mediaUrl);
+  }
+
+  /** QueryTaskByStatus gives only so many, and no sign that there are more. */
+  pageBy(records: number): void {
+    this.#activities.pageSize = records;
   }
 
   /** Its fields now, as in a task record: the status is in MCA_RouteStatus. */
@@ -167,7 +179,7 @@ export class SiebelService {
     switch (operation) {
       case "UpdateTaskById":
         await this.#pass(this.commitMs);
-        return this.#activities.update(input);
+        return this.#activities.update(input, this.beforeCommit);
       case "QueryTaskById":
         return this.#activities.queryById(input);
       case "QueryTaskByStatus":
