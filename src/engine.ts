@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { sleep, within } from "./base/clock.ts";
 import type { Context } from "./base/context.ts";
 import { messageOf } from "./base/errors.ts";
@@ -10,6 +11,7 @@ import { Reconciler } from "./spool/reconciler.ts";
 import type { Spool } from "./spool/spool.ts";
 import type { WorkerSettings } from "./scheduler/settings.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
+import { Reconciliation } from "./sync/reconciliation.ts";
 import type { Groups } from "./workflow/groups.ts";
 import type { Parts } from "./workflow/parts.ts";
 import { createWorkflow, type Workflow } from "./workflow/workflow.ts";
@@ -31,7 +33,9 @@ type EngineOptions = {
 export type Engine = {
   parts: Parts;
   workflow: Workflow;
+  /** With the folders, and with Siebel. */
   reconciler: Reconciler;
+  reconciliation: Reconciliation;
   /** The inbox works before this. Other event types, and pauses, are set before it. */
   start(): Promise<void>;
   /** Drains, and then closes the router. */
@@ -46,10 +50,12 @@ export async function createEngine({ createRouter, ...given }: EngineOptions, co
   await reconciler.settleTwins();
   // With a full disk, these are made when they are first needed.
   await Promise.allSettled(groups.names.map((name) => spool.makeGroup(name)));
-  const workflow = await createWorkflow(parts, createRouter);
-  scheduler.addEventType(DROP, dropEvents(parts, workflow.inbox));
   const stopping = new AbortController();
-  let recovering: Promise<void> | undefined;
+  setMaxListeners(0, stopping.signal);
+  const workflow = await createWorkflow(parts, createRouter, stopping.signal);
+  scheduler.addEventType(DROP, dropEvents(parts, workflow.inbox));
+  const reconciliation = new Reconciliation(parts, workflow.inbox, stopping.signal);
+  let recovering: Promise<unknown> | undefined;
 
   /** A closed folder shows before a task is refused for it. The spool tells the scheduler what it finds. */
   async function checkFolders(): Promise<void> {
@@ -63,15 +69,15 @@ export async function createEngine({ createRouter, ...given }: EngineOptions, co
     parts,
     workflow,
     reconciler,
+    reconciliation,
     async start() {
       await scheduler.start();
-      recovering = workflow.recover();
+      recovering = Promise.all([reconciliation.keepUp(), workflow.recover()]);
       void checkFolders();
     },
     async stop() {
       stopping.abort();
       reconciler.close();
-      workflow.stop();
       await scheduler.stop();
       const closing = Promise.resolve(recovering).then(() => workflow.router.close?.());
       await within(context.clock, ROUTER_CLOSES_WITHIN, "closing", closing).catch((error) =>

@@ -13,9 +13,17 @@ async function sync(spool: string, options: UsualOptions & { config?: string }):
   const result = await withProgress("Asking Siebel", () => operations.sync({ dryRun })).catch((error: unknown) => {
     throw error instanceof UserError ? new UserError(withSpool(error.message, spool)) : error;
   });
-  const { found, added, problems } = result;
+  const { found, added, problems, paged, rechecked = 0 } = result;
   answer(options, result, () => [
     `Siebel has ${counted(found, "task")} at 00 or 01; ${numberText(added)} ${dryRun ? "would be " : ""}added to the spool.`,
+    ...(rechecked > 0
+      ? [
+          `Its lists contradict ${counted(rechecked, "task")} in the spool. Each is asked about, and withdrawn or put right.`,
+        ]
+      : []),
+    ...(paged
+      ? ["A list has exactly 10 tasks, and may be one page of more. The daemon asks again as they move on."]
+      : []),
     ...problems.map((problem) => `Mend this one in Siebel: ${problem}`),
   ]);
   needsAttention(problems.length > 0);
@@ -24,7 +32,8 @@ async function sync(spool: string, options: UsualOptions & { config?: string }):
 export function addSync(program: Command): void {
   spoolCommand(program, {
     name: "sync",
-    description: "Take over the tasks that Siebel has at 00 or 01 and the spool lacks, as a start does.",
+    description:
+      "Take over the tasks that Siebel has at 00 or 01 and the spool lacks, and withdraw those that it has ended.",
     examples: ["evtspool sync spool", "evtspool sync spool --config evtspool.yaml"],
     changes: true,
   })

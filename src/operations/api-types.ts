@@ -225,5 +225,13 @@ export type PauseResult = z.infer<typeof pauseResult>;
 export const flushResult = object({ events: number, destinations: array(text), running: flag });
 export type FlushResult = z.infer<typeof flushResult>;
 
-export const syncResult = object({ found: number, added: number, problems: array(text) });
+export const syncResult = object({
+  found: number,
+  added: number,
+  problems: array(text),
+  /** A list has exactly 10 tasks, and so may be the first page of more. */
+  paged: flag,
+  /** Tasks in the spool that Siebel's lists contradict. Only a running daemon's sync counts them. */
+  rechecked: number.optional(),
+});
 export type SyncResult = z.infer<typeof syncResult>;

@@ -9,7 +9,8 @@ import type { Pause } from "./api-types.ts";
 import { watchTrouble } from "./trouble.ts";
 import { createOperations, type Operations } from "./operations.ts";
 import { isGroupPaused, namesPaused } from "./pauses.ts";
-import { previewSync } from "./preview-sync.ts";
+import { SNAPSHOT_FAILED } from "../sync/reconciliation.ts";
+import { previewSync } from "../sync/preview.ts";
 import { readPauses } from "./status.ts";
 import type { Live, View } from "./view.ts";
 
@@ -20,7 +21,7 @@ export type ConnectedOperations = { view: View; operations: Operations; close():
 /** Call it before the engine starts, since it applies the saved pauses. */
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
   const { engine, siebel, kafkaHealth, stalls } = given;
-  const { parts, workflow } = engine;
+  const { parts, workflow, reconciliation } = engine;
   const { spool, scheduler, timeZone } = parts;
   const { root, disk, catalog, simulated } = spool;
   const { clock } = context;
@@ -40,7 +41,11 @@ export async function connectOperations(given: RunningParts, context: Context): 
     stalls,
     explainAtRouter: () => router.explain?.(),
     kafka: () => kafkaHealth?.(),
-    trouble: trouble.read,
+    async trouble() {
+      const { problem: message } = reconciliation;
+      const failing = message === undefined ? [] : [{ level: "problem" as const, ...SNAPSHOT_FAILED, message }];
+      return [...failing, ...(await trouble.read())];
+    },
   };
   const view: View = {
     root,
@@ -69,7 +74,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     ],
     applyPauses,
     allowLogins: () => siebel.resume(),
-    takeSnapshot: (dryRun) => (dryRun ? previewSync(siebel, catalog, timeZone) : workflow.sync()),
+    takeSnapshot: (dryRun) => (dryRun ? previewSync(siebel, catalog, timeZone) : reconciliation.sync()),
   });
   return { view, operations, close: trouble.close };
 }

@@ -24,7 +24,12 @@ function factText(fact: TaskFact | RunFact): string | undefined {
     case "asked":
       return `Siebel was asked, and had it at ${statusText(fact.status)}`;
     case "settled":
+      if (fact.repair) return `Siebel had it at an 01 of ours that came late, after its ${statusText(fact.status)}`;
       return `Siebel had it at ${statusText(fact.status)}, so nothing was left to do`;
+    case "unconfirmed":
+      return "An update may take effect late, so Siebel's status is checked after the end";
+    case "reopened":
+      return "Siebel has opened the task anew, so its status is left to the next event";
     case "status":
       return `Set to ${statusText(fact.status)} in Siebel`;
     case "step":

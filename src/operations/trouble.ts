@@ -92,7 +92,7 @@ export async function findTrouble(view: View, facts: Facts, oldest: Record<State
 
 const SHOWN_FOR = 3_600_000;
 /** The status shows these for as long as they last. */
-const SHOWN_OTHERWISE = ["low-disk", "login-refused"];
+const SHOWN_OTHERWISE = ["low-disk", "login-refused", "snapshot-failed"];
 
 /** Trouble that the files do not show. A notice is not told when its cause ends, so it is shown for an hour. */
 export function watchTrouble(spool: Spool, router: ManagedRouter, { clock, notices }: Context) {

@@ -75,10 +75,13 @@ export interface Router {
   readonly isSiteCode?: boolean;
 }
 
+/** Without `waits`, a report on a file that cannot be read throws with the code "UNAVAILABLE", and records nothing. */
+export type ReportOptions = { waits?: boolean };
+
 export type RouterHost = Context & {
   options: unknown;
   /** Resolves once on disk. It may come before `submit` has resolved; repeats and ended tickets are ignored. */
-  report(ticketId: string, outcome: Outcome): Promise<void>;
+  report(ticketId: string, outcome: Outcome, options?: ReportOptions): Promise<void>;
   /** Adds a remark to the task's file. A repeat of the same text is ignored. */
   note(ticketId: string, text: string): Promise<void>;
   store: Store;

@@ -14,8 +14,9 @@ export type RunParts = Context & {
   retryOnDiskFault: RetryOnDiskFault;
 };
 
-/** Since the event's last step that succeeded. */
+/** Until the step that failed succeeds, or the event gets on without it. */
 export type Failures = {
+  step: string;
   count: number;
   cause: string;
   /** The latest was no outage. */

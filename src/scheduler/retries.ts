@@ -38,7 +38,7 @@ export async function recordFailure(
   const { open: file, unverified, failures: { count = 0, blame = 0 } = {} } = entry;
   const state = isUnavailable(error) && blame < BLAME_AFTER ? "paused" : "error";
   const unreadable = error instanceof Unreadable;
-  const failures: Failures = { count: count + 1, cause, own: state === "error", blame };
+  const failures: Failures = { step, count: count + 1, cause, own: state === "error", blame };
   // The jitter keeps events that failed together from coming back together.
   let delay = Math.min(longestRetry, backoff(count + 1, firstRetry, longestRetry / 1.2) * (1 + Math.random() / 5));
 

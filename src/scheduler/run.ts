@@ -135,10 +135,11 @@ export class Run {
     } catch (error) {
       return this.#fail(tx, { step: "read", error });
     }
-    if (next.type === "done") return this.#finish(tx, file, { result: next.result, status: next.status });
+    if (next.type === "done") return this.#finish(tx, file, next);
     if (next.type === "wait") return this.#wait(tx, file, next.wait);
 
-    const need: Need = entry.failures?.own ? { ...next.need, background: "retry" } : next.need;
+    const isRetry = entry.failures?.own && entry.failures.step === next.name;
+    const need: Need = isRetry ? { ...next.need, background: "retry" } : next.need;
     const alone = this.#suspect && Boolean(need.siteCode);
     const inPlace = need.inPlace && entry.state === "waiting";
     const refusal = admission.enter(entry, need, alone);
@@ -175,7 +176,7 @@ export class Run {
       admission.begin(entry);
       await unlessAborted(signal, () => retryOnDiskFault(call, onFault));
       destination.succeeded();
-      entry.failures = undefined;
+      if (entry.failures?.step === name) entry.failures = undefined;
     } catch (thrown) {
       const isOutage = signal.aborted && !this.#interrupted && (await destination.failsProbe());
       const error = isOutage ? new Unavailable(messageOf(thrown)) : thrown;
@@ -203,17 +204,18 @@ export class Run {
     // It has got through all that could crash.
     if (wait.for === "agent" && strikesOf(file) > 0)
       await tx.append(this.#entry, file, [{ fact: "cleared" } satisfies RunFact]);
+    this.#entry.failures &&= undefined;
     this.#rest = wait;
     await this.#rename(tx, "waiting");
   }
 
-  async #finish(tx: Transaction, file: EventFile, ending: Ending): Promise<void> {
+  async #finish(tx: Transaction, file: EventFile, { result, status, unconfirmed }: Ending): Promise<void> {
     const { clock, log, notices } = this.#parts;
     const event = refOf(this.#entry);
     this.#type.finishing?.(file);
-    await tx.finish(this.#entry, file, ending);
-    log.info(`Finished: ${ending.result}.`, { task: event.key, group: event.group });
-    notices.emit({ type: "finished", event, result: ending.result, ageMs: clock.now() - receivedAt(event.id) });
+    await tx.finish(this.#entry, file, { result, status, unconfirmed });
+    log.info(`Finished: ${result}.`, { task: event.key, group: event.group });
+    notices.emit({ type: "finished", event, result, ageMs: clock.now() - receivedAt(event.id) });
   }
 
   async #fail(tx: Transaction, failure: Failure): Promise<void> {

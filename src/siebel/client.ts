@@ -58,10 +58,10 @@ export function createSiebel(
   );
 
   return {
-    limits: () => ({ sessions: connection.settings.concurrency, batchSize: connection.settings.batchSize }),
+    settings: () => connection.settings,
     // A request that is under way is left to finish: its reply may be a refused login, which has to be counted, and
     // the next update of its row must not overtake it.
-    update: (update, { signal, apart }) => unlessAborted(signal, () => updates.add(update, signal, apart)),
+    update: (update, options) => unlessAborted(options.signal, () => updates.add(update, options)),
 
     async queryById(mediaUrl, { signal }) {
       const reply = await unlessAborted(signal, () => call("QueryTaskById", oneField("MediaURL", mediaUrl, signal)));

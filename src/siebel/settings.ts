@@ -24,6 +24,8 @@ export const siebelSettings = z
     proxy: proxySetting,
     timeout: positiveDuration.prefault("30s"),
     snapshotTimeout: positiveDuration.prefault("5m"),
+    syncEvery: positiveDuration.prefault("5m"),
+    writeAgentId: z.boolean().default(false),
     concurrency: z.int().min(1).max(64).default(4),
     batchSize: z.int().min(1).max(1000).default(100),
     faults: z

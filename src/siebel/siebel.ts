@@ -1,5 +1,6 @@
 import type { Call } from "../base/context.ts";
 import type { Status, TaskUpdate } from "../task/status.ts";
+import type { SiebelSettings } from "./settings.ts";
 
 /** On a record: a remark for its task's file. */
 export const NOTE = Symbol("note");
@@ -16,14 +17,17 @@ export const LOGIN_REFUSED = "Siebel refused the login";
 /** "background" rows share batches only with one another, so that their faults split no other batch. */
 export type Apart = "background" | "alone" | undefined;
 
+/** `onTimeout`: a call with this update got no answer, so it may take effect after later ones. */
+export type UpdateOptions = { apart?: Apart; onTimeout?: () => void };
+
 /** What the workflow asks of Siebel. A call throws Unavailable for an outage or a refused login. */
 export interface Siebel {
-  /** Calls that can be under way at once, and updates in one call. */
-  limits(): { sessions: number; batchSize: number };
+  /** As last configured. */
+  settings(): SiebelSettings;
   /**
    * Updates of one MediaURL reach Siebel in the order of the calls. One that is aborted before it is sent never goes.
    */
-  update(update: TaskUpdate, call: Call & { apart?: Apart }): Promise<void>;
+  update(update: TaskUpdate, call: Call & UpdateOptions): Promise<void>;
   /** Undefined only when Siebel answered that it has no such record. */
   queryById(mediaUrl: string, call: Call): Promise<SiebelRecord | undefined>;
   /** The list can be gone through once, and is whole only if that ends without a throw. */

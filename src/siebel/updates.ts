@@ -1,25 +1,25 @@
 // Gathers updates into batches. One message is one transaction in Siebel, so a batch that fails is split.
 import { backoff, type Clock } from "../base/clock.ts";
+import type { Call } from "../base/context.ts";
 import { isUnavailable } from "../base/errors.ts";
 import type { TaskUpdate } from "../task/status.ts";
 import type { Reply } from "./replies.ts";
-import { NoSuchActivity, type Apart } from "./siebel.ts";
+import { NoSuchActivity, type UpdateOptions } from "./siebel.ts";
 
 /** How long a batch that is not full waits for the one in flight. */
 const LINGER_MS = 20;
 /** With the delays of `#retryLater`, about 15 s. */
 const MOST_CONFLICTS = 13;
 
-type QueuedUpdate = {
-  update: TaskUpdate;
-  signal: AbortSignal;
-  resolve: () => void;
-  reject: (error: unknown) => void;
-  conflicts: number;
-  apart: Apart;
-  /** The next update of the same MediaURL, which waits for this one. */
-  next?: QueuedUpdate;
-};
+type QueuedUpdate = Call &
+  UpdateOptions & {
+    update: TaskUpdate;
+    resolve: () => void;
+    reject: (error: unknown) => void;
+    conflicts: number;
+    /** The next update of the same MediaURL, which waits for this one. */
+    next?: QueuedUpdate;
+  };
 
 /** `updates` is called just before each send, and throws if none is wanted any more. */
 export type SendUpdates = (updates: () => TaskUpdate[]) => Promise<Reply>;
@@ -47,9 +47,9 @@ export class UpdateQueue {
     this.#clock = clock;
   }
 
-  add(update: TaskUpdate, signal: AbortSignal, apart: Apart): Promise<void> {
+  add(update: TaskUpdate, options: Call & UpdateOptions): Promise<void> {
     return new Promise((resolve, reject) => {
-      const row: QueuedUpdate = { update, signal, resolve, reject, conflicts: 0, apart };
+      const row: QueuedUpdate = { ...options, update, resolve, reject, conflicts: 0 };
       const before = this.#lastOf.get(update.MediaURL);
       this.#lastOf.set(update.MediaURL, row);
       if (before) before.next = row;
@@ -130,6 +130,7 @@ export class UpdateQueue {
 
   #settle(rows: QueuedUpdate[], reply: Reply): void {
     const [row] = rows;
+    if (reply.kind === "timeout") for (const each of rows) each.onTimeout?.();
     if (reply.kind === "done") {
       for (const each of rows) this.#release(each).resolve();
     } else if (rows.length > 1 && reply.kind === "timeout") {

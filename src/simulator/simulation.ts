@@ -6,6 +6,7 @@ import type { Daemon } from "../daemon.ts";
 import { desksOf } from "../routers/create.ts";
 import { siebelSettings } from "../siebel/settings.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
+import { decodeKey } from "../spool/names.ts";
 import { isQueued, isRunning } from "../spool/states.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { SIMULATED_AGENTS, simulateAgents } from "./agents.ts";
@@ -82,6 +83,9 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
     }),
     play(daemon) {
       const { parts, workflow } = daemon.engine;
+      // This Siebel is new, and would seem to have deleted the tasks of an earlier run.
+      for (const task of Array.from(parts.spool.catalog.all(), decodeKey))
+        if (!siebel.statusOf(task)) siebel.setStatus(task, "01");
       logMoves(parts);
       const desks = desksOf(workflow.router);
       if (desks) {

@@ -99,3 +99,20 @@ export function foldText(text: string): string {
     .replace(/ ?[\p{Pd}\u2212] ?/gu, "-")
     .trim();
 }
+
+/** A shorter subject would be found in ordinary words. */
+const SHORTEST_SCRUBBED = 4;
+
+/** An error message without the subject, in the spellings that a program is likely to give it. */
+export function withoutSubject(message: string, subject: unknown): string {
+  const words = typeof subject === "string" ? subject.trim() : "";
+  if (words.length < SHORTEST_SCRUBBED) return message;
+  const inQuery = new URLSearchParams({ "": words }).toString().slice(1);
+  const spellings = [
+    words,
+    JSON.stringify(words).slice(1, -1),
+    inQuery,
+    encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
+  ];
+  return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
+}

@@ -1,5 +1,6 @@
 // A task's next step, as a pure function of its state and of the little that only this run can know.
 import type { Wait } from "../scheduler/event-type.ts";
+import type { Recent } from "../spool/history.ts";
 import { isFinal, STATUS, type Status } from "../task/status.ts";
 import { hasEnded, type TaskState } from "./task-state.ts";
 
@@ -37,17 +38,19 @@ export function decide(state: TaskState, situation: Situation): Decision {
   const { attempt, settled } = state;
   const { reference } = attempt;
   const held = reference !== undefined && !hasEnded(attempt);
+  const isSet = (status: Status) => state.reopened || attempt.status === status;
   const end = (result: TaskResult, status: Status): Decision =>
-    attempt.status === status ? { do: "finish", result, status } : { do: "updateStatus", status };
+    isSet(status)
+      ? { do: "finish", result, status: state.reopened ? STATUS.new : status }
+      : { do: "updateStatus", status };
 
-  if (settled !== undefined) {
+  if (settled !== undefined && !state.repair) {
     return held && !attempt.cancel ? { do: "cancel", reference } : { do: "finish", result: "settled", status: settled };
   }
   if (situation.mustQuery) return { do: "queryStatus" };
+  if (state.repair) return end("settled", settled as Status);
   if (attempt.routed) {
-    return hasEnded(attempt) || attempt.status !== STATUS.routed
-      ? end("routed", STATUS.routed)
-      : follow(reference, situation);
+    return hasEnded(attempt) || !isSet(STATUS.routed) ? end("routed", STATUS.routed) : follow(reference, situation);
   }
   if (state.removal) {
     if (held) return situation.now < situation.cancelAt ? follow(reference, situation) : { do: "cancel", reference };
@@ -76,13 +79,26 @@ function follow(reference: string | undefined, situation: Situation): Decision {
   return wait({ for: "agent", until: situation.now < situation.cancelAt ? situation.cancelAt : undefined });
 }
 
-/**
- * Whether Siebel's status ends the task unrouted. A final status that we may have set ourselves does not: the task
- * goes on, and sets it again if it must. `afterOurRemoval`: the task before this one ended at 03.
- */
-export function isSettledBy(state: TaskState, status: string, afterOurRemoval: boolean): boolean {
-  if (state.bare && state.asked === undefined) return status !== STATUS.new && status !== STATUS.routing;
-  if (status === STATUS.routed) return !state.mayShowRouted;
-  if (status === STATUS.canceled) return !state.removal && (state.everUpdated || !afterOurRemoval);
-  return isFinal(status) && state.attempt.failed === undefined;
+/** How the event before it with its key ended. A status of 00 means that Siebel had opened the task anew. */
+type Before = Pick<Recent, "status" | "unconfirmed"> | undefined;
+
+/** A final status that we may have set ourselves does not end the task: it goes on, and sets its status again. */
+export function isSettledBy(state: TaskState, status: string, before: Before): boolean {
+  const { attempt, everUpdated } = state;
+  if (state.bare && state.asked === undefined && before?.status !== STATUS.new) return !isOpen(status);
+  if (!isFinal(status)) return false;
+  const wasOpen = everUpdated || state.asked === STATUS.new;
+  if (before?.unconfirmed && before.status === status && wasOpen) return false;
+  if (status === STATUS.canceled) return !state.removal && (everUpdated || state.stale || before?.status !== status);
+  if (before?.status === STATUS.new) return false;
+  if (status === STATUS.failed) return attempt.failed === undefined;
+  return !state.mayShowRouted && !(state.unconfirmed && state.outcomes.some(({ type }) => type === "routed"));
+}
+
+const isOpen = (status: string) => status === STATUS.new || status === STATUS.routing;
+
+/** Whether a 01 is the earlier event's, which took effect after its final status. NewTask may follow a 03 at any status. */
+export function isLate01(state: TaskState, status: string, before: Before): boolean {
+  if (status !== STATUS.routing || !before?.unconfirmed || !isFinal(before.status)) return false;
+  return !state.everUpdated && state.asked === undefined && (before.status !== STATUS.canceled || state.recovered);
 }

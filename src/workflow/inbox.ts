@@ -1,3 +1,4 @@
+import type { Clock } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
@@ -6,6 +7,7 @@ import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import { bareTask, type Task } from "../task/task.ts";
+import { likelihoodOf } from "./successors.ts";
 import { tryReadTask, type TaskFile } from "./task-record.ts";
 import { isClosing, type TaskBody, type TaskFact } from "./task-state.ts";
 
@@ -23,15 +25,16 @@ export type Inbox = Pick<TaskInbox, "accept" | "remove">;
 
 export type InboxParts = {
   spool: Spool;
+  clock: Clock;
   log: Log;
   chooseGroup(task: Task): string;
-  /** Both are left out when no scheduler runs. */
-  onRepeat?(entry: Entry): void;
-  onRemoval?(entry: Entry): void;
+  /** Left out when no scheduler runs. */
+  onNews?(entry: Entry): void;
 };
 
 /** Every source hands in its tasks here. Calls take effect in order, and resolve once on disk or throw DiskFault. */
 export class TaskInbox {
+  onRepeat: ((entry: Entry) => void) | undefined;
   readonly #parts: InboxParts;
 
   constructor(parts: InboxParts) {
@@ -41,13 +44,15 @@ export class TaskInbox {
   accept(task: Task, origin: Origin = {}): Promise<"stored" | "repeat"> {
     return this.#withLatest(task.MediaURL, async (tx, latest) => {
       if (!latest || isClosing(latest.state)) {
-        await this.store(tx, task, origin);
+        const follows = latest && likelihoodOf(task, latest, this.#parts.clock.now());
+        await this.store(tx, task, origin, follows && origin.stale ? "maybe" : follows);
         return "stored";
       }
       // evtspool synced the file when it made it, but one put here by hand may be in memory alone.
       if (latest.entry.unverified) await tx.append(latest.entry, latest.file, [], true);
       this.#parts.log.info("The task is already under way.", { task: task.MediaURL, group: latest.entry.group });
-      this.#parts.onRepeat?.(latest.entry);
+      latest.entry.repeated = true;
+      this.onRepeat?.(latest.entry);
       return "repeat";
     });
   }
@@ -56,12 +61,13 @@ export class TaskInbox {
     const { log } = this.#parts;
     const removal: TaskFact = { fact: "removal", source };
     return this.#withLatest(mediaUrl, async (tx, latest) => {
-      if (latest) {
+      // Once a task is opened anew, a removal is for that round.
+      if (latest && !latest.state.reopened) {
         const { entry, file, state } = latest;
         // On a parked file, a new removal line is what wakes it after a crash just here.
         await tx.append(entry, file, state.removal && !isParked(entry.state) ? [] : [removal], true);
         if (isParked(entry.state)) await tx.move(entry, "evt");
-        else this.#parts.onRemoval?.(entry);
+        else this.#parts.onNews?.(entry);
       } else {
         const body: TaskBody = { source, task: bareTask(mediaUrl), bare: true };
         await tx.create({ kind: TASK, key: mediaUrl, group: DEFAULT_GROUP, body, facts: [removal], urgent: true });
@@ -71,14 +77,16 @@ export class TaskInbox {
   }
 
   /** Makes the task's file. */
-  async store(
-    tx: Transaction,
-    task: Task,
-    { source = "api", group = this.#parts.chooseGroup(task), stale, note }: Origin,
-  ): Promise<void> {
-    const body: TaskBody = { source, task, ...(stale && { stale }) };
+  async store(tx: Transaction, task: Task, origin: Origin, follows?: TaskBody["follows"]): Promise<void> {
+    const { source = "api", group = this.#parts.chooseGroup(task), stale, note } = origin;
+    const body: TaskBody = { source, task, ...(stale && { stale }), ...(follows && { follows }) };
     const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
-    await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
+    const { key } = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
+    if (follows)
+      this.#parts.spool.catalog
+        .byKey(key)
+        .slice(0, -1)
+        .forEach((earlier) => this.#parts.onNews?.(earlier));
     if (note) this.#parts.log.warn(note, { task: task.MediaURL });
     this.#parts.log.info("Task accepted.", { task: task.MediaURL, group, source });
   }

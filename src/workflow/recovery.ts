@@ -1,13 +1,14 @@
 // What the workflow does after a start, while intake and the scheduler are already going.
-import { backoff, sleep } from "../base/clock.ts";
+import { sleep } from "../base/clock.ts";
 import type { Call } from "../base/context.ts";
 import { forEachGently } from "../base/each.ts";
-import { DiskFault, isUnavailable, messageOf } from "../base/errors.ts";
+import { DiskFault, messageOf } from "../base/errors.ts";
 import type { Router } from "../routers/router.ts";
 import type { EventFile, RunFact } from "../spool/event-file.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
-import { SIEBEL, type Parts } from "./parts.ts";
+import type { Parts } from "./parts.ts";
+import { hasNews } from "./statuses.ts";
 import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
 import { hasEnded, type TaskFact } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
@@ -16,31 +17,7 @@ import type { Tickets } from "./tickets.ts";
 const PATIENCE = 2000;
 const LOOK_EVERY = 50;
 
-type RecoveryParts = Parts &
-  Call & { router: Router; tickets: Tickets; left(entry: TaskRecord): void; sync(): unknown };
-
-/** Repeats the snapshot until it succeeds. */
-export async function snapshotUntilDone(parts: RecoveryParts): Promise<void> {
-  const { clock, log, notices, settings, scheduler, signal } = parts;
-  const siebel = scheduler.destinations.get(SIEBEL);
-  for (let failures = 1, reported = false; !signal.aborted; failures++) {
-    try {
-      if (siebel.isUsable) return void (await parts.sync());
-    } catch (error) {
-      if (signal.aborted) return;
-      const message = `The snapshot of Siebel's tasks failed, and is tried again: ${messageOf(error)}`;
-      log.warn(message);
-      if (isUnavailable(error) && (await siebel.failsProbe())) siebel.failed(messageOf(error));
-      else if (!reported) {
-        const remedy = "Tasks that are not in the spool stay unrouted until it works. Try: evtspool sync <spool>";
-        notices.emit({ type: "trouble", code: "snapshot-failed", message, remedy });
-        reported = true;
-      }
-    }
-    if (siebel.isUsable) await sleep(clock, backoff(failures, settings.firstRetry, settings.longestRetry), signal);
-    while (!signal.aborted && !siebel.isUsable) await sleep(clock, 250, signal);
-  }
-}
+type RecoveryParts = Parts & Call & { router: Router; tickets: Tickets };
 
 /** The process died between a removal and the rename that it calls for, or the removal came during the second crash. */
 function hasUntriedRemoval({ facts }: EventFile): boolean {
@@ -62,12 +39,14 @@ export async function recoverTickets(parts: RecoveryParts, inherited: TaskRecord
     const { attempt } = task.state;
     const held = attempt.reference !== undefined && !hasEnded(attempt);
     if (held) tickets.hold(entry, task.state);
+    if (entry.state === "waiting" && attempt.status && !hasNews(task.state))
+      entry.confirmed ??= { status: attempt.status, at: -Infinity };
     if (isParked(entry.state) && hasUntriedRemoval(task.file)) {
       // Not waited for, since its folder may be closed.
       void withKey(entry, async (later) => isParked(entry.state) && later.move(entry, "evt"));
     }
     if (held && attempt.routed) return task;
-    if (held && entry.state === "hold") parts.left(entry);
+    if (held && entry.state === "hold") void tickets.withdraw(entry);
   }
 
   function withKey<T>({ key }: TaskRecord, action: (tx: Transaction) => Promise<T>): Promise<T | undefined> {

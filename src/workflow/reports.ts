@@ -1,13 +1,13 @@
 // What a router tells us of its tickets.
 import { sleep } from "../base/clock.ts";
+import { Unavailable } from "../base/errors.ts";
 import { quoted, shorten } from "../base/text.ts";
 import { readOutcome, type Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
-import type { Parts } from "./parts.ts";
-import { stateOf, tryReadTask, type TaskFile } from "./task-record.ts";
+import { ROUTER, type Parts } from "./parts.ts";
+import { stateOf, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
 import { eventIdOf, hasEnded, HOLD_REASON, type TaskFact, type TaskState } from "./task-state.ts";
-import { dropTicket } from "./tickets.ts";
 
 /** The administrator hears of a task at this many returns, and at every multiple. */
 const BOUNCES = 5;
@@ -24,10 +24,17 @@ function isNews({ attempt, removal }: TaskState, ticket: string, outcome: Outcom
   return !outcome.open || outcome.agentId !== attempt.routed.agentId;
 }
 
+/** The router holds it no longer. */
+export function dropTicket({ scheduler }: Parts, { attempt }: TaskRecord): void {
+  if (!attempt?.heldFor) return;
+  scheduler.destinations.get(ROUTER).countPlace(attempt.heldFor, -1);
+  attempt.heldFor = undefined;
+}
+
 /** Resolves once on disk. */
-export async function report(parts: Parts, ticket: string, reported: Outcome): Promise<void> {
+export async function report(parts: Parts, ticket: string, reported: Outcome, { waits = true } = {}): Promise<void> {
   const outcome = readOutcome(reported);
-  await withFile(parts, ticket, async (tx, { entry, file, state }) => {
+  await withFile(parts, ticket, waits, async (tx, { entry, file, state }) => {
     const news = isNews(state, ticket, outcome);
     const facts: TaskFact[] = [{ fact: "outcome", ticket, outcome }];
     // The submit's own line may be waiting for the disk. Without it, an accepted ticket could not be resumed.
@@ -38,15 +45,17 @@ export async function report(parts: Parts, ticket: string, reported: Outcome): P
     await tx.append(entry, file, news ? facts : [], true);
     const after = stateOf(file);
     if (news) announce(parts, entry, after, outcome);
-    if (hasEnded(after.attempt) || (after.previous?.ticket === ticket && !after.attempt.begun))
+    if (entry.attempt?.ticket === ticket && (hasEnded(after.attempt) || after.attempt.ticket !== ticket)) {
+      entry.attempt.ended = true;
       dropTicket(parts, entry);
+    }
     parts.scheduler.look(entry);
   });
 }
 
 export async function note(parts: Parts, ticket: string, remark: string): Promise<void> {
   const fact: TaskFact = { fact: "note", text: shorten(remark, LONGEST_NOTE) };
-  await withFile(parts, ticket, async (tx, { entry, file }) => {
+  await withFile(parts, ticket, true, async (tx, { entry, file }) => {
     const known = (file.facts as TaskFact[]).some((each) => each.fact === "note" && each.text === fact.text);
     if (!known) await tx.append(entry, file, [fact]);
   });
@@ -66,8 +75,13 @@ function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, o
   notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group });
 }
 
-/** While the file cannot be read, this waits: the router forgets what it is told that we have. */
-async function withFile(parts: Parts, ticket: string, action: (tx: Transaction, task: TaskFile) => Promise<void>) {
+/** While the file cannot be read, this waits by default: the router forgets what it is told that we have. */
+async function withFile(
+  parts: Parts,
+  ticket: string,
+  waits: boolean,
+  action: (tx: Transaction, task: TaskFile) => Promise<void>,
+) {
   const { spool, scheduler, clock } = parts;
   const tryAction = async (tx: Transaction, entry: Entry) => {
     const task = await tryReadTask(tx, entry);
@@ -84,5 +98,6 @@ async function withFile(parts: Parts, ticket: string, action: (tx: Transaction, 
       if (!(error instanceof Gone)) throw error;
     }
     if (!spool.catalog.has(found)) return;
+    if (!waits) throw new Unavailable("the task's file cannot be read, and an administrator must mend it first");
   }
 }

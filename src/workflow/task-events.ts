@@ -12,34 +12,32 @@ import {
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
-import { readTask, routeTime, TASK_FIELDS, type Task } from "../task/task.ts";
+import { readTask, routeTime, TASK_FIELDS, withoutSubject, type Task } from "../task/task.ts";
 import { decide, type Decision } from "./decide.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import { UPDATE, verifiedStatus, VERIFY, type Statuses } from "./statuses.ts";
+import { endAsRepeat, successorOf } from "./successors.ts";
 import { stateOf, tryReadTask, tryStateOf, type TaskRecord } from "./task-record.ts";
 import { HOLD_REASON, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
-/** A shorter subject would be found in ordinary words. */
-const SHORTEST_SCRUBBED = 4;
-
 /** What the router holds is offered to agents through any pause. */
 const RESUME: Need = { destination: "resume", internal: true, unpausable: true, inPlace: true };
-
-type TaskParts = { router: Router; statuses: Statuses; tickets: Tickets; left: (entry: Entry) => void };
 
 const step = (name: string, need: Need, run: NextStep["run"]): NextStep => ({ type: "step", name, need, run });
 
 /** Turns the workflow's decisions into steps for the scheduler. */
 export class TaskEvents implements EventType {
-  readonly left: (entry: Entry) => void;
   readonly #parts: Parts;
-  readonly #given: TaskParts;
+  readonly #given: { router: Router; statuses: Statuses; tickets: Tickets };
 
-  constructor(parts: Parts, given: TaskParts) {
+  constructor(parts: Parts, router: Router, statuses: Statuses, tickets: Tickets) {
     this.#parts = parts;
-    this.#given = given;
-    this.left = given.left;
+    this.#given = { router, statuses, tickets };
+  }
+
+  left(entry: Entry): void {
+    void this.#given.tickets.withdraw(entry);
   }
 
   firstNeed(entry: Entry): Need {
@@ -61,7 +59,7 @@ export class TaskEvents implements EventType {
         );
       case "updateStatus":
         return step(`UpdateTaskById(${decision.status})`, statuses.updateNeed(state), (call) =>
-          statuses.updateStatus(entry, state, decision.status, scriptSelector, call),
+          statuses.updateStatus(entry, state, decision.status, call),
         );
       case "step":
         return step(decision.name, { destination: decision.name, siteCode: true, ownDeadline: true }, (call) =>
@@ -87,7 +85,7 @@ export class TaskEvents implements EventType {
       case "wait":
         return { type: "wait", wait: decision.wait };
       case "finish":
-        return { type: "done", result: decision.result, status: decision.status };
+        return this.#ending(entry, state, decision);
     }
   }
 
@@ -99,17 +97,7 @@ export class TaskEvents implements EventType {
   }
 
   scrub(message: string, { header }: EventFile): string {
-    const subject: unknown = (header.task as Partial<Task> | undefined)?.Subject;
-    const words = typeof subject === "string" ? subject.trim() : "";
-    if (words.length < SHORTEST_SCRUBBED) return message;
-    const inQuery = new URLSearchParams({ "": words }).toString().slice(1);
-    const spellings = [
-      words,
-      JSON.stringify(words).slice(1, -1),
-      inQuery,
-      encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
-    ];
-    return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
+    return withoutSubject(message, (header.task as Partial<Task> | undefined)?.Subject);
   }
 
   #decide(entry: Entry, state: TaskState): Decision {
@@ -126,6 +114,14 @@ export class TaskEvents implements EventType {
       resubmitAt: returnedAt + pause,
       ...this.#given.tickets.situation(entry, state),
     });
+  }
+
+  #ending(entry: Entry, state: TaskState, { result, status }: { result: string; status: string }): Next {
+    const before = this.#parts.spool.history.latest(entry.key);
+    // A NewTask is routed without a query after our own 03, but not after Siebel's.
+    const foreign = status === STATUS.canceled && !state.removal && before?.status !== status;
+    const unconfirmed = state.unconfirmed || before?.unconfirmed || undefined;
+    return { type: "done", result, status: foreign ? undefined : status, unconfirmed };
   }
 
   async #runModule(entry: Entry, task: Task, name: string, { signal, alone, record }: StepCall): Promise<void> {
@@ -149,16 +145,17 @@ export class TaskEvents implements EventType {
 
   /** A later file follows a task that is closing. Beside one that is not, it is a second file for the same task. */
   #twinOf(entry: Entry, state: TaskState): Entry | undefined {
-    const { catalog, history } = this.#parts.spool;
-    if (isClosing(state)) return undefined;
-    return catalog.byKey(entry.key).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
+    return isClosing(state) || state.reopened ? undefined : successorOf(this.#parts.spool, entry);
   }
 
   #setOneAside(entry: Entry, twin: Entry): Promise<void> {
     const { spool } = this.#parts;
     return spool.withKey(entry.key, async (tx) => {
-      const state = (await tryReadTask(tx, twin))?.state;
-      if (!state) return void (twin.ignored = true);
+      const task = await tryReadTask(tx, twin);
+      if (!task) return void (twin.ignored = true);
+      const { state } = task;
+      if (state.follows && !state.everUpdated && !state.removal)
+        return endAsRepeat(this.#parts, tx, task, "the task has come back, and is being routed again");
       const loser = twin.open || state.everUpdated || isClosing(state) ? entry : twin;
       if (!(await tx.locate(loser))) return;
       await tx.setAside(loser, loser.group, spool.pathOf(loser));

@@ -19,6 +19,8 @@ export type Attempt = {
   submittedAt?: number;
   /** `find` said "absent" after the file was last out of our hands, and no submit has begun since. */
   absent?: { since: Unverified | undefined } | undefined;
+  /** The router has reported its end. */
+  ended?: boolean;
   cancels?: number;
   /** These three are elapsed times, which a jump of the clock does not move. The first is of a submit under way. */
   submittingSince?: number | undefined;
@@ -30,8 +32,12 @@ export type TaskRecord = Scheduled & {
   attempt?: Attempt;
   /** What Siebel showed after the file was last out of our hands. */
   verified?: { since: Unverified | undefined; status: string };
-  /** Siebel has sent the task again, and its status is about to be repeated. */
-  repeating?: boolean;
+  /** The status that Siebel last took from us, and the elapsed time of that. */
+  confirmed?: { status: string; at: number };
+  /** Siebel's lists contradict it, so Siebel is asked. */
+  recheck?: boolean;
+  /** Siebel has sent the task again since it was last asked about it. */
+  repeated?: boolean;
 };
 
 /** Folds only the facts that are new since the last call. Throws Unreadable. */

@@ -14,16 +14,22 @@ export type TaskBody = {
   bare?: true;
   /** It may have been handed in before. */
   stale?: true;
+  /** It came when the event before it had been routed or refused: how likely it is to be the task opened anew. */
+  follows?: "maybe" | "likely";
 };
 
 export type TaskFact = { at?: string } &
   /** Siebel's status when we asked; empty if it has none or does not know the task. */
   (
     | { fact: "asked"; status: string }
-    /** Siebel's status says that there is nothing left for us to do. */
-    | { fact: "settled"; status: string }
+    /** Siebel's status says that there is nothing left to do, or with `repair` nothing but to set `status` again. */
+    | { fact: "settled"; status: string; repair?: true }
+    /** An update got no answer, and may take effect after a later one. */
+    | { fact: "unconfirmed" }
+    /** Siebel has opened the task anew, so the status is its successor's from now on. */
+    | { fact: "reopened" }
     /** We have set this status in Siebel. */
-    | { fact: "status"; status: Status }
+    | { fact: "status"; status: Status; agentId?: string | undefined }
     | { fact: "step"; step: string; fields?: Partial<Task> }
     /** Written before a submit. */
     | { fact: "ticket"; ticket: string; scriptSelector: string }
@@ -44,6 +50,7 @@ type AttemptFacts = {
   ticket: string;
   /** The status that Siebel has from us since this attempt began. */
   status?: Status;
+  agentWritten?: string | undefined;
   /** Its latest update failed while Siebel was up. */
   updateFailed?: "refused" | "unanswered" | undefined;
   /** A submit has begun. */
@@ -63,6 +70,12 @@ export type TaskState = {
   recovered: boolean;
   asked?: string;
   settled?: string;
+  repair?: boolean;
+  unconfirmed?: boolean;
+  reopened?: boolean;
+  follows: TaskBody["follows"];
+  /** When our first 01 was confirmed. */
+  routingSince?: number;
   everUpdated: boolean;
   /** A 02 in Siebel may be our own. */
   mayShowRouted: boolean;
@@ -81,11 +94,16 @@ export type TaskState = {
   scriptSelector?: string;
 };
 
+/** Whether our status has to be set again. A 00 after a final one is the task opened anew, and is left alone. */
+export const hasFallenBehind = (ours: Status | undefined, shown: string): boolean =>
+  ours !== undefined && shown !== "" && shown !== ours && (shown !== STATUS.new || ours === STATUS.routing);
+
 function applyOutcome(state: TaskState, outcome: Outcome, at: string | undefined): void {
   const { attempt } = state;
   state.outcomes.push(outcome);
   switch (outcome.type) {
     case "routed":
+      if (attempt.agentWritten !== undefined && attempt.agentWritten !== outcome.agentId) attempt.status = undefined;
       attempt.routed = outcome;
       state.mayShowRouted = true;
       return;
@@ -111,15 +129,20 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
     case "asked":
       state.asked = fact.status;
       if (fact.status === STATUS.routing && !state.everUpdated) state.recovered = true;
-      // A 00 after our final status is the task opened anew, and belongs to its successor.
-      if (fact.status === STATUS.new && attempt.status === STATUS.routing) attempt.status = undefined;
+      if (hasFallenBehind(attempt.status, fact.status)) attempt.status = undefined;
       return;
     case "settled":
-      state.settled = fact.status;
+      Object.assign(state, { settled: fact.status, repair: fact.repair });
+      return;
+    case "unconfirmed":
+    case "reopened":
+      state[fact.fact] = true;
       return;
     case "status":
       attempt.status = fact.status;
+      attempt.agentWritten = fact.agentId;
       attempt.updateFailed = undefined;
+      state.routingSince ??= Date.parse(fact.at ?? "") || undefined;
       state.everUpdated = true;
       state.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
       return;
@@ -179,6 +202,7 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
     task,
     bare: Boolean(header.bare),
     stale: Boolean(header.stale),
+    follows: header.follows as TaskBody["follows"],
     recovered: task.MCA_RouteStatus === STATUS.routing,
     everUpdated: false,
     mayShowRouted: false,
@@ -198,7 +222,13 @@ export function hasEnded({ routed, closed, failed, cancel }: AttemptFacts): bool
   return Boolean(closed) || failed !== undefined || (routed ? !routed.open : cancel === "canceled");
 }
 
+/** The 02 or 99 that it sets or has set, and that could hide a successor. A successor is not held up by a 03. */
+export function finalStatusOf({ attempt, removal, settled, repair }: TaskState): string | undefined {
+  if (settled !== undefined) return repair && settled !== STATUS.canceled ? settled : undefined;
+  return attempt.routed ? STATUS.routed : attempt.failed !== undefined && !removal ? STATUS.failed : undefined;
+}
+
 /** A NewTask that comes now is a successor, not a repeat. */
 export function isClosing(state: TaskState): boolean {
-  return state.removal || state.settled !== undefined || hasEnded(state.attempt);
+  return state.removal || state.settled !== undefined || hasEnded(state.attempt) || state.attempt.routed !== undefined;
 }

@@ -8,19 +8,13 @@ import { receivedAt } from "../spool/names.ts";
 import { bareTask } from "../task/task.ts";
 import type { Situation } from "./decide.ts";
 import { ROUTER, type Parts } from "./parts.ts";
+import { dropTicket, report } from "./reports.ts";
 import type { Attempt, TaskRecord } from "./task-record.ts";
-import type { TaskFact, TaskState } from "./task-state.ts";
+import { HOLD_REASON, type TaskFact, type TaskState } from "./task-state.ts";
 
 /** A submit that ignores its deadline may still get through. No other is made until this many deadlines have passed. */
 const DEADLINES_WAITED = 5;
 const MOST_WITHDRAWALS_KEPT = 100_000;
-
-/** The router holds it no longer. */
-export function dropTicket({ scheduler }: Parts, { attempt }: TaskRecord): void {
-  if (!attempt?.heldFor) return;
-  scheduler.destinations.get(ROUTER).countPlace(attempt.heldFor, -1);
-  attempt.heldFor = undefined;
-}
 
 /** A task's dealings with the router. */
 export class Tickets {
@@ -28,8 +22,10 @@ export class Tickets {
   readonly withdrawn = new LRUCache<string, true>({ maxSize: MOST_WITHDRAWALS_KEPT, sizeCalculation: () => 1 });
   readonly #router: Router;
   readonly #parts: Parts;
+  readonly #signal: AbortSignal;
 
-  constructor(router: Router, parts: Parts) {
+  constructor(router: Router, parts: Parts, stopping: AbortSignal) {
+    this.#signal = stopping;
     this.#router = router;
     this.#parts = parts;
   }
@@ -57,7 +53,20 @@ export class Tickets {
     };
   }
 
-  async submit(entry: TaskRecord, state: TaskState, { signal, record }: StepCall): Promise<void> {
+  async submit(entry: TaskRecord, state: TaskState, call: StepCall): Promise<void> {
+    const { scheduler, spool } = this.#parts;
+    await this.#submit(entry, state, call).finally(() => {
+      // It has come back after its deadline, and its task may have been removed, held or deleted since.
+      if (!call.signal.aborted) return;
+      const { reference, ended } = entry.attempt ?? {};
+      if (spool.catalog.has(entry) && entry.state !== "hold")
+        return void (reference !== undefined && scheduler.look(entry));
+      if (reference !== undefined && !ended && entry.attempt?.ticket === state.attempt.ticket) this.hold(entry, state);
+      void this.withdraw(entry);
+    });
+  }
+
+  async #submit(entry: TaskRecord, state: TaskState, { signal, record }: StepCall): Promise<void> {
     const { clock, log } = this.#parts;
     const ticket = this.#ticketOf(entry, state);
     this.#refuseWhileSubmitting(this.#attemptOf(entry, state));
@@ -92,7 +101,7 @@ export class Tickets {
     ticket.maybeSubmittedAt = Math.max(attempt.submittedAt ?? 0, unverified?.at ?? ticket.receivedAt);
     try {
       const found = await this.#router.find?.(ticket, { signal });
-      if (found === undefined || found === null || (found as unknown) === false) attempt.absent = { since: unverified };
+      if (isNone(found)) attempt.absent = { since: unverified };
       else await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: readReference(found) });
     } catch (error) {
       if (codeOf(error) !== "TOO_EARLY") throw error;
@@ -148,24 +157,31 @@ export class Tickets {
     return attempt;
   }
 
-  /** Takes back the ticket of a file that is gone or on hold. Gives its id if the router has let it go. */
-  async withdraw(entry: TaskRecord, signal: AbortSignal): Promise<string | undefined> {
+  /** Takes back the ticket of a file that is gone or on hold, also one that a failed submit may have left there. */
+  async withdraw(entry: TaskRecord): Promise<void> {
     const { clock, log, settings, spool } = this.#parts;
+    const signal = this.#signal;
     const { attempt } = entry;
+    if (!attempt) return;
+    const { ticket: id, mediaUrl, scriptSelector = "", submittedAt: maybeSubmittedAt } = attempt;
+    const known = { id, task: bareTask(mediaUrl), scriptSelector, receivedAt: receivedAt(entry.id), maybeSubmittedAt };
+    const ticket = { ...known, outcomes: [], recovered: false };
     const gone = () => !spool.catalog.has(entry);
-    if (!attempt?.heldFor || attempt.reference === undefined) return void (gone() && dropTicket(this.#parts, entry));
-    const { ticket: id, mediaUrl, scriptSelector = "", reference } = attempt;
-    const task = bareTask(mediaUrl);
-    const ticket = { id, task, scriptSelector, receivedAt: receivedAt(entry.id), outcomes: [], recovered: false };
-    // A file that is put back is a new entry, whose ticket is its own again.
-    const wanted = () => attempt.heldFor && (gone() ? !spool.catalog.get(entry.id) : entry.state === "hold");
-    let canceled = false;
+    const unsure =
+      maybeSubmittedAt !== undefined && attempt.reference === undefined && !attempt.absent && !attempt.ended;
+    // A file that is put back is a new entry, whose ticket is its own again. A submit under way calls this once more.
+    const wanted = () =>
+      (attempt.heldFor ? attempt.submittingSince === undefined : unsure) &&
+      (gone() ? !spool.catalog.get(entry.id) : entry.state === "hold");
     for (let failures = 1; wanted() && !signal.aborted; failures++) {
       try {
-        canceled = (await this.#router.cancel(ticket, reference, { signal })) === "canceled";
+        const found = attempt.reference ?? (unsure ? await this.#router.find?.(ticket, { signal }) : undefined);
+        if (isNone(found)) break;
+        const canceled = (await this.#router.cancel(ticket, readReference(found), { signal })) === "canceled";
         log.info(`${canceled ? "Withdrawn" : "Too late to withdraw it"} from the router.`, { task: mediaUrl });
         if (gone() && canceled) this.withdrawn.set(id, true);
         else if (gone()) this.#router.release?.(id);
+        else if (canceled) await report(this.#parts, id, { type: "returned", reason: HOLD_REASON });
         break;
       } catch (error) {
         log.warn(`Cannot withdraw it from the router yet: ${messageOf(error)}`, { task: mediaUrl });
@@ -173,7 +189,6 @@ export class Tickets {
       }
     }
     if (gone()) dropTicket(this.#parts, entry);
-    return canceled ? id : undefined;
   }
 
   #refuseWhileSubmitting({ submittingSince = -Infinity }: Attempt): void {
@@ -200,6 +215,8 @@ export class Tickets {
     };
   }
 }
+
+const isNone = (found: unknown) => found === undefined || found === null || found === false;
 
 /** By now the router has the task, so whatever it gave must do: an error would lead to a second submit. */
 function readReference(reference: unknown): string {

@@ -23,7 +23,7 @@ async function createRig() {
     { root, disk: realDisk, settings: spoolSettings.parse({}), simulated: false },
     context,
   );
-  const inbox = new TaskInbox({ spool, log: context.log, chooseGroup: () => "default" });
+  const inbox = new TaskInbox({ ...context, spool, chooseGroup: () => "default" });
   const { disk, catalog } = spool;
   const view = {
     root,

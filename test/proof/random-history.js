@@ -90,7 +90,7 @@ export class RandomHistory {
       this.world.siebel.add(sampleTask(id));
       this.crash("kill");
     },
-    sync: async () => void (await this.world.up()).engine.workflow.sync().catch(() => {}),
+    sync: async () => void (await this.world.up()).engine.reconciliation.sync().catch(() => {}),
     "repeat late": (id) =>
       this.world.siebel.status.get(id) === "02" && !this.tasks.get(id).removed && this.world.send(id),
     remove: async (id) => {

@@ -122,8 +122,8 @@ const DECISIONS = [
 // prettier-ignore
 const SETTLEMENTS = [
   ["a new task",                          [],                                          ["02", "03", "99"]],
-  ["a task that follows our own 03",      [],                                          ["02", "99"],           { afterOurRemoval: true }],
-  ["the same, once it has set a status",  [set("01")],                                 ["02", "03", "99"],     { afterOurRemoval: true }],
+  ["a task that follows our own 03",      [],                                          ["02", "99"],           { before: { status: "03" } }],
+  ["the same, once it has set a status",  [set("01")],                                 ["02", "03", "99"],     { before: { status: "03" } }],
   ["a routed task",                       [...queued, routed],                         ["03", "99"]],
   ["a transfer that is not yet at 01",    [...queued, accepted, returned],             ["03", "99"]],
   ["a transfer that is at 01",            [...queued, accepted, returned, set("01")],  ["02", "03", "99"]],
@@ -145,9 +145,9 @@ describe("decide", () => {
 });
 
 describe("isSettledBy", () => {
-  for (const [name, facts, statuses, { bare, afterOurRemoval = false } = {}] of SETTLEMENTS) {
+  for (const [name, facts, statuses, { bare, before } = {}] of SETTLEMENTS) {
     it(`ends ${name} at ${statuses.map((status) => status || "no status").join(", ")}`, () => {
-      const ends = (status) => isSettledBy(stateOf(facts, { bare }), status, afterOurRemoval);
+      const ends = (status) => isSettledBy(stateOf(facts, { bare }), status, before);
       expect(["", "00", "01", "02", "03", "99"].filter(ends)).to.deep.equal(statuses);
     });
   }

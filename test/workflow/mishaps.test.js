@@ -48,7 +48,7 @@ describe("a file with a typo", () => {
       world.siebel.listsTasks = true;
       world.crash("kill");
       await world.pass(MINUTE);
-      await world.process.engine.workflow.sync();
+      await world.process.engine.reconciliation.sync();
       expect(world.files()).to.have.length(1);
       await mend();
       await endsWith(Object.assign(world, { noticed: [] }), { A: "02" }, ["A"]);

@@ -1,5 +1,5 @@
 import type { SyncResult } from "../../operations/api-types.ts";
-import { previewSync } from "../../operations/preview-sync.ts";
+import { previewSync } from "../../sync/preview.ts";
 import { quietContext, type Store } from "../../base/context.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
@@ -21,14 +21,16 @@ export async function checkSiebel(
   const siebel = createSiebel({ ...settings, url }, store, quietContext());
   try {
     const takeover = await previewSync(siebel, catalog, timeZone);
-    const { found, added, problems } = takeover;
+    const { found, added, problems, paged } = takeover;
     const findings = [
       `${new URL(url).host} ${username ? `accepts the login of ${username}` : "answers"}`,
       `it has ${counted(found, "task")} at 00 or 01, and a start would take over ${numberText(added)}`,
+      paged &&
+        "a list has exactly 10 tasks and may be one page of more: if so, raise the page size of QueryTaskByStatus",
       problems.length > 0 &&
         `${problems.length} cannot be taken over (${problems.slice(0, MOST_PROBLEMS_NAMED).join("; ")})`,
     ];
-    return { text: findings.filter(Boolean).join("; "), warning: problems.length > 0, takeover };
+    return { text: findings.filter(Boolean).join("; "), warning: paged || problems.length > 0, takeover };
   } catch (error) {
     const [, refusal] = new RegExp(`^(${LOGIN_REFUSED}: .*?)\\.? Calls are stopped`, "s").exec(messageOf(error)) ?? [];
     if (!refusal) throw error;

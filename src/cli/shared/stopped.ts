@@ -1,6 +1,6 @@
 // The operations on a spool whose daemon is stopped.
 import { createOperations, type Operations } from "../../operations/operations.ts";
-import { previewSync } from "../../operations/preview-sync.ts";
+import { previewSync } from "../../sync/preview.ts";
 import { listIfSpool, type View } from "../../operations/view.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { loadConfig, type Config } from "../../settings.ts";
@@ -15,7 +15,7 @@ import { Spool } from "../../spool/spool.ts";
 import { readStored } from "../../spool/store.ts";
 import { groupChooser } from "../../workflow/groups.ts";
 import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
-import { takeSnapshot } from "../../workflow/snapshot.ts";
+import { takeSnapshot } from "../../sync/snapshot.ts";
 import { TaskInbox } from "../../workflow/inbox.ts";
 import { quietContext } from "../../base/context.ts";
 import { becomeOwner } from "./owner.ts";
@@ -67,7 +67,7 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
   const simulated = needs !== "siebel" && mode === true;
   const disk = dryRun ? lookOnlyDisk : realDisk;
   const spool = await Spool.open({ root, disk, settings: config.spool, simulated }, context);
-  const inbox = new TaskInbox({ spool, log: context.log, chooseGroup: groupChooser(config.groups) });
+  const inbox = new TaskInbox({ ...context, spool, chooseGroup: groupChooser(config.groups) });
   const groups = [...new Set([DEFAULT_GROUP, ...config.groups.map(({ name }) => name), ...folders])];
   const view: View = {
     root,

@@ -188,7 +188,7 @@ export class BuiltinRouter implements ManagedRouter {
     held.stopTimer?.();
     held.state = outcome.type === "routed" ? "accepting" : "leaving";
     floor.roster.changed(agent);
-    held.reported = this.#host.report(held.ticket.id, outcome).then(
+    held.reported = this.#host.report(held.ticket.id, outcome, { waits: false }).then(
       () => {
         if (outcome.type !== "routed") return floor.remove(held);
         if (!stillHere()) throw new UserError("the task was withdrawn by an administrator");

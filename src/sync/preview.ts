@@ -5,16 +5,17 @@ import type { Catalog } from "../spool/catalog.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
 import { STATUS } from "../task/status.ts";
 import { readMediaUrl } from "../task/task.ts";
-import { needsFile, readRecord } from "../workflow/snapshot.ts";
-import type { SyncResult } from "./api-types.ts";
+import { needsFile, PAGE, readRecord, type SnapshotResult } from "./snapshot.ts";
 
 /** What a snapshot would find and add. It changes nothing. Throws unless Siebel gave both lists. */
-export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: string): Promise<SyncResult> {
-  const result: SyncResult = { found: 0, added: 0, problems: [] };
+export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: string): Promise<SnapshotResult> {
+  const result: SnapshotResult = { found: 0, added: 0, problems: [], paged: false };
   const seen = new Set<string>();
   for (const status of [STATUS.routing, STATUS.new]) {
     const records = await siebel.queryByStatus(status, { signal: new AbortController().signal });
+    let length = 0;
     await forEachGently(records, async (record) => {
+      length++;
       let id = "a record";
       try {
         id = readMediaUrl(record);
@@ -28,6 +29,7 @@ export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: st
         result.problems.push(`${id}: ${error.message}`);
       }
     });
+    result.paged ||= length === PAGE;
   }
   return result;
 }

@@ -6,14 +6,17 @@ import type { Entry } from "../spool/catalog.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
 import { REMEMBERED } from "../spool/history.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
-import { STATUS, type Status } from "../task/status.ts";
+import type { Transaction } from "../spool/transaction.ts";
+import { isFinal, STATUS, type Status } from "../task/status.ts";
 import { readMediaUrl, readTask, type Task } from "../task/task.ts";
-import type { Parts } from "./parts.ts";
-import type { TaskInbox } from "./inbox.ts";
+import type { TaskInbox } from "../workflow/inbox.ts";
+import type { Parts } from "../workflow/parts.ts";
+import { tryReadTask, type TaskRecord } from "../workflow/task-record.ts";
 
 /** Files made at once; they share their folder syncs. */
 const WIDTH = 32;
-const MOST_PROBLEMS_NAMED = 20;
+/** A query that is built on Siebel's UI Data Adapter gives pages of this size, and does not say so. */
+export const PAGE = 10;
 
 export type SnapshotResult = {
   /** Tasks that Siebel has at 00 or 01. */
@@ -22,12 +25,18 @@ export type SnapshotResult = {
   added: number;
   /** Why each of the others could not be taken. */
   problems: string[];
+  /** A list may be only the first page of a longer one. */
+  paged: boolean;
 };
 
-export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log" | "notices"> & {
+export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log"> & {
   inbox: TaskInbox;
+  /** Whether to take over a task that has no file. Without this, all are. */
+  takes?(mediaUrl: string, status: Status): boolean;
   /** The task has a file already, and Siebel has it at `status`. */
   onKnown?(entry: Entry, status: Status): void;
+  /** Gets the key of every task in the lists. */
+  listed?: Set<string>;
 };
 
 /** Siebel may leave out what is empty. */
@@ -43,28 +52,37 @@ const isReadable = ({ ignored, state }: Entry) => !ignored && state !== "failed"
 export const needsFile = (files: readonly Entry[], status: Status): boolean =>
   status === STATUS.routing ? files.length === 0 : !files.some(isReadable);
 
+/** An agent has the task, so a 00 is the task opened anew. A backlog that has not begun is spared the read. */
+async function isRouted(tx: Transaction, entry: TaskRecord): Promise<boolean> {
+  if (entry.state === "evt" && !entry.confirmed) return false;
+  return (await tryReadTask(tx, entry))?.state.attempt.routed !== undefined;
+}
+
 /** Brings in the tasks that Siebel has at 00 or 01 and the spool lacks. Throws unless both lists were read. */
 export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<SnapshotResult> {
-  const { spool, siebel, inbox, log, timeZone } = parts;
-  const result: SnapshotResult = { found: 0, added: 0, problems: [] };
+  const { spool, siebel, inbox, log, timeZone, listed = new Set() } = parts;
+  const result: SnapshotResult = { found: 0, added: 0, problems: [], paged: false };
   const finishedBefore = spool.history.count;
-  const counted = new Set<string>();
 
   async function take(record: SiebelRecord, status: Status) {
-    const key = encodeKey(TASK, readMediaUrl(record));
-    if (!counted.has(key)) result.found++;
-    counted.add(key);
+    const mediaUrl = readMediaUrl(record);
+    const key = encodeKey(TASK, mediaUrl);
+    result.found = listed.add(key).size;
     await spool.withKey(key, async (tx) => {
       const files = spool.catalog.byKey(key);
-      const known = files.find(isReadable);
-      if (known) return parts.onKnown?.(known, status);
-      if (!needsFile(files, status)) return;
-      if ((spool.history.latest(key)?.number ?? 0) > finishedBefore) return;
-      const task = readRecord(record, status, timeZone);
+      const [known, ...later] = files.filter(isReadable);
+      const before = spool.history.latest(key);
+      if ((before?.number ?? 0) > finishedBefore) return;
+      if (known) parts.onKnown?.(known, status);
+      const follows = known && later.length === 0 && status === STATUS.new && (await isRouted(tx, known));
+      // Its file finds that the 01 is our own, which came late, and puts the status right.
+      const late = !known && status === STATUS.routing && before?.unconfirmed && isFinal(before.status);
+      if (!follows && !(needsFile(files, status) && (late || (parts.takes?.(mediaUrl, status) ?? true)))) return;
       // Too much has finished meanwhile to know that this is not among it.
       const stale = spool.history.count - finishedBefore >= REMEMBERED;
-      await inbox.store(tx, task, { source: "snapshot", stale, note: record[NOTE] });
-      result.added++;
+      const origin = { source: "snapshot", stale, note: record[NOTE] };
+      await inbox.store(tx, readRecord(record, status, timeZone), origin, follows ? "maybe" : undefined);
+      if (!late) result.added++;
     });
   }
 
@@ -72,28 +90,25 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
   // this snapshot moves any there.
   const failures: unknown[] = [];
   for (const status of [STATUS.routing, STATUS.new]) {
-    const takeOne = (record: SiebelRecord) =>
-      take(record, status).catch((error) => {
+    let length = 0;
+    const takeOne = (record: SiebelRecord) => {
+      length++;
+      return take(record, status).catch((error) => {
         // A folder that takes no files holds up no task of another.
         if (error instanceof SpoolUnavailable) return void (failures[0] ??= error);
         if (!(error instanceof BadInput)) throw error;
         const task = typeof record.MediaURL === "string" ? record.MediaURL.trim() : "";
         result.problems.push(`${task || "a record"}: ${error.message}`);
-        log.error(`A task in Siebel cannot be taken over: ${error.message}`, { task });
       });
+    };
     await siebel
       .queryByStatus(status, call)
       .then((records) => forEachGently(records, takeOne, { width: WIDTH, signal: call.signal }))
       .catch((error) => failures.push(error));
+    result.paged ||= length === PAGE;
   }
   call.signal.throwIfAborted();
   if (failures.length > 0) throw failures[0];
   log.info(`Siebel has ${result.found} tasks at 00 or 01; ${result.added} were not in the spool.`);
-  if (result.problems.length > 0) {
-    const named = result.problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");
-    const message = `${result.problems.length} tasks in Siebel cannot be taken over. ${named}`;
-    const remedy = "Mend them in Siebel, then run: evtspool sync <spool>";
-    parts.notices.emit({ type: "trouble", code: "odd-records", message, remedy });
-  }
   return result;
 }
