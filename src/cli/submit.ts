@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { counted } from "../base/counts.ts";
 import { BadInput, UserError } from "../base/errors.ts";
-import { LARGEST_REQUEST, readRequest, type Request } from "../intake/request.ts";
+import { LARGEST_REQUEST, readRequest } from "../intake/request.ts";
 import { TASK_FIELDS, type Task } from "../task/task.ts";
 import { readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { ACTS_AT_START, answer } from "./shared/output.ts";
@@ -22,12 +22,12 @@ function readField(text: string, earlier: Partial<Task> = {}): Partial<Task> {
 }
 
 /** Throws UserError unless all of it is valid. */
-function wholeRequest(bytes: Uint8Array): Request {
+async function wholeRequest(bytes: Uint8Array): Promise<{ tasks: Task[]; removals: string[] }> {
   let problems: string[];
   try {
     // A task keeps a time as it was written, so the zone does not matter here.
-    const request = readRequest(bytes, "UTC");
-    if (request.problems.length === 0) return request;
+    const request = await readRequest(bytes, "UTC");
+    if (request.problems.length === 0) return { tasks: [...request.tasks], removals: request.removals };
     problems = request.problems;
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
@@ -41,7 +41,7 @@ function wholeRequest(bytes: Uint8Array): Request {
 async function submit(spool: string, file: string | undefined, options: SubmitOptions, command: Command) {
   const { field, group, dryRun } = options;
   if ((file === undefined) === (field === undefined)) command.error("error: give either a file or --field");
-  const { tasks, removals } = wholeRequest(
+  const { tasks, removals } = await wholeRequest(
     file === undefined
       ? Buffer.from(JSON.stringify({ ...USUAL_FIELDS, ...field }))
       : await readInput(file, LARGEST_REQUEST),

@@ -1,34 +1,39 @@
 import type { IncomingMessage } from "node:http";
 import { BadInput } from "../base/errors.ts";
-import { checkSize, decodeRequest } from "./request.ts";
+import { decodePieces } from "../base/pieces.ts";
+import { lenientDecoder } from "../base/text.ts";
+import { checkSize } from "./request.ts";
 
-// Node's events, not a web stream: building one costs more than parsing a task does.
-function readBytes(request: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    checkSize(Number(request.headers["content-length"] ?? 0));
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const keep = (chunk: Buffer) => {
-      try {
-        checkSize((size += chunk.length));
-        chunks.push(chunk);
-      } catch (error) {
-        request.off("data", keep);
-        chunks.length = 0;
-        reject(error);
-      }
-    };
-    request.on("data", keep);
-    request.on("end", () => resolve(Buffer.concat(chunks)));
-    request.on("error", () => reject(new BadInput("the connection ended before the request did")));
-  });
+/** The chunks that are still to come. `seen` counts the bytes of all of them. */
+async function* chunksOf(request: IncomingMessage, seen: { bytes: number }): AsyncGenerator<Buffer> {
+  try {
+    // Destroying the request would close the connection before the sender has heard why.
+    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      checkSize((seen.bytes += chunk.length));
+      yield chunk;
+    }
+  } catch (error) {
+    throw error instanceof BadInput ? error : new BadInput("the connection ended before the request did");
+  }
+  if (seen.bytes === 0) throw new BadInput("the request has no body");
 }
 
-/** The body as text. Throws BadInput. */
-export async function readBody(request: IncomingMessage): Promise<string> {
+/** Lets `read` go through the body's text as it arrives. Throws BadInput. */
+export async function readBody<T>(
+  request: IncomingMessage,
+  read: (text: AsyncIterable<string>) => Promise<T>,
+): Promise<T> {
   const { "content-encoding": compression = "identity", "content-type": type = "" } = request.headers;
   if (compression !== "identity") throw new BadInput("the request has a Content-Encoding: send it uncompressed");
-  const bytes = await readBytes(request);
-  if (bytes.length === 0) throw new BadInput("the request has no body");
-  return decodeRequest(bytes, /;\s*charset\s*=\s*["']?([^\s;"']+)/i.exec(type)?.[1]);
+  checkSize(Number(request.headers["content-length"] ?? 0));
+  const charset = /;\s*charset\s*=\s*["']?([^\s;"']+)/i.exec(type)?.[1];
+  const seen = { bytes: 0 };
+  try {
+    return await read(decodePieces(chunksOf(request, seen), (head) => lenientDecoder(head, charset)));
+  } catch (error) {
+    // A sender that is still writing would see a broken connection, and not the cause.
+    checkSize(seen.bytes);
+    if (!request.readableEnded) for await (const _ of chunksOf(request, seen));
+    throw error;
+  }
 }

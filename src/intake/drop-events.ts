@@ -1,25 +1,29 @@
+import { walk } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Unreadable } from "../spool/event-file.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { decodeKey } from "../spool/names.ts";
 import type { EventType, Need } from "../scheduler/event-type.ts";
+import type { Task } from "../task/task.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
-import { DropOrder } from "./drop-order.ts";
-import { handIn, readRequest, type Request } from "./request.ts";
+import { DropOrder, type Dropped } from "./drop-order.ts";
+import { handIn, readRequest } from "./request.ts";
 
 const MOST_PROBLEMS_NAMED = 10;
 const IMPORT: Need = { destination: "import", internal: true, siteCode: true };
 
 /** Whether a dropped file can be read as a whole, so that its writer must be done. */
-export function isWholeRequest(bytes: Uint8Array): boolean {
-  try {
-    readRequest(bytes, "UTC");
-    return true;
-  } catch {
-    return false;
-  }
+export function isWholeRequest(bytes: Uint8Array): Promise<boolean> {
+  return readRequest(bytes, "UTC").then(
+    () => true,
+    () => false,
+  );
+}
+
+function* without(tasks: Iterable<Task>, ids: Set<string>): Iterable<Task> {
+  for (const task of tasks) if (!ids.has(task.MediaURL)) yield task;
 }
 
 /** Turns a dropped file into one synced file per task. The scheduler deletes it after that. */
@@ -28,16 +32,21 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, 
   const taken = new WeakMap<Entry, Set<string>>();
   const order = new DropOrder(parts.spool.catalog);
 
-  async function read(entry: Entry): Promise<Request> {
+  /** What the file holds, less the ids in `before`. */
+  async function read(entry: Entry, before: Set<string>): Promise<Dropped> {
     try {
-      return readRequest(await parts.spool.withKey(entry.key, (tx) => tx.readBytes(entry)), parts.timeZone);
+      const bytes = await parts.spool.withKey(entry.key, (tx) => tx.readBytes(entry));
+      const { tasks, removals: all, problems } = await readRequest(bytes, parts.timeZone);
+      const removals = all.filter((id) => !before.has(id));
+      const ids = new Set(removals);
+      await walk(without(tasks, before), ({ MediaURL }) => ids.add(MediaURL));
+      return { tasks: without(tasks, before), removals, problems, ids };
     } catch (error) {
       throw error instanceof BadInput ? new Unreadable(error.message) : error;
     }
   }
 
   async function take(entry: Entry): Promise<void> {
-    const { tasks, removals, problems } = await read(entry);
     const before = taken.get(entry) ?? new Set();
     const chosen = entry.group !== DEFAULT_GROUP && parts.groups.names.includes(entry.group);
     const origin = {
@@ -46,14 +55,13 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, 
       // An earlier run may have handed in some of it.
       stale: entry.id < parts.spool.firstId,
     } satisfies Origin;
-    const fresh = {
-      tasks: tasks.filter(({ MediaURL }) => !before.has(MediaURL)),
-      removals: removals.filter((id) => !before.has(id)),
-      problems,
-    };
-    await order.inTurn(entry, fresh, () => handIn(fresh, inbox, origin));
+    const { ids, problems } = await order.inTurn(
+      entry,
+      () => read(entry, before),
+      (fresh) => handIn(fresh, inbox, origin),
+    );
     if (problems.length === 0) return;
-    taken.set(entry, new Set([...before, ...tasks.map(({ MediaURL }) => MediaURL), ...removals]));
+    taken.set(entry, new Set([...before, ...ids]));
     const named = problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");
     throw new Unreadable(`its valid tasks are stored, but ${problems.length} are not: ${named}`);
   }

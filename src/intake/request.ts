@@ -1,18 +1,18 @@
 // What a request asks for, whether it came over HTTP or as a dropped file.
-import { forEachGently } from "../base/each.ts";
+import { forEachGently, walk } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
-import { decodeText, printable, shorten } from "../base/text.ts";
-import { mendCharacters } from "../siebel/characters.ts";
-import { readEnvelope, type Envelope } from "../soap/envelope.ts";
-import { readTaskRecords } from "../soap/task-records.ts";
+import { PackedList } from "../base/packed-list.ts";
+import { decodePieces } from "../base/pieces.ts";
+import { printable, shorten, strictDecoder } from "../base/text.ts";
 import type { XmlElement } from "../soap/xml.ts";
-import { readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
+import { checkIdIsWhole, noteOnLostText, readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import { readJsonRecords } from "./json-records.ts";
 import type { IntakeReceipt } from "./replies.ts";
+import { readSoapRecords, type SoapOperation } from "./soap-records.ts";
 
 /** `problems` name each invalid record and why. They hold no subject, so they may be logged. */
-export type Request = { tasks: Task[]; removals: string[]; problems: string[] };
+export type Request = { tasks: Iterable<Task>; removals: string[]; problems: string[] };
 
 /** In bytes. */
 export const LARGEST_REQUEST = 32 * 1024 * 1024;
@@ -29,35 +29,10 @@ export function checkSize(bytes: number): void {
   throw new TooLarge(`the request is larger than ${LARGEST_REQUEST / 2 ** 20} MiB: send fewer tasks at a time`);
 }
 
-const isXml = (text: string) => /^\s*</.test(text);
-
-/** Throws BadInput. */
-export function decodeRequest(bytes: Uint8Array, charset?: string): string {
-  const text = decodeText(bytes, charset);
-  return isXml(text) ? mendCharacters(text) : text;
-}
-
 function nameOf(record: unknown, index: number): string {
   const id = (record as { MediaURL?: unknown } | null)?.MediaURL;
   const known = typeof id === "string" && id.trim();
   return `task ${index + 1}${known ? ` (${printable(shorten(known, 60))})` : ""}`;
-}
-
-function readEach<T>(records: unknown[], read: (record: unknown) => T): { valid: T[]; problems: string[] } {
-  if (records.length > MOST_TASKS) {
-    throw new TooLarge(`the request has ${records.length} tasks and the limit is ${MOST_TASKS}: send fewer at a time`);
-  }
-  const valid: T[] = [];
-  const problems: string[] = [];
-  for (const [index, record] of records.entries()) {
-    try {
-      valid.push(read(record));
-    } catch (error) {
-      if (!(error instanceof BadInput)) throw error;
-      problems.push(`${nameOf(record, index)}: ${error.message}`);
-    }
-  }
-  return { valid, problems };
 }
 
 /** Unknown fields are dropped, but dropping a miscased MCA_RouteTimeStamp would route the task too early. */
@@ -69,46 +44,77 @@ function checkSpelling(record: unknown): void {
   }
 }
 
-function newTasks(records: unknown[], timeZone: string): Request {
-  const { valid, problems } = readEach(records, (record) => {
-    checkSpelling(record);
-    return readTask(record, timeZone);
-  });
-  return { tasks: valid, removals: [], problems };
+/** Checks records as they come. Nothing may be stored before the request has ended well, so the valid ones wait here. */
+class Gatherer {
+  readonly #timeZone: string;
+  readonly #tasks = new PackedList<Task>();
+  readonly #removals = new PackedList<string>();
+  readonly #problems = new PackedList<string>();
+  #count = 0;
+
+  constructor(timeZone: string) {
+    this.#timeZone = timeZone;
+  }
+
+  readonly add = (record: unknown, operation: SoapOperation = "NewTask"): void => {
+    const index = this.#count++;
+    if (index === MOST_TASKS) {
+      throw new TooLarge(`the request has too many tasks: the limit is ${MOST_TASKS}, so send fewer at a time`);
+    }
+    try {
+      checkIdIsWhole(record);
+      if (operation === "RemoveTask") return this.#removals.push(readMediaUrl(record));
+      checkSpelling(record);
+      this.#tasks.push(readTask(record, this.#timeZone));
+    } catch (error) {
+      if (!(error instanceof BadInput)) throw error;
+      this.#problems.push(`${nameOf(record, index)}: ${error.message}`);
+    }
+  };
+
+  request(): Request {
+    return { tasks: this.#tasks, removals: [...this.#removals], problems: [...this.#problems] };
+  }
 }
 
-/** Whether a wrapper holds something other than records, which would otherwise be acknowledged and never routed. */
-function hasStrays({ text, children }: XmlElement): boolean {
-  return text.trim() !== "" || children.some((each) => each.name !== "RoutingAdapterTask" && hasStrays(each));
+/** `onHeader` is shown the SOAP Header as soon as that is read. Throws BadInput. */
+export async function readSoapRequest(
+  text: AsyncIterable<string>,
+  timeZone: string,
+  onHeader?: (header: XmlElement) => void,
+): Promise<{ operation: SoapOperation; request: Request }> {
+  const gatherer = new Gatherer(timeZone);
+  const operation = await readSoapRecords(text, gatherer.add, onHeader);
+  return { operation, request: gatherer.request() };
 }
 
 /** Throws BadInput. */
-export function readSoapRequest({ body, content: operation }: Envelope, timeZone: string): Request {
-  if (operation.name !== "NewTask" && operation.name !== "RemoveTask") {
-    throw new BadInput(`the operation ${shorten(operation.name, 60)} is unknown: send NewTask or RemoveTask`);
-  }
-  if (body.children.length > 1) throw new BadInput("the SOAP Body holds several operations: send one in each request");
-  if (hasStrays(operation)) {
-    throw new BadInput(`${operation.name} holds data outside a record: put each task in tasks/RoutingAdapterTask`);
-  }
-  const records = readTaskRecords(operation);
-  if (operation.name === "NewTask") return newTasks(records, timeZone);
-  const { valid, problems } = readEach(records, readMediaUrl);
-  return { tasks: [], removals: valid, problems };
+export async function readJsonRequest(text: AsyncIterable<string>, timeZone: string): Promise<Request> {
+  const gatherer = new Gatherer(timeZone);
+  await readJsonRecords(text, gatherer.add);
+  return gatherer.request();
 }
 
-/** Throws BadInput. */
-export function readJsonRequest(text: string, timeZone: string): Request {
-  return newTasks(readJsonRecords(text), timeZone);
+/** Checks new tasks that are parsed already. Throws BadInput. */
+export async function checkRecords(records: unknown[], timeZone: string): Promise<Request> {
+  const gatherer = new Gatherer(timeZone);
+  await walk(records, gatherer.add);
+  return gatherer.request();
 }
 
-/** A dropped file: a SOAP request or JSON tasks. Throws BadInput if it cannot be read as a whole. */
-export function readRequest(bytes: Uint8Array, timeZone: string): Request {
+async function firstCharacter(text: AsyncIterable<string>): Promise<string | undefined> {
+  for await (const piece of text) if (piece.trim()) return piece.trimStart()[0];
+  return undefined;
+}
+
+/** A file: a SOAP request or JSON tasks. Throws BadInput if it cannot be read as a whole. */
+export async function readRequest(bytes: Uint8Array, timeZone: string): Promise<Request> {
   checkSize(bytes.length);
-  const text = decodeRequest(bytes);
-  if (isXml(text)) return readSoapRequest(readEnvelope(text), timeZone);
-  if (/^\s*[[{]/.test(text)) return readJsonRequest(text, timeZone);
-  if (!text.trim()) throw new BadInput("the file is empty");
+  const text = () => decodePieces([bytes], strictDecoder);
+  const first = await firstCharacter(text());
+  if (first === "<") return (await readSoapRequest(text(), timeZone)).request;
+  if (first === "[" || first === "{") return readJsonRequest(text(), timeZone);
+  if (first === undefined) throw new BadInput("the file is empty");
   throw new BadInput("the file is neither a SOAP request nor JSON tasks: it must start with <, { or [");
 }
 
@@ -116,7 +122,8 @@ export function readRequest(bytes: Uint8Array, timeZone: string): Request {
 export async function handIn({ tasks, removals }: Request, inbox: Inbox, options: Origin): Promise<IntakeReceipt> {
   const receipt = { stored: 0, repeats: 0, removed: removals.length };
   const accept = async (task: Task) => {
-    const result = await inbox.accept(task, options);
+    const note = noteOnLostText(task);
+    const result = await inbox.accept(task, note ? { ...options, note } : options);
     receipt[result === "stored" ? "stored" : "repeats"] += 1;
   };
   await forEachGently(tasks, accept, { width: HANDED_IN_AT_ONCE });

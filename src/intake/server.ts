@@ -4,7 +4,7 @@ import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import { isLoopback, listen, type Listener } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
-import { readEnvelope, type Envelope } from "../soap/envelope.ts";
+import type { XmlElement } from "../soap/xml.ts";
 import { readMediaUrl } from "../task/task.ts";
 import type { Inbox } from "../workflow/inbox.ts";
 import { allowList, passesBasic, passesWsSecurity } from "./access.ts";
@@ -40,14 +40,18 @@ function createHandlers(settings: IntakeSettings, { inbox, timeZone }: IntakePar
     return receipt;
   }
 
-  async function admittedEnvelope({ req, env }: Exchange): Promise<Envelope> {
-    const reading = readBody(env.incoming).then(readEnvelope);
-    if (passesBasic(req.raw, settings)) return reading;
-    const envelope = await reading.catch((error) => {
+  async function admittedSoap({ req, env }: Exchange): ReturnType<typeof readSoapRequest> {
+    let admitted = passesBasic(req.raw, settings);
+    const admit = (header?: XmlElement) => {
+      admitted ||= passesWsSecurity(header, settings);
+      if (!admitted) throw new Denied(401, NO_CREDENTIALS);
+    };
+    const soap = await readBody(env.incoming, (text) => readSoapRequest(text, timeZone, admit)).catch((error) => {
+      if (admitted || error instanceof Denied) throw error;
       throw new Denied(401, `no credentials could be read, because ${messageOf(error)}`);
     });
-    if (!passesWsSecurity(envelope.header, settings)) throw new Denied(401, NO_CREDENTIALS);
-    return envelope;
+    admit();
+    return soap;
   }
 
   function requireBasic({ req }: Exchange): void {
@@ -57,12 +61,13 @@ function createHandlers(settings: IntakeSettings, { inbox, timeZone }: IntakePar
   return {
     wsdl: ({ req }) => xmlReply(200, writeWsdl(new URL(settings.path, req.url).href)),
     soap: async (exchange) => {
-      const envelope = await admittedEnvelope(exchange);
-      return soapReceipt(envelope.content.name, await take(readSoapRequest(envelope, timeZone), "soap"));
+      const { operation, request } = await admittedSoap(exchange);
+      return soapReceipt(operation, await take(request, "soap"));
     },
     post: async (exchange) => {
       requireBasic(exchange);
-      return jsonReply(202, await take(readJsonRequest(await readBody(exchange.env.incoming), timeZone), "json"));
+      const request = await readBody(exchange.env.incoming, (text) => readJsonRequest(text, timeZone));
+      return jsonReply(202, await take(request, "json"));
     },
     remove: async (exchange) => {
       requireBasic(exchange);

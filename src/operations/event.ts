@@ -29,7 +29,7 @@ function contentOf(kind: string, file: NonNullable<Content["file"]>): Content {
 /** A dropped file's errors are not written into it. */
 async function diagnoseDrop({ disk }: View, path: string): Promise<Content> {
   const bytes = await disk.read(path, 0, LARGEST_DIAGNOSED + 1);
-  return { unreadable: bytes.length > LARGEST_DIAGNOSED ? undefined : readRequest(bytes, "UTC").problems[0] };
+  return { unreadable: bytes.length > LARGEST_DIAGNOSED ? undefined : (await readRequest(bytes, "UTC")).problems[0] };
 }
 
 export async function readEvent(view: View, entry: Entry): Promise<Reading> {

@@ -1,6 +1,6 @@
 import { BadInput } from "../base/errors.ts";
 import type { IntakeReceipt } from "../intake/replies.ts";
-import { handIn, readJsonRequest } from "../intake/request.ts";
+import { checkRecords, handIn } from "../intake/request.ts";
 import { readMediaUrl } from "../task/task.ts";
 import type { Submission } from "./api-types.ts";
 import { SOURCE, type BulkParts } from "./bulk-actions.ts";
@@ -10,13 +10,14 @@ const MOST_PROBLEMS_NAMED = 10;
 /** Takes nothing unless all of it is valid. A dry run checks, and counts every task as stored. Throws BadInput. */
 export async function submit({ view, inbox }: BulkParts, submission: Submission): Promise<IntakeReceipt> {
   const { group, dryRun } = submission;
+  const records = submission.tasks ?? [];
   // Line 1 keeps a time as it was written, so the zone does not matter here.
-  const { tasks, problems } = readJsonRequest(JSON.stringify(submission.tasks ?? []), "UTC");
+  const { tasks, problems } = await checkRecords(records, "UTC");
   if (problems.length > 0) throw new BadInput(problems.slice(0, MOST_PROBLEMS_NAMED).join("; "));
   const removals = (submission.removals ?? []).map((MediaURL) => readMediaUrl({ MediaURL }));
   if (group !== undefined && !view.groups().includes(group)) {
     throw new BadInput(`There is no group "${group}". Name one of: ${view.groups().join(", ")}.`);
   }
-  if (dryRun) return { stored: tasks.length, repeats: 0, removed: removals.length };
+  if (dryRun) return { stored: records.length, repeats: 0, removed: removals.length };
   return handIn({ tasks, removals, problems }, inbox, { source: SOURCE, group });
 }

@@ -2,8 +2,7 @@ import pLimit from "p-limit";
 import { unlessAborted } from "../base/abort.ts";
 import type { Context, Store } from "../base/context.ts";
 import { createHttpClient } from "../http/client.ts";
-import { readTaskRecords } from "../soap/task-records.ts";
-import { descendants, textElement, type XmlElement } from "../soap/xml.ts";
+import { textElement } from "../soap/xml.ts";
 import { Connection, type Compose } from "./connection.ts";
 import type { Reply } from "./replies.ts";
 import { writeUpdates, type Operation } from "./requests.ts";
@@ -20,16 +19,12 @@ export interface SiebelClient extends Siebel {
   close(): void;
 }
 
-function recordsOf(operation: Operation, reply: Reply): SiebelRecord[] {
+function recordsOf(operation: Operation, reply: Reply): Iterable<SiebelRecord> {
   if (reply.kind !== "done") throw new Error(`Siebel refused ${operation}: ${reply.cause}`);
-  // For "none", Siebel may send one record with every field empty.
-  const isBlank = (value: unknown) => typeof value === "string" && value.trim() === "";
-  const records = readTaskRecords(reply.output).filter((record) => !Object.values(record).every(isBlank));
-  const holdsActivity = (list: XmlElement) => descendants(list, "MediaURL").some(({ text }) => !isBlank(text));
-  if (records.length === 0 && reply.output.children.some(holdsActivity)) {
+  if (reply.records.isOfAnotherForm) {
     throw new Error(`Siebel's reply to ${operation} is of another form: name each record RoutingAdapterTask`);
   }
-  return records;
+  return reply.records;
 }
 
 function oneField(name: string, value: string, signal?: AbortSignal): Compose {
@@ -65,7 +60,7 @@ export function createSiebel(
 
     async queryById(mediaUrl, { signal }) {
       const reply = await unlessAborted(signal, () => call("QueryTaskById", oneField("MediaURL", mediaUrl, signal)));
-      const records = reply.kind === "missing" ? [] : recordsOf("QueryTaskById", reply);
+      const records = reply.kind === "missing" ? [] : [...recordsOf("QueryTaskById", reply)];
       const record = records.find(({ MediaURL }) => typeof MediaURL === "string" && MediaURL.trim() === mediaUrl);
       if (record || records.length === 0) return record;
       throw new Error("Siebel answered QueryTaskById with another activity: check the service's search specification");

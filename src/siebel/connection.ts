@@ -137,7 +137,7 @@ export class Connection {
         ...(auth === "basic" && username && { auth: { username, password } }),
         ...(sent.operation === "QueryTaskByStatus" && { timeout: snapshotTimeout, maxContentLength: LARGEST_SNAPSHOT }),
       });
-      return readReply({ status, contentType: String(headers["content-type"]), bytes: data }, sent, faults);
+      return await readReply({ status, contentType: String(headers["content-type"]), bytes: data }, sent, faults);
     } catch (error) {
       if (!(error instanceof HttpFailure)) throw error;
       // A firewall dropped the idle connection. Each try uses one up, so this ends.

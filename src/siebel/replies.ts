@@ -1,21 +1,25 @@
 // What an HTTP reply from Siebel, or from something in front of it, means.
 import { MIMEType } from "node:util";
 import { BadInput } from "../base/errors.ts";
-import { decodeText } from "../base/text.ts";
+import { decodePieces } from "../base/pieces.ts";
+import { lenientDecoder } from "../base/text.ts";
+import { mendCharacters } from "../soap/characters.ts";
+import { streamXml } from "../soap/xml-stream.ts";
 import { child, parseXml, type XmlElement } from "../soap/xml.ts";
-import { mendCharacters } from "./characters.ts";
 import { classify, type Fault, type FaultKind } from "./faults.ts";
+import { RecordList } from "./record-list.ts";
 import type { Operation } from "./requests.ts";
 
 export type HttpReply = { status: number; contentType: string; bytes: Buffer };
-export type Reply = ({ kind: "done"; output: XmlElement } | Fault | { kind: "timeout"; cause: string }) & {
+export type Reply = ({ kind: "done"; records: RecordList } | Fault | { kind: "timeout"; cause: string }) & {
   token?: string;
 };
 
 /** `content` is what the `_Input` element held. */
 export type Sent = { operation: Operation; content: string };
 
-const FIRST_PAGE_ONLY = /<[\w:]+\s[^<>]*\blastpage\s*=\s*["']false/;
+/** The bytes of a page that are searched for codes. */
+const LONGEST_PAGE = 2 ** 20;
 
 function charsetOf(contentType: string): string | undefined {
   try {
@@ -36,35 +40,47 @@ function explainStatus(status: number): string {
   return "a page that is not a SOAP reply";
 }
 
+function decodeReply({ bytes, contentType }: HttpReply, most?: number): string {
+  return lenientDecoder(bytes, charsetOf(contentType))(bytes.subarray(0, most));
+}
+
 /** A page from the web tier. It may hold Siebel's codes too, and one for a refused login must not be missed. */
-function readPage({ status }: HttpReply, text: string, faultIn: (text: string) => Fault): Fault {
+function readPage(http: HttpReply, faultIn: (text: string) => Fault, flaw = "it is no SOAP message"): Fault {
+  const { status } = http;
+  const text = decodeReply(http, LONGEST_PAGE);
   // What is left of a real reply holds customers' text, which must not be taken for codes.
-  if (text.includes("_Output"))
-    return {
-      kind: "outage",
-      cause: `the reply is cut short, malformed or not in the encoding it declares (HTTP ${status})`,
-    };
+  if (text.includes("_Output")) return { kind: "outage", cause: `the reply cannot be read: ${flaw} (HTTP ${status})` };
   const fault = faultIn(text);
   if (["outage", "login", "expired", "expired-or-login"].includes(fault.kind)) return fault;
   if (status === 413) return { kind: "error", cause: "the request is too large (HTTP 413)" };
   return { kind: "outage", cause: `${explainStatus(status)} (HTTP ${status})` };
 }
 
-function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKind>): Reply {
+/** Gives the root element. The output's tasks go to `records`. Throws BadInput. */
+async function readDocument(http: HttpReply, operation: Operation, records: RecordList): Promise<XmlElement> {
+  if (operation === "QueryTaskByStatus") {
+    const text = decodePieces([http.bytes], (head) => lenientDecoder(head, charsetOf(http.contentType)));
+    return streamXml(text, records.take);
+  }
+  const root = parseXml(mendCharacters(decodeReply(http)));
+  records.takeFrom(root);
+  return root;
+}
+
+async function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKind>): Promise<Reply> {
   const faultIn = (text: string) => classify(text, sent.content, siteCodes);
-  let text: string | undefined;
+  const records = new RecordList();
   let root: XmlElement;
   try {
-    text = mendCharacters(decodeText(http.bytes, charsetOf(http.contentType)));
-    root = parseXml(text);
+    root = await readDocument(http, sent.operation, records);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
-    return readPage(http, text ?? http.bytes.toString("latin1"), faultIn);
+    return readPage(http, faultIn, error.message);
   }
   const content = root.name === "Envelope" ? child(root, "Body")?.children[0] : root;
   const token = child(child(root, "Header"), "SessionToken")?.text.trim() || undefined;
   if (content?.name === "Fault") return { ...faultIn(textOf(content)), token };
-  if (!content || content === root) return readPage(http, text, faultIn);
+  if (!content || content === root) return readPage(http, faultIn);
   if (content.name !== `${sent.operation}_Output`) {
     return { kind: "outage", cause: `the reply has no ${sent.operation}_Output element; check the inbound service` };
   }
@@ -73,14 +89,14 @@ function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKi
     const report = content.children.filter(({ name }) => name.startsWith("Error_spc"));
     return { ...faultIn(report.map(textOf).join(" ")), token };
   }
-  if (sent.operation === "QueryTaskByStatus" && FIRST_PAGE_ONLY.test(text)) {
+  if (records.firstPageOnly) {
     return { kind: "error", cause: "it sent only a first page; raise the page size of the inbound service", token };
   }
-  return { kind: "done", output: content, token };
+  return { kind: "done", records, token };
 }
 
-export function readReply(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKind>): Reply {
-  const reply = readBody(http, sent, siteCodes);
+export async function readReply(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKind>): Promise<Reply> {
+  const reply = await readBody(http, sent, siteCodes);
   if (http.status !== 401 || reply.kind === "login") return reply;
   return { kind: "expired-or-login", cause: "the login or session was not accepted (HTTP 401)" };
 }

@@ -13,6 +13,15 @@ export type Write = { from: string | undefined; to: string; reason: string | und
 export type BeforeCommit = (updates: Activity[]) => Promise<void> | void;
 type Row = { fields: Activity; written: Write[] };
 
+/** In an activity's field, this is sent as the bytes F0 9F: an emoji that a column's length has cut in half. */
+export const CUT_CHARACTER = "\u{10fffd}";
+
+/** A message as Siebel sends it. */
+export function toBytes(xml: string): Buffer {
+  const parts = xml.split(CUT_CHARACTER).flatMap((part) => [Buffer.of(0xf0, 0x9f), Buffer.from(part)]);
+  return Buffer.concat(parts.slice(1));
+}
+
 const MOST_ROWS = 10_000;
 const WRITABLE = new Set<string>(TASK_FIELDS.filter((field) => field.startsWith("MCA_")));
 

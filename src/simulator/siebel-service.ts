@@ -5,7 +5,7 @@ import { SERVICE_NAMESPACE, SESSION_NAMESPACE, soapAction, type Operation } from
 import { readEnvelope, SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { Account } from "./siebel-accounts.ts";
-import { Activities, type Activity, type BeforeCommit, type Write } from "./siebel-activities.ts";
+import { Activities, toBytes, type Activity, type BeforeCommit, type Write } from "./siebel-activities.ts";
 import { fault, SimulatedFault, writeSiebelFault } from "./siebel-faults.ts";
 
 export type SiebelServiceOptions = {
@@ -18,7 +18,7 @@ export type SiebelServiceOptions = {
 };
 
 type ServiceRequest = { action: unknown; authorization?: string; body: string };
-type ServiceReply = { status: number; contentType: string; body: string };
+type ServiceReply = { status: number; contentType: string; body: string | Buffer };
 
 const OPERATIONS: Operation[] = ["UpdateTaskById", "QueryTaskById", "QueryTaskByStatus"];
 const BUSY_PAGE = "<!DOCTYPE html><html><body>The server is busy or experiencing difficulties.<br></body></html>";
@@ -155,7 +155,7 @@ export class SiebelService {
     );
     if (operation) await this.beforeReply?.(operation);
     await this.#pass(oneWay);
-    return { ...reply, contentType: SOAP_CONTENT_TYPE };
+    return { ...reply, body: toBytes(reply.body), contentType: SOAP_CONTENT_TYPE };
   }
 
   async #pass(ms: number): Promise<void> {

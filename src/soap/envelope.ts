@@ -8,8 +8,15 @@ export const SOAP_CONTENT_TYPE = "text/xml; charset=utf-8";
 export type Envelope = { header: XmlElement | undefined; body: XmlElement; content: XmlElement };
 
 /** Throws BadInput. */
-export function readEnvelope(xml: string): Envelope {
-  const root = parseXml(xml);
+export const readEnvelope = (xml: string): Envelope => toEnvelope(parseXml(xml));
+
+/** Of an element's ancestors, the one that is the Body's child: the operation, its reply or a Fault. */
+export function contentAmong([root, body, content]: readonly XmlElement[]): XmlElement | undefined {
+  return root?.name === "Envelope" && body?.name === "Body" ? content : undefined;
+}
+
+/** Throws BadInput. */
+export function toEnvelope(root: XmlElement): Envelope {
   if (root.name !== "Envelope") throw new BadInput("the XML is not a SOAP message: its root must be Envelope");
   const body = child(root, "Body");
   const content = body?.children[0];

@@ -4,16 +4,20 @@ import { descendants, textElement, type XmlElement } from "./xml.ts";
 
 export const TASK_NAMESPACE = "http://bucher-suter.ch/SiebelRoutingAdapter";
 
-/** Unchecked records for `readTask`, which refuses the non-text that a repeated or nested field becomes here. */
+export const isTaskRecord = ({ name }: XmlElement) => name === "RoutingAdapterTask";
+
+/** An unchecked record for `readTask`, which refuses the non-text that a repeated or nested field becomes here. */
+export function toRecord({ children }: XmlElement): Record<string, unknown> {
+  const record = new Map<string, unknown>();
+  for (const field of children) {
+    const plain = field.children.length === 0 && (record.get(field.name) ?? field.text) === field.text;
+    record.set(field.name, plain ? field.text : field);
+  }
+  return Object.fromEntries(record);
+}
+
 export function readTaskRecords(within: XmlElement): Record<string, unknown>[] {
-  return descendants(within, "RoutingAdapterTask").map(({ children }) => {
-    const record = new Map<string, unknown>();
-    for (const field of children) {
-      const plain = field.children.length === 0 && (record.get(field.name) ?? field.text) === field.text;
-      record.set(field.name, plain ? field.text : field);
-    }
-    return Object.fromEntries(record);
-  });
+  return descendants(within, "RoutingAdapterTask").map(toRecord);
 }
 
 /** A NewTask or RemoveTask element. */

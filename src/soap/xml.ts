@@ -23,9 +23,25 @@ const parser = new XMLParser({
   jPath: false,
 });
 
+export const tooDeep = () => new BadInput(`the XML is nested deeper than ${DEEPEST_NESTING} levels`);
+
+/** A parser that throws BadInput at the first thing that is malformed. */
+export function strictParser(): SaxesParser {
+  const strict = new SaxesParser();
+  strict.on("error", ({ message }) => {
+    // The name that follows a further colon is left out: in unescaped text it is part of a customer's words.
+    const cause = /^\d+:\d+: ([^:]*?)\.?(:|$)/.exec(message)?.[1];
+    throw new BadInput(`the XML is malformed or cut short: line ${strict.line}, column ${strict.column}: ${cause}`);
+  });
+  strict.on("doctype", () => {
+    throw new BadInput("the XML has a DOCTYPE, which is not allowed");
+  });
+  return strict;
+}
+
 /** fast-xml-parser accepts truncated documents, so a strict parser reads the text first. */
 function checkWellFormed(xml: string): void {
-  const checker = new SaxesParser();
+  const checker = strictParser();
   let [depth, nodes, run] = [0, 0, 0];
   const count = () => {
     if (++nodes > MOST_NODES) throw new BadInput(`the XML has more than ${MOST_NODES} nodes: send less at a time`);
@@ -34,18 +50,10 @@ function checkWellFormed(xml: string): void {
   checker.on("text", ({ length }) => {
     if ((run += length) > LONGEST_TEXT) throw new BadInput(`the XML has a text of over ${LONGEST_TEXT} characters`);
   });
-  checker.on("error", ({ message }) => {
-    // The name that follows a further colon is left out: in unescaped text it is part of a customer's words.
-    const cause = /^\d+:\d+: ([^:]*?)\.?(:|$)/.exec(message)?.[1];
-    throw new BadInput(`the XML is malformed or cut short: line ${checker.line}, column ${checker.column}: ${cause}`);
-  });
-  checker.on("doctype", () => {
-    throw new BadInput("the XML has a DOCTYPE, which is not allowed");
-  });
   checker.on("opentagstart", () => {
     count();
     run = 0;
-    if (++depth > DEEPEST_NESTING) throw new BadInput(`the XML is nested deeper than ${DEEPEST_NESTING} levels`);
+    if (++depth > DEEPEST_NESTING) throw tooDeep();
   });
   checker.on("closetag", () => (depth -= 1));
   checker.write(xml).close();
@@ -71,7 +79,7 @@ function toElement(name: string, nodes: Node[]): XmlElement {
   return element;
 }
 
-/** Gives the root element. Throws BadInput. */
+/** Gives the root element of a small document, in one go. Lists are for `streamXml`. Throws BadInput. */
 export function parseXml(text: string): XmlElement {
   const xml = text.trimStart();
   try {

@@ -18,7 +18,7 @@ const MOST_WARNINGS_KEPT = 10_000;
 /** Brings the catalog into line with what administrators and other programs have done to the folders. */
 export class Reconciler {
   readonly #spool: Spool;
-  readonly #isWhole: (dropped: Uint8Array) => boolean;
+  readonly #isWhole: (dropped: Uint8Array) => Promise<boolean>;
   readonly #context: Context;
   /** Dropped files whose writers may not be done: when each last changed, and how to cancel the next look. */
   readonly #unfinished = new Map<string, { version: string; cancel: () => void }>();
@@ -29,7 +29,7 @@ export class Reconciler {
   #agreed = "";
   #closed = false;
 
-  constructor(spool: Spool, isWhole: (dropped: Uint8Array) => boolean, context: Context) {
+  constructor(spool: Spool, isWhole: (dropped: Uint8Array) => Promise<boolean>, context: Context) {
     this.#spool = spool;
     this.#isWhole = isWhole;
     this.#context = context;
@@ -142,6 +142,8 @@ export class Reconciler {
     let bytes: Uint8Array = new Uint8Array();
     try {
       bytes = await readBytes(this.#spool.disk, path);
+      // XML or a JSON array is a request, which may be too long to parse in one go.
+      if (/^[^{]*[<[]/.test(Buffer.from(bytes.subarray(0, 200)).toString("latin1"))) return { bytes };
       return { bytes, file: parseEventFile(bytes) };
     } catch (error) {
       if (error instanceof NotOurs) return { bytes, notOurs: true };
@@ -168,7 +170,7 @@ export class Reconciler {
       if (notOurs) return;
       const original = file && parseFileName(`${file.header.event}.evt`);
       if (original) return this.#settle(original, "evt", place);
-      if (!young || this.#isWhole(bytes)) {
+      if (!young || (await this.#isWhole(bytes))) {
         return this.#settle(makeName(this.#spool.newId(), DROP, place.name.slice(0, -".evt".length)), "evt", place);
       }
     }

@@ -8,7 +8,7 @@ import { REMEMBERED } from "../spool/history.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
 import type { Transaction } from "../spool/transaction.ts";
 import { isFinal, STATUS, type Status } from "../task/status.ts";
-import { readMediaUrl, readTask, type Task } from "../task/task.ts";
+import { checkIdIsWhole, readMediaUrl, readTask, type Task } from "../task/task.ts";
 import type { TaskInbox } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { tryReadTask, type TaskRecord } from "../workflow/task-record.ts";
@@ -43,8 +43,10 @@ export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log">
 const EMPTY_MAIL = { Sender: "", Destination: "", Subject: "" };
 
 /** Throws BadInput. */
-export const readRecord = (record: SiebelRecord, status: Status, timeZone: string): Task =>
-  readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeZone);
+export function readRecord(record: SiebelRecord, status: Status, timeZone: string): Task {
+  checkIdIsWhole(record);
+  return readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeZone);
+}
 
 const isReadable = ({ ignored, state }: Entry) => !ignored && state !== "failed";
 

@@ -50,6 +50,20 @@ export function readMediaUrl(raw: unknown): string {
   return id;
 }
 
+const isHit = (value: unknown) => typeof value === "string" && value.includes("\ufffd");
+
+/** For a record that has just arrived: with a damaged id, Siebel could never be told about the task. Throws BadInput. */
+export function checkIdIsWhole(raw: unknown): void {
+  if (isHit(asRecord(raw).MediaURL)) throw new BadInput("MediaURL has a character that could not be read (U+FFFD)");
+}
+
+/** What the task's file says, if some of its text was lost on the way. */
+export function noteOnLostText(record: Record<string, unknown>): string | undefined {
+  const hit = TASK_FIELDS.filter((field) => isHit(record[field]));
+  if (hit.length === 0) return undefined;
+  return `In ${hit.join(", ")}, U+FFFD stands for bytes that were not in the encoding, or a character that XML forbids.`;
+}
+
 /** Checks a record from any source and gives its one normal form. Unknown fields are dropped. Throws BadInput. */
 export function readTask(raw: unknown, timeZone: string): Task {
   const record = asRecord(raw);

@@ -29,6 +29,18 @@ describe("dropped files", () => {
     expect(site.siebel.statusOf("T99")).to.equal("03");
   });
 
+  it("keep a short removal behind a file that takes long to read", async () => {
+    const site = await createSite();
+    drop(site, {
+      tasks: `[${JSON.stringify(sampleTask("T"))}${`,${JSON.stringify(sampleTask("U"))}${" ".repeat(1e6)}`.repeat(10)}]`,
+      removal: removal("T"),
+    });
+    await site.start();
+    await site.untilStatus("T", "03");
+    await until(() => site.files().length === 1 && site.files()[0].endsWith("_U.waiting"));
+    expect(site.siebel.statusOf("T")).to.equal("03");
+  });
+
   it("hold no worker below the reserve, and keep their order until there is room", async () => {
     const site = await createSite();
     const first = await site.start();

@@ -2,20 +2,37 @@ import { setImmediate } from "node:timers/promises";
 import { expect } from "chai";
 import fc from "fast-check";
 import { BadInput, DiskFault } from "../../src/base/errors.ts";
-import { handIn, LARGEST_REQUEST, MOST_TASKS, readRequest } from "../../src/intake/request.ts";
+import {
+  handIn,
+  LARGEST_REQUEST,
+  MOST_TASKS,
+  readJsonRequest,
+  readRequest,
+  readSoapRequest,
+} from "../../src/intake/request.ts";
+import { MOST_HELD } from "../../src/soap/xml-stream.ts";
 import { sampleTask } from "../support/tasks.js";
 import { NEW_TASK, newTaskXml, REMOVE_TASK, TASK } from "./support.js";
 
-const read = (input) => readRequest(Buffer.from(input), "UTC");
+const unpacked = (request) => ({ ...request, tasks: [...request.tasks] });
+const read = (input) => readRequest(Buffer.from(input), "UTC").then(unpacked);
+async function refusalOf(reading) {
+  const error = await reading.catch((thrown) => thrown);
+  expect(error).to.be.instanceOf(BadInput);
+  return error.message;
+}
+async function* cut(text, size) {
+  for (let at = 0; at < text.length; at += size) yield text.slice(at, at + size);
+}
 const only = (...tasks) => ({ tasks, removals: [], problems: [] });
 const many = (count, fields) => Array.from({ length: count }, (_, index) => sampleTask(`id-${index}`, fields));
 const FIELD_LINES = /( *<ra:\w+>.*<\/ra:\w+>\n)+/;
 const JSON_TASK = JSON.stringify(TASK, null, 2);
 
 describe("readRequest", () => {
-  it("takes a batch although a subject has characters that XML forbids, and leaves CDATA as it is", () => {
+  it("takes a batch although a subject has characters that XML forbids, and leaves CDATA as it is", async () => {
     const subject = "a\x0b&#27;|&#55357;&#xDE00;|<![CDATA[&#27;]]>";
-    const { tasks } = read(newTaskXml(many(2, { Subject: "plain" })).replace("plain", subject));
+    const { tasks } = await read(newTaskXml(many(2, { Subject: "plain" })).replace("plain", subject));
     expect(tasks.map(({ Subject }) => Subject)).to.eql(["a\ufffd\ufffd|😀|&#27;", "plain"]);
   });
 
@@ -38,25 +55,25 @@ describe("readRequest", () => {
     "JSON with nulls and unknown fields": JSON.stringify({ ...TASK, Key1: null, extra: [1] }),
   };
   for (const [form, text] of Object.entries(sameTask)) {
-    it(`reads ${form}, in UTF-8 and UTF-16 with or without a BOM`, () => {
+    it(`reads ${form}, in UTF-8 and UTF-16 with or without a BOM`, async () => {
       for (const marked of [text, `\ufeff${text}`]) {
         const wide = () => Buffer.from(marked, "utf16le");
-        for (const bytes of [marked, wide(), wide().swap16()]) expect(read(bytes)).to.eql(only(TASK));
+        for (const bytes of [marked, wide(), wide().swap16()]) expect(await read(bytes)).to.eql(only(TASK));
       }
     });
   }
 
-  it("reads a RemoveTask, which needs only MediaURL", () => {
-    expect(read(REMOVE_TASK)).to.eql({ tasks: [], removals: ["1-58DME"], problems: [] });
-    expect(read(REMOVE_TASK.replace("1-58DME", "")).problems).to.eql(["task 1: MediaURL must have a value"]);
+  it("reads a RemoveTask, which needs only MediaURL", async () => {
+    expect(await read(REMOVE_TASK)).to.eql({ tasks: [], removals: ["1-58DME"], problems: [] });
+    expect((await read(REMOVE_TASK.replace("1-58DME", ""))).problems).to.eql(["task 1: MediaURL must have a value"]);
   });
 
-  it("keeps what looks like a number as text", () => {
+  it("keeps what looks like a number as text", async () => {
     const tasks = ["00123", "1E5", "0x1F"].map((id) => sampleTask(id, { MCA_RouteStatus: "00" }));
-    expect(read(newTaskXml(tasks))).to.eql(only(...tasks));
+    expect(await read(newTaskXml(tasks))).to.eql(only(...tasks));
   });
 
-  it("gives back any subject, from XML and JSON alike", () => {
+  it("gives back any subject, from XML and JSON alike", async () => {
     const pieces = fc.constantFrom(
       ...Array.from("&<>\"'\\ \r\n\té😀[{"),
       "&amp;",
@@ -64,16 +81,65 @@ describe("readRequest", () => {
       "<?",
       "<meta charset=latin1>",
     );
-    const roundTrip = fc.property(fc.string({ unit: pieces }), (Subject) => {
+    const roundTrip = fc.asyncProperty(fc.string({ unit: pieces }), async (Subject) => {
       const task = sampleTask("1", { Subject });
-      for (const text of [newTaskXml([task]), JSON.stringify(task)]) expect(read(text)).to.eql(only(task));
+      for (const text of [newTaskXml([task]), JSON.stringify(task)]) expect(await read(text)).to.eql(only(task));
     });
-    fc.assert(roundTrip, { seed: 1, numRuns: 300 });
+    await fc.assert(roundTrip, { seed: 1, numRuns: 300 });
   });
 
-  it("refuses every truncation", () => {
+  it("reads the same wherever the text is cut into pieces", async () => {
+    const odd = "a\x0b&#27;|&#55357;&#xDE00;|😀\r\n<![CDATA[]]&#27;]]]>&#1;";
+    const xml = `\n ${newTaskXml(many(2, { Subject: "plain" })).replace("plain", odd)}`;
+    const json = ` [ ${many(2, { Subject: '\\"],{😀\\' })
+      .map((task) => JSON.stringify(task))
+      .join()} ] `;
+    for (let size = 1; size < 20; size++) {
+      const { request } = await readSoapRequest(cut(xml, size), "UTC");
+      expect(unpacked(request).tasks[0].Subject).to.equal("a\ufffd\ufffd|😀|😀\n]]&#27;]\ufffd");
+      expect(unpacked(await readJsonRequest(cut(json, size), "UTC"))).to.eql(only(...JSON.parse(json)));
+    }
+  });
+
+  it("takes as JSON just what JSON.parse takes", async () => {
+    const texts = fc.string({
+      unit: fc.constantFrom("[", "]", "[", "]", "{", "}", "{}", ",", '"', "\\", "1", " "),
+      maxLength: 6,
+    });
+    const agrees = fc.asyncProperty(texts, async (text) => {
+      const wanted = await (async () => [JSON.parse(text)].flat().length)().catch(() => "refused");
+      const counted = readJsonRequest(cut(text, 2), "UTC").then(
+        ({ problems }) => problems.length,
+        () => "refused",
+      );
+      expect(await counted).to.equal(wanted);
+    });
+    await fc.assert(agrees, { seed: 1, numRuns: 5000 });
+  });
+
+  it("stops at the limit of tasks, without reading on", async () => {
+    async function* endless(start, record) {
+      yield start;
+      for (;;) yield record;
+    }
+    const xml = endless("<Envelope><Body><NewTask><tasks>", "<RoutingAdapterTask/>");
+    expect(await refusalOf(readSoapRequest(xml, "UTC"))).to.include("too many tasks");
+    expect(await refusalOf(readJsonRequest(endless("[", "{},"), "UTC"))).to.include("too many tasks");
+  });
+
+  it("lets other work run while it reads", async () => {
+    const reading = read(newTaskXml(many(1000)));
+    expect(await Promise.race([reading, setImmediate("other work")])).to.equal("other work");
+    await reading;
+  });
+
+  it("takes an empty list", async () => {
+    for (const text of [newTaskXml([]), "[ ]"]) expect(await read(text)).to.eql(only());
+  });
+
+  it("refuses every truncation", async () => {
     for (const whole of [NEW_TASK.trim(), `[${JSON_TASK},${JSON_TASK}]`]) {
-      for (let end = 0; end < whole.length; end++) expect(() => read(whole.slice(0, end))).to.throw(BadInput);
+      for (let end = 0; end < whole.length; end++) await refusalOf(read(whole.slice(0, end)));
     }
   });
 
@@ -90,20 +156,30 @@ describe("readRequest", () => {
     ["look for a missing quote", '{"Subject": private}'],
     ["line 2", '{"Subject": "private"}\n{}'],
     ["nested deeper than 64", "[".repeat(65)],
-    ["more than 1000000 values", `[${"0,".repeat(1_000_000)}0]`],
+    ["characters in one task", `[[${"0,".repeat(MOST_HELD)}0]]`],
+    ["characters in one task, or outside", NEW_TASK.replace("<ra:Key1>", `${"<a/>".repeat(MOST_HELD / 3)}$&`)],
+    ["XML is nested deeper than 64", "<a>".repeat(65)],
+    ["NewTask has no tasks element", NEW_TASK.replace(/<ra:tasks>.*tasks>/s, "")],
+    ["RemoveTask has no tasks element", REMOVE_TASK.replace(/<ra:tasks>.*tasks>/s, "")],
+    ["has no tasks element", NEW_TASK.replace(/<\/?ra:tasks>/g, "")],
+    ["holds data outside", NEW_TASK.replace("<ra:tasks>", "$&private")],
+    ["line 3: text follows the array", "[\n{}]\n[]"],
+    ["line 2: the array is closed by }", "[{}\n}"],
+    ["line 4: Expected", '[\n{},\n{"Subject":\n"private" "a"}]'],
+    ["a comma before a closing bracket", "[{},]"],
+    ["not valid UTF-8", Buffer.from(NEW_TASK.replace("order", "private\xf0\x9f"), "latin1")],
     [`the limit is ${MOST_TASKS}`, JSON.stringify(Array(MOST_TASKS + 1).fill({}))],
     ["larger than 32 MiB", " ".repeat(LARGEST_REQUEST + 1)],
   ];
   for (const [cause, text] of refusals) {
-    it(`refuses with "${cause}", quoting no text`, () => {
-      expect(() => read(text))
-        .to.throw(BadInput, cause)
-        .with.property("message")
-        .not.include("private");
+    it(`refuses with "${String(cause)}", quoting no text`, async () => {
+      expect(await refusalOf(read(text)))
+        .to.include(cause)
+        .and.not.include("private");
     });
   }
 
-  it("names each invalid record by its place and id", () => {
+  it("names each invalid record by its place and id", async () => {
     const records = [
       null,
       sampleTask("a\nb"),
@@ -111,7 +187,7 @@ describe("readRequest", () => {
       sampleTask("c", { mca_routetimestamp: "1/1/2030" }),
       TASK,
     ];
-    expect(read(JSON.stringify(records))).to.deep.include({
+    expect(await read(JSON.stringify(records))).to.deep.include({
       tasks: [TASK],
       problems: [
         "task 1: a task must be an object with the record's fields, such as MediaURL",
@@ -122,14 +198,14 @@ describe("readRequest", () => {
     });
   });
 
-  it("does not choose between two values of one field", () => {
-    const { problems } = read(NEW_TASK.replace("<ra:Key1>", "<ra:MediaURL>2</ra:MediaURL>$&"));
+  it("does not choose between two values of one field", async () => {
+    const { problems } = await read(NEW_TASK.replace("<ra:Key1>", "<ra:MediaURL>2</ra:MediaURL>$&"));
     expect(problems.join()).to.include("MediaURL must be text, given once");
   });
 
-  it("reads the largest batch, with entities in every subject", () => {
+  it("reads the largest batch, with entities in every subject", async () => {
     const tasks = many(MOST_TASKS, { Subject: "<a> & <b> & <c>" });
-    const request = read(newTaskXml(tasks));
+    const request = await read(newTaskXml(tasks));
     expect([request.tasks.length, request.tasks.at(-1)]).to.eql([MOST_TASKS, tasks.at(-1)]);
   });
 });

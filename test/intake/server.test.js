@@ -3,7 +3,7 @@ import http from "node:http";
 import { expect } from "chai";
 import { DiskFault } from "../../src/base/errors.ts";
 import { LARGEST_REQUEST } from "../../src/intake/request.ts";
-import { readEnvelope } from "../../src/soap/envelope.ts";
+import { readEnvelope, writeEnvelope } from "../../src/soap/envelope.ts";
 import { child } from "../../src/soap/xml.ts";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
@@ -63,6 +63,20 @@ describe("the intake port", () => {
     expect(reply.status).to.equal(422);
     expect(JSON.parse(reply.text)).to.include({ stored: 0, repeats: 2 }).and.property("problems").with.length(1);
     expect(JSON.stringify(intake.logged)).to.include("task 2 (bad)").and.not.include("private");
+  });
+
+  it("answers a NewTask or RemoveTask that has no tasks element with a fault", async () => {
+    for (const name of ["NewTask", "RemoveTask"]) {
+      const reply = await intake.soap(writeEnvelope(`<${name}/>`));
+      expect(faultOf(reply)).to.include(`500 soapenv:Client: ${name} has no tasks element`);
+    }
+  });
+
+  it("tells the cause to a sender that reads only after it has written a long request", async () => {
+    const request = begin("/RoutingAdapter");
+    const reply = replyTo(request);
+    await once(request.end(`<a></b>${" ".repeat(2 ** 24)}`), "finish");
+    expect(faultOf(await reply)).to.include("malformed");
   });
 
   it("stores nothing of a request that is cut short", async () => {

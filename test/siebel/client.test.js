@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { Unavailable } from "../../src/base/errors.ts";
 import { siebelSettings } from "../../src/siebel/settings.ts";
+import { CUT_CHARACTER } from "../../src/simulator/siebel-activities.ts";
 import { writeEnvelope } from "../../src/soap/envelope.ts";
 import { fakeClock } from "../support/fake-clock.js";
 import { sampleTask } from "../support/tasks.js";
@@ -24,11 +25,18 @@ describe("queries to Siebel", () => {
     const Subject = ' café & <thé> "&amp;" ';
     simulator.add({ MediaURL: "odd" });
     for (const id of ids(9999)) simulator.add(sampleTask(id, { Subject }));
-    const records = await siebel.queryByStatus("00", call);
+    const records = [...(await siebel.queryByStatus("00", call))];
     expect([records.length, records.filter((record) => record.Subject === Subject).length]).to.deep.equal([1e4, 9999]);
-    expect(await siebel.queryByStatus("01", call)).to.deep.equal([]);
+    expect([...(await siebel.queryByStatus("01", call))]).to.deep.equal([]);
     simulator.add(sampleTask("one-more"));
     expect((await failureOf(siebel.queryByStatus("00", call))).message).to.match(/ForwardOnly.*SBL-DAT-00500/);
+  });
+
+  it("reads an activity whose subject is cut inside a character, by status and by id", async () => {
+    const { siebel, simulator } = await rig();
+    simulator.add(sampleTask("1-A", { Subject: `Thanks ${CUT_CHARACTER}` }));
+    const records = [...(await siebel.queryByStatus("00", call)), await siebel.queryById("1-A", call)];
+    expect(records.map(({ Subject }) => Subject)).to.eql(["Thanks \ufffd", "Thanks \ufffd"]);
   });
 
   it("does not take a fault for an empty list", async () => {

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { readReply } from "../../src/siebel/replies.ts";
+import { NOTE } from "../../src/siebel/siebel.ts";
 import { writeEnvelope, writeFault } from "../../src/soap/envelope.ts";
-import { readTaskRecords } from "../../src/soap/task-records.ts";
 
 function read(body, { status = 500, contentType = "text/xml", content = "", site = {} } = {}) {
   return readReply(
@@ -14,7 +14,7 @@ function read(body, { status = 500, contentType = "text/xml", content = "", site
 const fault = (text, detail) => writeFault("Server", text, detail);
 const output = (xml, header) => writeEnvelope(`<QueryTaskByStatus_Output>${xml}</QueryTaskByStatus_Output>`, header);
 const list = (subject) => output(`<RoutingAdapterTask><Subject>${subject}</Subject></RoutingAdapterTask>`);
-const subjectIn = (reply) => readTaskRecords(reply.output)[0].Subject;
+const subjectIn = (reply) => [...reply.records][0].Subject;
 
 describe("a reply from Siebel", () => {
   const kinds = [
@@ -39,50 +39,61 @@ describe("a reply from Siebel", () => {
     ["a subject that looks like a code", list("SBL-UIF-00272 lastpage='false'"), "done"],
   ];
   for (const [name, body, kind] of kinds) {
-    it(`is "${kind}" for ${name}, whatever the status`, () => {
-      expect([200, 500].map((status) => read(body, { status }).kind)).to.deep.equal([kind, kind]);
+    it(`is "${kind}" for ${name}, whatever the status`, async () => {
+      for (const status of [200, 500]) expect((await read(body, { status })).kind).to.equal(kind);
     });
   }
 
-  it("is an outage wherever it is cut short, whatever its subjects say", () => {
+  it("is an outage wherever it is cut short, whatever its subjects say", async () => {
     const whole = list("SBL-UIF-00272");
-    for (let end = 0; end < whole.length; end += 1) expect(read(whole.slice(0, end)).kind).to.equal("outage");
+    for (let end = 0; end < whole.length; end += 1) expect((await read(whole.slice(0, end))).kind).to.equal("outage");
   });
 
-  it("is judged by its HTTP status where it is no SOAP", () => {
-    expect(read("", { status: 401 }).kind).to.equal("expired-or-login");
-    expect(read("", { status: 413 }).kind).to.equal("error");
-    expect(read("", { status: 302 }).cause).to.include("redirect");
+  it("is judged by its HTTP status where it is no SOAP", async () => {
+    expect((await read("", { status: 401 })).kind).to.equal("expired-or-login");
+    expect((await read("", { status: 413 })).kind).to.equal("error");
+    expect((await read("", { status: 302 })).cause).to.include("redirect");
   });
 
-  it("follows a site's own codes first", () => {
-    expect(read(fault("ACME-17 SBL-DAT-00523"), { site: { "ACME-*": "outage" } }).kind).to.equal("outage");
+  it("follows a site's own codes first", async () => {
+    expect((await read(fault("ACME-17 SBL-DAT-00523"), { site: { "ACME-*": "outage" } })).kind).to.equal("outage");
   });
 
-  it("does not take a quoted id for a code", () => {
+  it("does not take a quoted id for a code", async () => {
     const content = "<MediaURL>10944642</MediaURL>";
-    expect(read(fault("No row 10944642 (SBL-EAI-04378)"), { content }).kind).to.equal("missing");
+    expect((await read(fault("No row 10944642 (SBL-EAI-04378)"), { content })).kind).to.equal("missing");
   });
 
-  it("passes on codes, but none of Siebel's text", () => {
-    expect(read(fault("Bad value 'MY DIVORCE' (SBL-DAT-00225)")).cause)
+  it("passes on codes, but none of Siebel's text", async () => {
+    expect((await read(fault("Bad value 'MY DIVORCE' (SBL-DAT-00225)"))).cause)
       .to.include("SBL-DAT-00225")
       .and.not.include("DIV");
   });
 
-  it("gives its token trimmed", () => {
-    expect(read(output("", "<SessionToken>\n a-B_c \n</SessionToken>")).token).to.equal("a-B_c");
+  it("gives its token trimmed", async () => {
+    expect((await read(output("", "<SessionToken>\n a-B_c \n</SessionToken>"))).token).to.equal("a-B_c");
   });
 
-  it("survives characters in a subject that XML forbids", () => {
-    const reply = read(list("a\x0b&#27;&#x0;|&#55357;&#xDE00;|&#55357;|&#10;&#13;&#233;&amp;#1;"));
+  it("survives characters in a subject that XML forbids", async () => {
+    const reply = await read(list("a\x0b&#27;&#x0;|&#55357;&#xDE00;|&#55357;|&#10;&#13;&#233;&amp;#1;"));
     expect(subjectIn(reply)).to.equal("a\ufffd\ufffd\ufffd|😀|\ufffd|\n\ré&#1;");
   });
 
-  it("is read in the encoding it declares, and never garbled", () => {
-    const latin = Buffer.from(list("café"), "latin1");
-    expect(subjectIn(read(latin, { contentType: 'text/xml; charset="ISO-8859-1"' }))).to.equal("café");
-    expect(subjectIn(read(Buffer.from(`\ufeff${list("café")}`, "utf16le")))).to.equal("café");
-    expect(read(latin).cause).to.include("encoding");
+  it("is read in the encoding it declares", async () => {
+    const latin = Buffer.from(list("café").replace(' encoding="UTF-8"', ""), "latin1");
+    expect(subjectIn(await read(latin, { contentType: 'text/xml; charset="ISO-8859-1"' }))).to.equal("café");
+    expect(subjectIn(await read(Buffer.from(`\ufeff${list("café")}`, "utf16le")))).to.equal("café");
+  });
+
+  it("has U+FFFD and a note for bytes that are not in its encoding", async () => {
+    const [record] = (await read(Buffer.from(list("a\xf0\x9f"), "latin1"))).records;
+    expect(record.Subject).to.equal("a\ufffd");
+    expect(record[NOTE]).to.include("In Subject, U+FFFD");
+  });
+
+  it("keeps nothing of what lies between its records", async () => {
+    const each =
+      "<NewTask>\n <tasks><RoutingAdapterTask><MediaURL>1</MediaURL></RoutingAdapterTask></tasks><Count>1</Count></NewTask>\n";
+    expect([...(await read(output(each.repeat(40_000)))).records]).to.have.length(40_000);
   });
 });

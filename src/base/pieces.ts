@@ -1,0 +1,27 @@
+import { setImmediate } from "node:timers/promises";
+import { HEAD, type Decode } from "./text.ts";
+
+/** Bytes. Reading the tasks in them takes a few milliseconds at most. */
+const PIECE = 16_384;
+
+type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** Bytes as short pieces of text, between which the rest of the process runs. `open` is shown the first chunks. */
+export async function* decodePieces(chunks: Chunks, open: (head: Uint8Array) => Decode): AsyncGenerator<string> {
+  let decode: Decode | undefined;
+  let head: Uint8Array | undefined;
+  let sincePause = 0;
+  for await (const chunk of chunks) {
+    const bytes = head ? Buffer.concat([head, chunk]) : chunk;
+    head = !decode && bytes.length < HEAD ? bytes : undefined;
+    if (head) continue;
+    decode ??= open(bytes);
+    for (let at = 0; at < bytes.length; at += PIECE) {
+      const piece = bytes.subarray(at, at + PIECE);
+      yield decode(piece, { stream: true });
+      if ((sincePause += piece.length) >= PIECE) sincePause = await setImmediate(0);
+    }
+  }
+  const rest = head ? open(head)(head) : decode?.();
+  if (rest) yield rest;
+}

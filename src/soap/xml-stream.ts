@@ -1,0 +1,60 @@
+// XML of any length, in one pass and in little memory.
+import { BadInput } from "../base/errors.ts";
+import { CharacterMender } from "./characters.ts";
+import { DEEPEST_NESTING, strictParser, tooDeep, type XmlElement } from "./xml.ts";
+
+/** Characters of a document that are held at once. A task with every field at its limit has 830,000. */
+export const MOST_HELD = 2_000_000;
+/** Of the text between taken elements, enough is kept to show that there was some. */
+const LONGEST_TEXT_BETWEEN = 10;
+
+/** Is shown each element as it closes. One for which it gives true is left out of the tree. `ancestors[0]` is the root. */
+export type Taker = (
+  element: XmlElement,
+  ancestors: readonly XmlElement[],
+  attributes: Record<string, string>,
+) => boolean;
+
+/** Gives the root element, with whatever `take` left in it. What XML forbids becomes U+FFFD. Throws BadInput. */
+export async function streamXml(pieces: AsyncIterable<string>, take: Taker): Promise<XmlElement> {
+  const parser = strictParser();
+  const open: XmlElement[] = [];
+  /** For each open element, the characters that were held at the end of the tag before it. */
+  const heldBefore: number[] = [];
+  let [written, released, heldAtLastTag] = [0, 0, 0];
+  let root: XmlElement | undefined;
+
+  const addText = (text: string) => {
+    const element = open.at(-1);
+    if (element) element.text += text;
+  };
+  parser.on("text", addText);
+  parser.on("cdata", addText);
+  parser.on("opentag", ({ name }) => {
+    if (open.push({ name: name.slice(name.indexOf(":") + 1), text: "", children: [] }) > DEEPEST_NESTING)
+      throw tooDeep();
+    heldBefore.push(heldAtLastTag);
+    heldAtLastTag = parser.position - released;
+  });
+  parser.on("closetag", ({ attributes }) => {
+    const [element, held, parent] = [open.pop() as XmlElement, heldBefore.pop() as number, open.at(-1)];
+    if (!parent) root = element;
+    else if (!take(element, open, attributes)) parent.children.push(element);
+    else {
+      released = parser.position - held;
+      parent.text = parent.text.trim().slice(0, LONGEST_TEXT_BETWEEN);
+    }
+    heldAtLastTag = parser.position - released;
+  });
+
+  const mender = new CharacterMender();
+  for await (const piece of pieces) {
+    const text = mender.mend(written === 0 && !mender.rest ? piece.trimStart() : piece);
+    parser.write(text);
+    if ((written += text.length) - released > MOST_HELD) {
+      throw new BadInput(`the XML has over ${MOST_HELD} characters in one task, or outside its tasks`);
+    }
+  }
+  parser.write(mender.rest).close();
+  return root as XmlElement;
+}
