@@ -230,8 +230,8 @@ export const syncResult = object({
   added: number,
   problems: array(text),
   /** A list has exactly 10 tasks, and so may be the first page of more. */
-  paged: flag,
-  /** Tasks in the spool that Siebel's lists contradict. Only a running daemon's sync counts them. */
+  paged: flag.optional(),
+  /** Tasks in the spool that Siebel's lists contradict, if any. Only a running daemon's sync counts them. */
   rechecked: number.optional(),
 });
 export type SyncResult = z.infer<typeof syncResult>;

@@ -9,7 +9,7 @@ import { needsFile, PAGE, readRecord, type SnapshotResult } from "./snapshot.ts"
 
 /** What a snapshot would find and add. It changes nothing. Throws unless Siebel gave both lists. */
 export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: string): Promise<SnapshotResult> {
-  const result: SnapshotResult = { found: 0, added: 0, problems: [], paged: false };
+  const result: SnapshotResult = { found: 0, added: 0, problems: [] };
   const seen = new Set<string>();
   for (const status of [STATUS.routing, STATUS.new]) {
     const records = await siebel.queryByStatus(status, { signal: new AbortController().signal });
@@ -29,7 +29,7 @@ export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: st
         result.problems.push(`${id}: ${error.message}`);
       }
     });
-    result.paged ||= length === PAGE;
+    if (length === PAGE) result.paged = true;
   }
   return result;
 }

@@ -18,7 +18,7 @@ const FAILING_FOR = 60_000;
 const MOST_NAMED = 20;
 
 /** `rechecked`: tasks in the spool that Siebel's lists contradict. Each is asked about, and withdrawn or put right. */
-export type Reconciled = SnapshotResult & { rechecked: number };
+export type Reconciled = SnapshotResult & { rechecked?: number };
 
 /** Keeps the spool and Siebel in line: at a start, at a sync, and every `siebel.syncEvery`. */
 export class Reconciliation {
@@ -52,7 +52,7 @@ export class Reconciliation {
   /** Takes over at once. Throws unless Siebel gave both lists. */
   async sync(): Promise<Reconciled> {
     const result = await this.#compare(true);
-    this.#takingOver ||= result.paged;
+    this.#takingOver ||= Boolean(result.paged);
     return result;
   }
 
@@ -69,7 +69,8 @@ export class Reconciliation {
       this.#dueAt = Infinity;
       this.#gap *= 2;
       try {
-        this.#takingOver = (await this.#compare(this.#takingOver)).paged && this.#takingOver;
+        const { paged = false } = await this.#compare(this.#takingOver);
+        this.#takingOver &&= paged;
         failures = 0;
       } catch (error) {
         if (this.#signal.aborted) return;
@@ -141,7 +142,7 @@ export class Reconciliation {
     this.#report("odd-records", result.problems, "in Siebel cannot be taken over", `Mend them in Siebel, then ${sync}`);
     const remedy = `Another adapter may be running on this Siebel: stop it. To take them over, ${sync}`;
     this.#report("other-adapter", [...foreign], "at 01 in Siebel, with no file in this spool", remedy);
-    return { ...result, rechecked };
+    return { ...result, ...(rechecked > 0 && { rechecked }) };
   }
 
   /** The list shows an inherited task as open. That does not speak for a file that was requeued by hand. */

@@ -26,7 +26,7 @@ export type SnapshotResult = {
   /** Why each of the others could not be taken. */
   problems: string[];
   /** A list may be only the first page of a longer one. */
-  paged: boolean;
+  paged?: true;
 };
 
 export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log"> & {
@@ -63,7 +63,7 @@ async function isRouted(tx: Transaction, entry: TaskRecord): Promise<boolean> {
 /** Brings in the tasks that Siebel has at 00 or 01 and the spool lacks. Throws unless both lists were read. */
 export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<SnapshotResult> {
   const { spool, siebel, inbox, log, timeZone, listed = new Set() } = parts;
-  const result: SnapshotResult = { found: 0, added: 0, problems: [], paged: false };
+  const result: SnapshotResult = { found: 0, added: 0, problems: [] };
   const finishedBefore = spool.history.count;
 
   async function take(record: SiebelRecord, status: Status) {
@@ -107,7 +107,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       .queryByStatus(status, call)
       .then((records) => forEachGently(records, takeOne, { width: WIDTH, signal: call.signal }))
       .catch((error) => failures.push(error));
-    result.paged ||= length === PAGE;
+    if (length === PAGE) result.paged = true;
   }
   call.signal.throwIfAborted();
   if (failures.length > 0) throw failures[0];

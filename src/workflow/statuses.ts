@@ -98,7 +98,7 @@ export class Statuses {
       }
       // After a power cut, this line tells our own next status from one that was there before.
       const sync = state.bare || Boolean(before?.unconfirmed);
-      if (status !== state.asked || hasFallenBehind(attempt.status, status))
+      if (attempt.status ? hasFallenBehind(attempt.status, status) : status !== state.asked)
         await record<TaskFact>({ fact: "asked", status }, { sync });
     }
     entry.verified = { since: unverified, status };

@@ -21,7 +21,7 @@ export async function checkSiebel(
   const siebel = createSiebel({ ...settings, url }, store, quietContext());
   try {
     const takeover = await previewSync(siebel, catalog, timeZone);
-    const { found, added, problems, paged } = takeover;
+    const { found, added, problems, paged = false } = takeover;
     const findings = [
       `${new URL(url).host} ${username ? `accepts the login of ${username}` : "answers"}`,
       `it has ${counted(found, "task")} at 00 or 01, and a start would take over ${numberText(added)}`,
