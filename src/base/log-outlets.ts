@@ -13,6 +13,15 @@ type Done = (error: unknown, result?: number) => void;
 const MOST_WAITING = 16 * 2 ** 20;
 const MODE = 0o640;
 
+/**
+ * Node writes to a terminal in blocking mode, and has no public way to change that. A pipe's mode is shared by all that
+ * write to it, and another process, such as a standby that ends, may set it back at any time.
+ */
+function neverBlock(stream: NodeJS.WriteStream): void {
+  if (process.platform === "win32") return;
+  (stream as { _handle?: { setBlocking?(blocking: boolean): unknown } })._handle?.setBlocking?.(false);
+}
+
 export function stdoutOutlet(complain: Complain): (text: string) => void {
   let open = true;
   let dropped = 0;
@@ -20,6 +29,8 @@ export function stdoutOutlet(complain: Complain): (text: string) => void {
   process.stderr.on("error", () => {});
   return (text) => {
     if (!open) return;
+    neverBlock(process.stdout);
+    neverBlock(process.stderr);
     if (process.stdout.writableLength > MOST_WAITING) return void (dropped += text.split("\n").length - 1);
     process.stdout.write(text);
     const count = dropped;

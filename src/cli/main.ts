@@ -55,8 +55,11 @@ async function report(error: unknown): Promise<number> {
   return EXIT.failed;
 }
 
+/** How long a daemon that has stopped waits for its last lines to be read. It holds the spool's lock until it ends. */
+const LAST_LINES = 1000;
+
+const named = process.argv.slice(2).find((word) => word !== "help");
 try {
-  const named = process.argv.slice(2).find((word) => word !== "help");
   for (const [name, [summary, add]] of Object.entries(COMMANDS)) {
     if (name === named) await add();
     else program.command(name).description(summary);
@@ -67,3 +70,4 @@ try {
 }
 // A user's module may have left a timer or a socket open.
 process.stdout.write("", () => process.exit());
+if (named === "start") setTimeout(() => process.exit(), LAST_LINES);

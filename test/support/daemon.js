@@ -12,7 +12,7 @@ import { until } from "./until.js";
 export const projectRoot = fileURLToPath(new URL("../..", import.meta.url));
 
 /** The built product, bundled if bundle.js has run, or with EVTSPOOL_FROM_SOURCE=1 the sources, which needs no build. */
-const defaultProgram = () =>
+export const defaultProgram = () =>
   process.env.EVTSPOOL_FROM_SOURCE
     ? [`--import=${import.meta.resolve("tsx")}`, join(projectRoot, "src/cli/main.ts")]
     : [process.env.EVTSPOOL_BUNDLE ?? join(projectRoot, "bin/evtspool.js")];
