@@ -14,6 +14,8 @@ import { isParked, type State } from "./states.ts";
 const WRITER_PATIENCE = 8000;
 const LOOK_AGAIN = 500;
 const MOST_WARNINGS_KEPT = 10_000;
+/** Files that may be gone are looked at side by side, so that they share a search of the folders. */
+const SOUGHT_AT_ONCE = 2000;
 
 /** Brings the catalog into line with what administrators and other programs have done to the folders. */
 export class Reconciler {
@@ -69,8 +71,19 @@ export class Reconciler {
     await forEachGently(odd, (place) => this.look(place));
     const unseen: Entry[] = [];
     await catalog.walk((entry) => entry.seen !== scan && unseen.push(entry));
-    await forEachGently(unseen, (entry) => this.look({ group: entry.group, name: fileName(entry, entry.state) }));
+    await this.lookAtAll(unseen.map((entry) => ({ group: entry.group, name: fileName(entry, entry.state) })));
     if (odd.length + unseen.length === 0) this.#agreed = version;
+  }
+
+  /** New names come first, and in order: a file that is found under one needs no search. */
+  async lookAtAll(places: Place[]): Promise<void> {
+    const expected: Place[] = [];
+    await forEachGently(places, async (place) => {
+      const entry = this.#spool.catalog.get(place.name.slice(0, ID_LENGTH));
+      if (entry?.group === place.group && place.name === fileName(entry, entry.state)) expected.push(place);
+      else await this.look(place);
+    });
+    await forEachGently(expected, (place) => this.look(place), { width: SOUGHT_AT_ONCE });
   }
 
   /** Deals with one name that may have appeared or vanished. A disk fault is left to the next scan. */

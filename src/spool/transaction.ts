@@ -1,15 +1,14 @@
-import { join } from "node:path";
 import type { Context } from "../base/context.ts";
 import { DiskFault } from "../base/errors.ts";
 import { newEntry, refOf, type Entry } from "./catalog.ts";
-import { isClosed, isMissing, isReadOnly } from "./disk.ts";
+import { isMissing, isReadOnly } from "./disk.ts";
 import type { Durable } from "./durable.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, writeLines } from "./event-file.ts";
 import type { EventFile, Fact, Header } from "./event-file.ts";
-import { isGroupName } from "./layout.ts";
+import type { Finder } from "./finder.ts";
 import { COPY, decodeKey, DROP, encodeKey, makeName } from "./names.ts";
 import type { Spool } from "./spool.ts";
-import { canMove, STATES, type State } from "./states.ts";
+import { canMove, type State } from "./states.ts";
 
 /** The event's file is no longer in the spool. */
 export class Gone extends Error {}
@@ -31,6 +30,7 @@ export type Ending = { result: string; status?: string; unconfirmed?: true };
 export type TransactionParts = Context & {
   spool: Spool;
   durable: Durable;
+  finder: Finder;
   changed(entry: Entry): void;
   /** Files on which a write or a sync failed. The kernel may have dropped their data, so they are written anew. */
   unsound: WeakSet<Entry>;
@@ -186,19 +186,13 @@ export class Transaction {
 
   /** Looks for a file that is not where the catalog says, and follows it. False if it is gone. */
   async locate(entry: Entry): Promise<boolean> {
-    const { catalog, disk, root } = this.#spool;
+    const { catalog, disk } = this.#spool;
     if (!catalog.has(entry)) return false;
     if (await disk.stat(this.#pathOf(entry))) return true;
-    const groups = (await disk.list(root)).filter(isGroupName);
-    const stat = (path: string) =>
-      disk.stat(path).catch((error) => (isClosed(error) ? undefined : Promise.reject(error)));
-    for (const group of groups) {
-      if (!(await stat(join(root, group)))?.isFolder) continue;
-      for (const state of STATES) {
-        if (!(await stat(this.#spool.pathOf(entry, state, group)))) continue;
-        this.foundByHand(entry, group, state);
-        return true;
-      }
+    const found = await this.#parts.finder.find(entry);
+    if (found) {
+      this.foundByHand(entry, found.group, found.state);
+      return true;
     }
     const { key, file } = refOf(entry);
     this.#parts.log.warn("The event's file is gone; Siebel is not told.", { task: key, file });

@@ -2,7 +2,6 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FSWatcher } from "chokidar";
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
-import { forEachGently } from "../base/each.ts";
 import { messageOf } from "../base/errors.ts";
 import { isGroupName } from "./layout.ts";
 import type { Reconciler } from "./reconciler.ts";
@@ -29,9 +28,12 @@ export function watchSpool(spool: Spool, reconciler: Reconciler, rescanEvery: nu
   spool.onChange(() => (changes += 1));
 
   function takeHints() {
-    const places = [...hints.values()];
-    hints.clear();
-    looking = looking.then(() => forEachGently(places, (place) => reconciler.look(place)));
+    // Hints go on gathering until the look before is over.
+    looking = looking.then(() => {
+      const places = [...hints.values()];
+      hints.clear();
+      return reconciler.lookAtAll(places);
+    });
   }
 
   function hint(path: string) {

@@ -43,3 +43,49 @@ describe("a rescan of a large folder", () => {
     expect(spool.catalog.size).to.equal(FILES - 1);
   });
 });
+
+describe("files that are deleted by hand", () => {
+  async function open(files, groups) {
+    const root = scratchFolder();
+    const place = (n) => ({ group: "g0", name: `${idOf(n)}_1-T${n}.waiting` });
+    const pathOf = (n, group = "g0") => join(root, group, place(n).name);
+    for (let n = 0; n < groups; n++) fs.mkdirSync(join(root, `g${n}`));
+    for (let n = 0; n < files; n++) fs.writeFileSync(pathOf(n), "");
+    const count = { calls: 0 };
+    const counting = ([name, call]) => [name, (...args) => (count.calls++, call(...args))];
+    const disk = Object.fromEntries(Object.entries(realDisk).map(counting));
+    const context = testContext(fakeClock());
+    const spool = await Spool.open({ root, disk, settings: spoolSettings.parse({}), simulated: false }, context);
+    count.calls = 0;
+    return { spool, reconciler: new Reconciler(spool, () => true, context), count, place, pathOf };
+  }
+  const numbers = Array.from({ length: 401 }, (_, n) => n);
+  const locate = (spool, entry) => spool.withKey(entry.key, (tx) => tx.locate(entry));
+  const noticers = {
+    "a rescan": ({ reconciler }) => reconciler.scan(),
+    "the watcher": ({ reconciler, place }) => reconciler.lookAtAll(numbers.map(place)),
+    "their runs": ({ spool }) => Promise.all(Array.from(spool.catalog.all(), (entry) => locate(spool, entry))),
+  };
+
+  for (const [name, notice] of Object.entries(noticers)) {
+    it(`share a search of 500 groups when found missing by ${name}, and one that was moved is followed`, async () => {
+      const site = await open(401, 500);
+      for (let n = 0; n < 400; n++) fs.rmSync(site.pathOf(n));
+      fs.renameSync(site.pathOf(400), site.pathOf(400, "g499"));
+      await notice(site);
+      expect(Array.from(site.spool.catalog.all(), ({ group }) => group)).to.eql(["g499"]);
+      expect(site.count.calls).to.be.below(10_000);
+    });
+  }
+
+  it("cause no listing of a large spool with few groups", async () => {
+    const { spool, pathOf } = await open(500, 2);
+    const listed = [];
+    const list = spool.disk.list.bind(spool.disk);
+    spool.disk.list = (folder) => (listed.push(folder), list(folder));
+    fs.rmSync(pathOf(0));
+    fs.renameSync(pathOf(1), pathOf(1, "g1"));
+    for (const n of [0, 1]) expect(await locate(spool, spool.catalog.get(idOf(n)))).to.equal(n === 1);
+    expect(listed).to.eql([spool.root, spool.root]);
+  });
+});
