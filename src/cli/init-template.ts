@@ -53,6 +53,7 @@ router:
 ## New tasks are refused below this much free space.
 spool:
   reserveMegabytes: 200
+  reserveInodes: 1000
   keepHistory: 30d
 
 ## The log goes to standard output, and to a rotated file if one is named.

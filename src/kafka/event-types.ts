@@ -7,7 +7,7 @@ import { MessageStore } from "./message-store.ts";
 import { MESSAGE } from "./message.ts";
 import { enqueue, PUBLICATION, publicationEvents, statusMessage } from "./outbox.ts";
 import { toMessage } from "./send-event.ts";
-import type { KafkaSettings } from "./settings.ts";
+import { handlerOf, type KafkaSettings } from "./settings.ts";
 import { layoutOf } from "./write-payload.ts";
 
 export type KafkaHost = { parts: Parts; workflow: Workflow };
@@ -25,7 +25,8 @@ export async function addKafkaEventTypes(
   const { spool, scheduler, clock } = parts;
   const { topics, statusTopic } = settings;
   const layout = layoutOf(settings);
-  const memory = topics.length > 0 ? await Memory.load(spool) : new Memory();
+  const memory = new Memory(spool);
+  if (topics.some(handlerOf)) await memory.loadIndirect();
   const sending: MessageParts["sending"] = {
     queueEvent: async (propertySet) => {
       const message = toMessage(propertySet, layout);

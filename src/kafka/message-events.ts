@@ -14,7 +14,7 @@ import { QUERY } from "../workflow/statuses.ts";
 import type { SiebelEvent } from "./event.ts";
 import { scrubbed, type HandlerCall } from "./handler.ts";
 import { actionOf, mediaUrlOf, recordOf } from "./mapping.ts";
-import type { Memory } from "./memory.ts";
+import { overtakes, type Memory } from "./memory.ts";
 import { bytesOf, labelOf, readMessage, type Message, type MessageFact } from "./message.ts";
 import { readPayload } from "./read-payload.ts";
 import { handlerOf, type TopicSettings } from "./settings.ts";
@@ -143,18 +143,18 @@ export class MessageEvents implements EventType {
     const { parts, inbox, memory } = this.#given;
     const { catalog, history, firstId } = parts.spool;
     const mediaUrl = orUnreadable("its decision is damaged", () => readMediaUrl({ MediaURL: decided.mediaUrl }));
+    const last = await memory.lastRequest(mediaUrl);
     const key = encodeKey(TASK, mediaUrl);
     const taskIds = [history.latest(key), ...catalog.byKey(key)].flatMap((each) => each?.id ?? []);
     const source = `kafka ${labelOf(message)}`;
-    const later = memory.laterThan(message, mediaUrl);
-    if (later && later.action !== decided.action) return false;
+    if (last && overtakes(last, message) && last.action !== decided.action) return false;
     // A task file that an earlier run made after this decision is its own result, or that of a later request.
     if (taskIds.some((id) => id > decided.after && id < firstId)) return true;
     if (decided.action === "RemoveTask") await inbox.remove(mediaUrl, { source });
     else {
       // A topic can hold days of messages, and another host may have served them, so Siebel is asked first. Not so
       // for a task that the spool knows: the 03 of a removal just before this must not end it.
-      const followsRemoval = memory.lastRequest(mediaUrl)?.action === "RemoveTask";
+      const followsRemoval = last?.action === "RemoveTask";
       const known = taskIds.length > 0 && (followsRemoval || !entry.unverified);
       const task = orUnreadable("its decision is damaged", () => readTask(decided.task, parts.timeZone));
       await inbox.accept(task, { source, stale: !known && !(decided.checked && !entry.unverified) });

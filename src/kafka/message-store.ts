@@ -80,7 +80,7 @@ export class MessageStore {
       if (entry && file && tryMessage(file.header)?.timestamp === message.timestamp) {
         // The run that made the file may have died before its name was on disk.
         if (entry.unverified) await spool.syncGroup(entry.group);
-      } else if (this.#memory.isReplay(encoded, message)) {
+      } else if (await this.#memory.isReplay(encoded, message)) {
         log.info("A message that was done has come again, and is skipped.", { task: key, position: label });
       } else await tx.create({ kind: MESSAGE, key, label, group: this.#topicOf(message).group, body: message });
     });

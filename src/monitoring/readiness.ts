@@ -57,7 +57,8 @@ export function watchReadiness(
   async function problems(): Promise<string[]> {
     const found = stopping ? ["evtspool is stopping"] : [];
     try {
-      if (await spool.reserve.isLow()) found.push("the spool's disk is nearly full, so new tasks are refused");
+      if (await spool.reserve.isLow())
+        found.push("the spool's disk is nearly full or short of inodes, so new tasks are refused");
     } catch {
       found.push("the spool's disk fails");
     }

@@ -4,6 +4,7 @@ import { counted } from "../base/counts.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import { LOGIN_REFUSED } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
+import { FREE_INODES, type Shortage } from "../spool/reserve.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { State } from "../spool/states.ts";
 import { SIEBEL } from "../workflow/parts.ts";
@@ -72,8 +73,17 @@ function* ofSurroundings({ daemon, destinations, kafka, pauses, total }: Facts, 
   }
 }
 
+function lowDisk({ has, remedy }: Shortage): Trouble {
+  return { level: "problem", code: "low-disk", message: `The spool's disk has ${has}: new tasks are refused.`, remedy };
+}
+
+/** Only the daemon knows its reserve. One that starts with no inode left cannot write down how to reach it. */
+async function ofDisk({ disk, root }: View): Promise<Trouble[]> {
+  return (await disk.freeInodes(root)) > 0 ? [] : [lowDisk({ has: "no inodes free", remedy: FREE_INODES })];
+}
+
 export async function findTrouble(view: View, facts: Facts, oldest: Record<State, Entry[]>): Promise<Trouble[]> {
-  const found = [...ofSurroundings(facts, view.dropped), ...((await view.live?.trouble()) ?? [])];
+  const found = [...ofSurroundings(facts, view.dropped), ...(await (view.live?.trouble() ?? ofDisk(view)))];
   for (const stall of view.live?.stalls() ?? []) {
     const remedy = "See what runs with: evtspool list <spool> --state xevt,retry.xevt,retry.evt";
     found.push({ level: "problem", code: "stalled", message: `The ${stall}.`, remedy });
@@ -107,9 +117,8 @@ export function watchTrouble(spool: Spool, router: ManagedRouter, { clock, notic
   async function read(): Promise<Trouble[]> {
     const recent = [...latest.values()].filter(({ at }) => clock.elapsed() - at < SHOWN_FOR);
     const found = [...(router.problems?.() ?? []), ...recent.map(({ trouble }) => trouble)];
-    if (!(await spool.reserve.isLow())) return found;
-    const message = "The spool's disk is below its reserve of free space, so new tasks are refused.";
-    return [{ level: "problem", code: "low-disk", message, remedy: "Free some space there." }, ...found];
+    const shortage = await spool.reserve.shortage();
+    return shortage ? [lowDisk(shortage), ...found] : found;
   }
   return { read, close };
 }

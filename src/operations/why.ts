@@ -46,7 +46,10 @@ function whyItWaits(view: View, { entry, taskState }: Reading, wait: Wait, pause
       const pause = pauses.find(({ scope, name }) => scope === "destination" && name === wait.destination);
       if (pause) return whyPaused(pause);
       if (wait.destination === DISK)
-        return { why: "It waits for space on the spool's disk.", remedy: "Free some space." };
+        return {
+          why: "It waits for space on the spool's disk.",
+          remedy: "Free some space or inodes: the status says which.",
+        };
       const down = view.live?.destinations().find(({ name }) => name === wait.destination);
       return { why: `It is queued, and ${wait.destination} is down: ${down?.cause}` };
     }

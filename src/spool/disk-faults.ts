@@ -23,7 +23,7 @@ export function diskFaultRetrier(signal: AbortSignal, { clock, log, notices }: C
           complainedAt = clock.elapsed();
           const message = `The spool's disk fails, and work waits for it: ${messageOf(error)}`;
           log.error(message);
-          const remedy = "Free some space or mend the disk. Work goes on by itself.";
+          const remedy = "Free some space or inodes (see df and df -i), or mend the disk. Work goes on by itself.";
           notices.emit({ type: "trouble", code: "disk-fault", message, remedy });
         }
         await sleep(clock, RETRY_EVERY, signal);

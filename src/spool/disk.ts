@@ -6,7 +6,7 @@ export type FileFacts = { size: number; mtimeMs: number; isFolder: boolean };
 /** Every disk call of the spool, so that tests can fail it or cut the power there. Errors carry Node's codes. */
 export interface Disk {
   /** Makes a new file, writes it and syncs it. */
-  create(path: string, text: string): Promise<void>;
+  create(path: string, content: string | Uint8Array): Promise<void>;
   /** Never makes a file. With `sync`, the whole file is on disk when it resolves; `text` may then be empty. */
   append(path: string, text: string, sync: boolean): Promise<void>;
   /** At most `length` bytes, from `start`. */
@@ -21,6 +21,8 @@ export interface Disk {
   makeFolder(path: string): Promise<void>;
   syncFolder(path: string): Promise<void>;
   freeBytes(path: string): Promise<number>;
+  /** Infinity on a filesystem that has no fixed number of them. */
+  freeInodes(path: string): Promise<number>;
   /** Throws unless this process may make and rename files in the folder. */
   checkWritable(folder: string): Promise<void>;
 }
@@ -37,6 +39,8 @@ export class SpoolUnavailable extends DiskFault {
 }
 
 export const isMissing = (error: unknown): boolean => codeOf(error) === "ENOENT";
+/** Out of space or of inodes: the code is the same. */
+export const isFull = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
 /** The fault of one path, not of the disk. */
 export const isClosed = (error: unknown): boolean => codeOf(error) === "EACCES" || codeOf(error) === "ELOOP";
 export const isReadOnly = (error: unknown): boolean =>
@@ -75,6 +79,7 @@ export function guardDisk(disk: Disk, clock: Clock): Disk {
     makeFolder: guard(disk.makeFolder.bind(disk)),
     syncFolder: guard(disk.syncFolder.bind(disk)),
     freeBytes: guard(disk.freeBytes.bind(disk)),
+    freeInodes: guard(disk.freeInodes.bind(disk)),
     checkWritable: guard(disk.checkWritable.bind(disk), () => false),
   };
 }

@@ -39,11 +39,11 @@ export class Durable {
   }
 
   /** Creates or replaces a file. `beforeRename` may throw to call it off. */
-  async write(path: string, text: string, beforeRename?: () => Promise<void>): Promise<void> {
+  async write(path: string, content: string | Uint8Array, beforeRename?: () => Promise<void>): Promise<void> {
     const folder = dirname(path);
     const temporary = join(this.#temporary, randomUUID());
     try {
-      await this.#inFolder(this.#temporary, () => this.#disk.create(temporary, text));
+      await this.#inFolder(this.#temporary, () => this.#disk.create(temporary, content));
       await beforeRename?.();
       await this.#inFolder(folder, () => this.#disk.rename(temporary, path));
     } catch (error) {

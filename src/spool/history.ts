@@ -1,44 +1,46 @@
-import { join } from "node:path";
-import { LRUCache } from "lru-cache";
 import type { Clock } from "../base/clock.ts";
-import type { Disk } from "./disk.ts";
-import type { Durable } from "./durable.ts";
 import { writeLines } from "./event-file.ts";
-import { historyFiles, historyFolder, readHistory, type Finished } from "./history-reader.ts";
-import { encodeKey } from "./names.ts";
+import { HistoryIndex, type HistoryPlace } from "./history-index.ts";
+import { historyFiles, readRecordAt, type Finished } from "./history-reader.ts";
+import { HistoryTable, idMark, isId, keyMark, MOST_ROWS, type Traits } from "./history-table.ts";
+import { HistoryWriter, type Position } from "./history-writer.ts";
+import { oldestFirst } from "./names.ts";
 import { sharedWork } from "./shared-work.ts";
 
-/** How many of the latest finished events are kept in mind, across restarts too. */
-export const REMEMBERED = 50_000;
-
 /** `number` counts the events finished in this run, and is 0 for those of earlier runs. */
-export type Recent = { id: string; key: string; status: string | undefined; unconfirmed?: true; number: number };
+export type Recent = Traits & { id: string; number: number };
+export type Known = Recent & Position;
 
-const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
+/** `firstNumber` is that of the table's first row, and 0 if an earlier run wrote its records. */
+type Part = { day: string; table: HistoryTable; firstNumber: number };
 
-/** Writes finished events to a file a day, and knows the latest ones. */
+/** About the most records that a start must read from the days' files, since no index has them yet. */
+const INDEX_EVERY = 10_000;
+
+function knownAt({ day, table, firstNumber }: Part, row: number): Known {
+  return { ...table.row(row), day, number: firstNumber && firstNumber + row };
+}
+
+/** The days' names tell no order after the clock was set back. A key's ids rise whatever the clock says. */
+function isLater(a: Known, b: Known): boolean {
+  if (a.number !== b.number) return a.number > b.number;
+  return a.day === b.day ? a.offset > b.offset : a.id >= b.id;
+}
+
+/** Writes finished events to a file a day, and knows every event in those files. */
 export class History {
-  readonly #place: { disk: Disk; durable: Durable; root: string; keepMs: number; simulated: boolean };
-  readonly #clock: Clock;
+  readonly #place: HistoryPlace;
+  readonly #index: HistoryIndex;
+  readonly #writer: HistoryWriter;
   readonly #flush = sharedWork(() => this.#write());
-  /** Read with `has` only, so that events are forgotten in the order in which they finished. */
-  readonly #byId = new LRUCache<string, Recent>({
-    // Unlike `max`, this sets no memory aside in advance.
-    maxSize: REMEMBERED,
-    sizeCalculation: () => 1,
-    dispose: (oldest) => {
-      if (this.#byKey.get(oldest.key) === oldest) this.#byKey.delete(oldest.key);
-    },
-  });
-  readonly #byKey = new Map<string, Recent>();
+  #parts: Part[] = [];
   #count = 0;
-  #unwritten: Finished[] = [];
-  /** The file that is known to exist and to end in a whole line. */
-  #openPath: string | undefined;
+  #unwritten: { record: Finished; key: string }[] = [];
 
-  constructor(place: { disk: Disk; durable: Durable; root: string; keepMs: number; simulated: boolean }, clock: Clock) {
+  constructor(place: HistoryPlace & { keepMs: number }, clock: Clock) {
     this.#place = place;
-    this.#clock = clock;
+    this.#index = new HistoryIndex(place);
+    this.#writer = new HistoryWriter(place, clock, (days) => this.#keepOnly(days));
   }
 
   /** Events finished in this run so far. */
@@ -46,62 +48,93 @@ export class History {
     return this.#count;
   }
 
-  latest(key: string): Recent | undefined {
-    return this.#byKey.get(key);
+  /** The key's event that finished last. */
+  latest(key: string): Known | undefined {
+    const mark = keyMark(key);
+    let latest: Known | undefined;
+    for (const part of this.#parts) {
+      const row = part.table.findKey(mark);
+      const known = row < 0 ? undefined : knownAt(part, row);
+      if (known && (!latest || isLater(known, latest))) latest = known;
+    }
+    return latest;
   }
 
   has(id: string): boolean {
-    return this.#byId.has(id);
+    if (!isId(id)) return false;
+    const mark = idMark(id);
+    return this.#parts.some(({ table }) => table.hasId(mark));
   }
 
-  /** Call it once, before the first `add`. */
-  async load(): Promise<void> {
-    const { disk, root, simulated } = this.#place;
-    const found: Recent[] = [];
-    for await (const { id, kind, key, status, unconfirmed, header } of readHistory(disk, root)) {
-      if (Boolean(header.simulated) !== simulated) continue;
-      if (found.push({ id, key: encodeKey(kind, key), status, unconfirmed, number: 0 }) === REMEMBERED) break;
+  /** The key's events, oldest first; with `since`, only those that finished after `count` was that. */
+  all(key: string, since = -1): Known[] {
+    const mark = keyMark(key);
+    const found: Known[] = [];
+    for (const part of this.#parts) {
+      for (let row = part.table.findKey(mark); row >= 0; row = part.table.findKey(mark, row)) {
+        const known = knownAt(part, row);
+        if (known.number <= since) break;
+        found.push(known);
+      }
     }
-    for (const recent of found.reverse()) this.#remember(recent);
+    return found.sort(oldestFirst);
+  }
+
+  /** Undefined if its day has been deleted or edited meanwhile. */
+  async read({ id, day, offset }: Known): Promise<Finished | undefined> {
+    const record = await readRecordAt(this.#place.disk, this.#place.root, day, offset);
+    return record?.id === id ? record : undefined;
+  }
+
+  /** Call it before the first `add`. */
+  async load(): Promise<void> {
+    const days = await historyFiles(this.#place.disk, this.#place.root);
+    const parts: Part[] = [];
+    for (const day of days) {
+      for (const table of await this.#index.read(day)) parts.push({ day, table, firstNumber: 0 });
+    }
+    this.#parts = parts;
+    // If this fails, the first record makes the file.
+    if (days.length === 0) await this.#writer.makeFirstFile().catch(() => {});
   }
 
   /** Resolves once on disk. */
-  async add(record: Finished, key: string): Promise<void> {
-    this.#unwritten.push(record);
-    await this.#flush();
-    this.#remember({
-      id: record.id,
-      key,
-      status: record.status,
-      unconfirmed: record.unconfirmed,
-      number: ++this.#count,
-    });
+  add(record: Finished, key: string): Promise<void> {
+    this.#unwritten.push({ record, key });
+    return this.#flush();
   }
 
-  #remember(recent: Recent): void {
-    this.#byId.set(recent.id, recent);
-    this.#byKey.set(recent.key, recent);
+  /** Resolves when no index is being written. A stop need not wait for that. */
+  idle(): Promise<void> {
+    return this.#index.idle();
   }
 
   async #write(): Promise<void> {
-    const text = writeLines(this.#unwritten);
-    this.#unwritten = [];
-    const path = join(historyFolder(this.#place.root), `${dayOf(this.#clock.now())}.jsonl`);
-    const opening = path === this.#openPath ? "" : await this.#open(path);
-    this.#openPath = undefined;
-    await this.#place.disk.append(path, opening + text, true);
-    this.#openPath = path;
+    const lines = this.#unwritten.splice(0).map((each) => ({ ...each, text: writeLines([each.record]) }));
+    let { day, offset } = await this.#writer.append(lines.map(({ text }) => text).join(""));
+    for (const { record, key, text } of lines) {
+      this.#tableFor(day).push(key, { id: record.id, offset, status: record.status, unconfirmed: record.unconfirmed });
+      offset += Buffer.byteLength(text);
+      if (++this.#count % INDEX_EVERY === 0) this.#index.refresh(day);
+    }
   }
 
-  /** Gives what must be written first: a line break after a torn line. */
-  async #open(path: string): Promise<string> {
-    const { disk, durable, root, keepMs } = this.#place;
-    const size = (await disk.stat(path))?.size;
-    if (size === undefined) await durable.write(path, "");
-    else await durable.syncFolder(historyFolder(root));
-    const firstKept = dayOf(this.#clock.now() - keepMs);
-    const expired = (await historyFiles(disk, root)).filter((name) => name < firstKept);
-    await Promise.allSettled(expired.map((name) => disk.remove(join(historyFolder(root), name))));
-    return size && (await disk.read(path, size - 1, 1))[0] !== 0x0a ? "\n" : "";
+  #tableFor(day: string): HistoryTable {
+    const last = this.#parts.at(-1);
+    if (last?.firstNumber) {
+      const isNext = last.day === day && last.firstNumber + last.table.size === this.#count + 1;
+      if (isNext && last.table.size < MOST_ROWS) return last.table;
+      last.table.trim();
+      this.#index.refresh(last.day);
+    }
+    const table = new HistoryTable();
+    this.#parts.push({ day, table, firstNumber: this.#count + 1 });
+    return table;
+  }
+
+  #keepOnly(days: string[]): Promise<void> {
+    const kept = new Set(days);
+    this.#parts = this.#parts.filter(({ day }) => kept.has(day));
+    return this.#index.keepOnly(days);
   }
 }

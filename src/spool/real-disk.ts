@@ -16,9 +16,9 @@ const BATCH = 2048;
 const openInPool = promisify(open);
 const syncInPool = promisify(fsync);
 
-async function writeAndClose(descriptor: number, text: string, sync: boolean): Promise<void> {
+async function writeAndClose(descriptor: number, content: string | Uint8Array, sync: boolean): Promise<void> {
   try {
-    if (text) writeFileSync(descriptor, text);
+    if (content.length > 0) writeFileSync(descriptor, content);
     if (sync) await syncInPool(descriptor);
   } finally {
     closeSync(descriptor);
@@ -41,7 +41,7 @@ async function listInBatches(folder: string): Promise<string[]> {
 }
 
 export const realDisk: Disk = {
-  create: async (path, text) => writeAndClose(await openInPool(path, "wx", FILE_MODE), text, true),
+  create: async (path, content) => writeAndClose(await openInPool(path, "wx", FILE_MODE), content, true),
   append: async (path, text, sync) =>
     writeAndClose(openSync(path, constants.O_WRONLY | constants.O_APPEND), text, sync),
   async read(path, start, length) {
@@ -70,6 +70,10 @@ export const realDisk: Disk = {
   async freeBytes(path) {
     const { bavail, bsize } = await statfs(path);
     return bavail * bsize;
+  },
+  async freeInodes(path) {
+    const { files, ffree } = await statfs(path);
+    return files > 0 ? ffree : Infinity;
   },
   checkWritable: async (folder) => accessSync(folder, constants.W_OK | constants.X_OK),
 };

@@ -51,7 +51,7 @@ export class Spool {
     const durable = (this.#durable = new Durable(this.disk, this.root));
     const keepMs = settings.keepHistory;
     this.history = new History({ disk: this.disk, durable, root: this.root, keepMs, simulated }, context.clock);
-    this.reserve = new Reserve(this.disk, this.root, settings.reserveMegabytes, context);
+    this.reserve = new Reserve(this.disk, this.root, settings, context);
     this.store = createStore(this.disk, durable, this.root);
     const changed = (entry: Entry) => this.#listeners.forEach((listener) => listener(entry));
     const finder = new Finder(this.disk, this.root, () => this.catalog.size);

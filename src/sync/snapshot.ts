@@ -4,7 +4,6 @@ import { BadInput } from "../base/errors.ts";
 import { NOTE, type SiebelRecord } from "../siebel/siebel.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
-import { REMEMBERED } from "../spool/history.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
 import type { Transaction } from "../spool/transaction.ts";
 import { isFinal, STATUS, type Status } from "../task/status.ts";
@@ -80,9 +79,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       // Its file finds that the 01 is our own, which came late, and puts the status right.
       const late = !known && status === STATUS.routing && before?.unconfirmed && isFinal(before.status);
       if (!follows && !(needsFile(files, status) && (late || (parts.takes?.(mediaUrl, status) ?? true)))) return;
-      // Too much has finished meanwhile to know that this is not among it.
-      const stale = spool.history.count - finishedBefore >= REMEMBERED;
-      const origin = { source: "snapshot", stale, note: record[NOTE] };
+      const origin = { source: "snapshot", note: record[NOTE] };
       await inbox.store(tx, readRecord(record, status, timeZone), origin, follows ? "maybe" : undefined);
       if (!late) result.added++;
     });

@@ -22,7 +22,8 @@ function cpuSeconds(pid) {
   return (Number(user) + Number(system)) / TICKS_A_SECOND;
 }
 
-const peakMegabytes = (pid) => Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+export const peakMegabytes = (pid) =>
+  Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
 export function spoolOf(count, state) {
   const spool = scratchFolder();
@@ -103,4 +104,17 @@ export async function idleWith(count) {
   await until(async () => (await share(5)) < 0.1, "the end of recovery", 600_000);
   await setTimeout(SETTLING_SECONDS * 1000);
   return { "% of a core": 100 * (await share(IDLE_SECONDS)), "peak memory, MB": peakMegabytes(pid) };
+}
+
+/** `count` waiting files are deleted by hand, in a spool of `groups` folders. */
+export async function deleteByHand(count, groups) {
+  const spool = spoolOf(count, "waiting");
+  for (let n = 1; n < groups; n++) fs.mkdirSync(join(spool, `group-${n}`));
+  const siebel = await startSiebel({ backlog: "01" });
+  const { pid, output } = await startEvtspool(siebel, { spool, router: { never: true } });
+  await setTimeout(10_000);
+  const before = cpuSeconds(pid);
+  fs.emptyDirSync(join(spool, "default"));
+  await until(() => output().split("file is gone").length > count, "the deletions to be noticed", 120_000);
+  return { "CPU, s": cpuSeconds(pid) - before };
 }

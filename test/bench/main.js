@@ -1,7 +1,8 @@
 // npm run bench [-- MEASURE... --rounds N --only SYSTEM]. docs/performance.md has the method and the figures.
 import { parseArgs } from "node:util";
 import { cleanUp } from "../support/cleanup.js";
-import { idleWith, startWith } from "./backlog.js";
+import { deleteByHand, idleWith, startWith } from "./backlog.js";
+import { startWithHistory } from "./history.js";
 import { benchMatching } from "./matching.js";
 import { commandsWith, consoleWith } from "./operating.js";
 import { acknowledged, finished, slowestAcks } from "./rates.js";
@@ -59,6 +60,8 @@ const measures = {
   backlog: () => measure("Start with 100,000 files", () => startWith(100_000)),
   million: () => measure("Start with 1,000,000 files", () => startWith(1_000_000)),
   idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),
+  history: () => measure("Start with 600,000 records of history", () => startWithHistory(600_000)),
+  deleting: () => measure("400 files deleted by hand, among 500 groups", () => deleteByHand(400, 500)),
   commands: () => measure("Commands, with 100,000 files", () => commandsWith(100_000)),
   console: () => measure("The console, with 100,000 files", () => consoleWith(100_000)),
   async standby() {

@@ -61,7 +61,12 @@ export async function startEvtspool(siebel, { spool = join(scratchFolder(), "spo
     { signal },
   );
   await daemon.whenTrue(() => isOpen(port));
-  return { url: `http://127.0.0.1:${port}`, pid: daemon.pid, isEmpty: () => spoolFiles(spool).length === 0 };
+  return {
+    url: `http://127.0.0.1:${port}`,
+    pid: daemon.pid,
+    output: daemon.output,
+    isEmpty: () => spoolFiles(spool).length === 0,
+  };
 }
 
 async function startRedis() {

@@ -66,7 +66,7 @@ describe("check", function () {
       siebel: { username: "EAIUSER", password: "right" },
       config: {
         siebel: { username: "EAIUSER", password: "mistyped" },
-        spool: { reserveMegabytes: 1e12 },
+        spool: { reserveMegabytes: 1e12, reserveInodes: 1e15 },
         alerts: { to: "ops@example.org", smtp: box.smtp },
         kafka: { brokers: [`127.0.0.1:${box.smtp.port}`] },
       },
@@ -77,6 +77,8 @@ describe("check", function () {
     expect(failed).to.eql(["groups", "spool", "siebel", "mail", "kafka"]);
     expect(finding(report, "siebel").text).to.include("10 failed logins").and.not.include("mistyped");
     expect(site.siebel.failedLogins).to.equal(1);
+    expect(finding(report, "spool").text).to.include("MB free");
+    expect(finding(report, "spool").text.includes("inodes free")).to.equal(fs.statfsSync(site.folder).files > 0);
 
     fs.writeFileSync(site.configFile, "siebl: {}\n");
     expect(finding(await check(site, 3), "config").text).to.include("did you mean siebel");

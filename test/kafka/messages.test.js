@@ -2,6 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { expect } from "chai";
 import { ROOT, World } from "../proof/world.js";
+import { writeDay } from "../support/history.js";
 import { sampleTask } from "../support/tasks.js";
 import { activity, activityTopic, normalForm, propertySet, structure1, withTrailingComma } from "./samples.js";
 import { addKafka, publishedStatuses } from "./world.js";
@@ -82,6 +83,33 @@ describe("messages from Kafka", () => {
         expect([world.router.contacts, publishedStatuses(broker, "A")]).to.deep.equal([[], ["03"]]);
       }));
 
+    it("neither come again nor undo a later request, however many events have finished since", () => {
+      const topics = [activityTopic("tasks"), activityTopic("slow")];
+      return play({ topics }, async (world, broker) => {
+        for (const id of ["A", "B"]) world.siebel.status.set(id, "00");
+        broker.add("slow", activity("A"));
+        const late = broker.logs.get("slow").pop();
+        for (const id of ["A", "B"]) broker.add("tasks", activity(id, { Status: "Cancelled" }));
+        await world.settled();
+        world.router.instant = false;
+        await world.open("B");
+        await world.until(() => world.router.live("B"));
+
+        world.clock.jump(86_400_000);
+        const { name, text } = writeDay(
+          world.now(),
+          Array.from({ length: 50_001 }, (_, n) => `T${n}`),
+        );
+        world.disk.put(`${ROOT}/.evtspool/history/${name}`, text);
+        world.crash();
+        broker.committed.set("tasks", 0);
+        broker.logs.get("slow").push(late);
+        await world.until(() => broker.lagOf("tasks") + broker.lagOf("slow") === 0);
+        await world.pass(60_000);
+        expect(Object.fromEntries(world.siebel.status)).to.deep.equal({ A: "03", B: "01" });
+      });
+    });
+
     it("are skipped if they are tombstones", () =>
       play({}, async (world, broker) => {
         broker.add("tasks", null, "A");
@@ -146,6 +174,22 @@ describe("messages from Kafka", () => {
         await world.settled();
         expect(done).to.deep.equal(["B1", "A1", "A2", "A3"]);
         expect(causes(world)).to.deep.equal(["Cannot file [value]"]);
+      }));
+
+    it("is not undone by an earlier removal of a task with another id than the record's, across a restart", () =>
+      play({ topics: [...handled.topics, { name: "removals", action: "RemoveTask" }] }, async (world, broker) => {
+        globalThis.handleKafkaEvent = async () => sampleTask("B");
+        world.router.instant = false;
+        world.siebel.status.set("B", "00");
+        broker.add("removals", activity("B"));
+        const late = broker.logs.get("removals").pop();
+        broker.add("tasks", activity("A"));
+        await world.until(() => world.router.live("B") && world.files().length === 1);
+        world.crash();
+        broker.logs.get("removals").push(late);
+        await world.until(() => broker.lagOf("removals") === 0);
+        await world.pass(60_000);
+        expect(world.siebel.status.get("B")).to.equal("01");
       }));
 
     it("are handled once when they come again, but not taken for those of a topic that was made anew", () =>

@@ -20,6 +20,8 @@ export class SimulatedDisk {
   /** Folders in which the daemon may not make, rename or remove a file. It may still read and append. */
   closed = new Set();
   freeBytes = 2 ** 40;
+  /** How many files and folders it can hold. */
+  inodes = Infinity;
 
   constructor(now) {
     this.#now = now;
@@ -28,6 +30,10 @@ export class SimulatedDisk {
   /** Differs whenever `paths` may. */
   get version() {
     return this.#changes;
+  }
+
+  get usedInodes() {
+    return this.#nodes.size;
   }
 
   paths() {
@@ -138,6 +144,7 @@ export class SimulatedDisk {
       create: call("open", async (path, text) => {
         if (this.#nodes.has(path)) throw failure("EEXIST", "open");
         this.#demandOpen("open", dirname(path));
+        this.#demandInode("open");
         const node = { writes: [], mtimeMs: this.#now() };
         this.#name(node, undefined, path);
         if (text) await write(node, path, text);
@@ -175,7 +182,10 @@ export class SimulatedDisk {
           .filter((path) => path !== "/" && dirname(path) === folder)
           .map((path) => basename(path));
       }),
-      makeFolder: call("mkdir", (path) => this.#makeFolder(path)),
+      makeFolder: call("mkdir", (path) => {
+        if (!this.#nodes.has(path)) this.#demandInode("mkdir");
+        this.#makeFolder(path);
+      }),
       syncFolder: async (folder) => {
         this.#get(folder, "open");
         const covered = [...this.#pendingIn(folder)];
@@ -183,6 +193,7 @@ export class SimulatedDisk {
         await pass(["fsync folder", folder], (verdict) => verdict === "skip" || this.#settle(covered));
       },
       freeBytes: call("statfs", () => this.freeBytes),
+      freeInodes: call("statfs", () => Math.max(0, this.inodes - this.usedInodes)),
     };
   }
 
@@ -194,6 +205,10 @@ export class SimulatedDisk {
 
   #demandOpen(syscall, ...folders) {
     if (folders.some((folder) => this.closed.has(folder))) throw failure("EACCES", syscall);
+  }
+
+  #demandInode(syscall) {
+    if (this.usedInodes >= this.inodes) throw failure("ENOSPC", syscall);
   }
 
   #pendingIn(folder) {

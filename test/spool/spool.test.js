@@ -93,18 +93,31 @@ describe("the spool", () => {
     expect([...spool.catalog.all()].map(({ key }) => key)).to.deep.equal(["C", "D"]);
   });
 
-  it("writes a file of history a day, keeps 30, and reads past a torn line", async () => {
+  it("counts inodes in its reserve", async () => {
+    let free = 999;
+    const { spool, clock, context } = await open({ disk: { ...realDisk, freeInodes: async () => free } });
+    expect((await failureOf(withKeys(spool).create(event("A")))).message).to.include("999 inodes free");
+    expect(context.noticed.find(({ code }) => code === "low-disk").remedy).to.include("df -i");
+    free = 1000;
+    await clock.advance(1000);
+    await withKeys(spool).create(event("A"));
+  });
+
+  it("finds no limit on a filesystem that reports no inodes", async function () {
+    if (process.platform !== "linux") this.skip();
+    expect(await realDisk.freeInodes("/proc")).to.equal(Infinity);
+  });
+
+  it("writes a file of history a day, and reads past a torn line", async () => {
     const { root, clock, finish } = await open();
     const folder = join(root, ".evtspool", "history");
-    await finish("old");
-    clock.jump(DAY);
     await finish("kept");
-    clock.jump(30 * DAY);
+    clock.jump(DAY);
     await finish("before the tear");
-    fs.appendFileSync(join(folder, "2026-02-05.jsonl"), '{"id":"2026');
+    fs.appendFileSync(join(folder, "2026-01-06.jsonl"), '{"id":"2026');
     await (await open({ root, clock })).finish("after the tear");
 
-    expect(fs.readdirSync(folder)).to.deep.equal(["2026-01-06.jsonl", "2026-02-05.jsonl"]);
+    expect(fs.readdirSync(folder)).to.deep.equal(["2026-01-05.jsonl", "2026-01-06.jsonl"]);
     const keys = [];
     for await (const { key } of readHistory(realDisk, root)) keys.push(key);
     expect(keys).to.deep.equal(["after the tear", "before the tear", "kept"]);

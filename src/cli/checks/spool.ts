@@ -7,6 +7,7 @@ import { UserError } from "../../base/errors.ts";
 import { ownPath } from "../../spool/layout.ts";
 import { claimMode } from "../../spool/mode.ts";
 import { realDisk } from "../../spool/real-disk.ts";
+import { findShortage } from "../../spool/reserve.ts";
 import type { SpoolSettings } from "../../spool/settings.ts";
 import type { Spool } from "../../spool/spool.ts";
 import { isLocked } from "../shared/reach.ts";
@@ -16,7 +17,7 @@ const nearestFolder = (path: string): string =>
   existsSync(path) || dirname(path) === path ? path : nearestFolder(dirname(path));
 
 /** `spool` must be on a disk that drops writes. */
-export async function checkSpool(spool: Spool, { reserveMegabytes }: SpoolSettings): Promise<Finding> {
+export async function checkSpool(spool: Spool, settings: SpoolSettings): Promise<Finding> {
   const { root } = spool;
   const folder = nearestFolder(root);
   const groups = folder === root ? await listIfSpool(realDisk, root) : [];
@@ -28,7 +29,8 @@ export async function checkSpool(spool: Spool, { reserveMegabytes }: SpoolSettin
   await claimMode(spool);
   const free = Math.floor((await realDisk.freeBytes(folder)) / 2 ** 20);
   const space = `${numberText(free)} MB free`;
-  if (free < reserveMegabytes) throw new UserError(`${space}, below the reserve of ${reserveMegabytes} MB: free some`);
+  const shortage = await findShortage(realDisk, folder, settings);
+  if (shortage) throw new UserError(`its disk has ${shortage.has}. ${shortage.remedy}`);
   if (folder !== root) return { text: `${root} is not there yet, and a start makes it; ${space}` };
   const daemon = isLocked(root) ? "; a daemon is running on it" : "";
   return { text: `${root} has ${counted(spool.catalog.size, "event")}; ${space}${daemon}` };

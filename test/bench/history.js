@@ -1,0 +1,49 @@
+// What a long history adds to a start. It reads /proc, so it needs Linux.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import fs from "fs-extra";
+import { historyFolder } from "../../src/spool/history-reader.ts";
+import { scratchFolder } from "../support/cleanup.js";
+import { writeDay } from "../support/history.js";
+import { sampleTask } from "../support/tasks.js";
+import { peakMegabytes } from "./backlog.js";
+import { startSiebel } from "./siebel.js";
+import { startEvtspool } from "./systems.js";
+
+const DAY = 86_400_000;
+const DAYS = 30;
+/** Time for the indexes to be written. */
+const SETTLING = 3000;
+
+async function start(name, spool) {
+  const siebel = await startSiebel();
+  const task = sampleTask(`1-NEW${Date.now()}`);
+  const started = new Promise(
+    (resolve) => (siebel.onUpdate = (id) => id === task.MediaURL && resolve(performance.now())),
+  );
+  const began = performance.now();
+  const { url, pid } = await startEvtspool(siebel, { spool });
+  await fetch(`${url}/tasks`, { method: "POST", body: JSON.stringify(task) }).then((reply) => reply.text());
+  const times = { [`${name}: ack, ms`]: performance.now() - began, [`${name}: 01, ms`]: (await started) - began };
+  await setTimeout(SETTLING);
+  const peak = peakMegabytes(pid);
+  process.kill(pid, "SIGKILL");
+  return { ...times, [`${name}: peak memory, MB`]: peak };
+}
+
+export async function startWithHistory(count) {
+  const spool = scratchFolder();
+  fs.ensureDirSync(historyFolder(spool));
+  for (let day = 0; day < DAYS; day++) {
+    const keys = Array.from({ length: count / DAYS }, (_, n) => `1-H${day}-${n}`);
+    const { name, text } = writeDay(Date.now() - day * DAY, keys);
+    fs.writeFileSync(join(historyFolder(spool), name), text);
+  }
+  execFileSync("sync", ["-f", spool]);
+  return {
+    ...(await start("no history", scratchFolder())),
+    ...(await start("no index yet", spool)),
+    ...(await start("indexed", spool)),
+  };
+}
