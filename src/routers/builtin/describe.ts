@@ -1,6 +1,6 @@
 import { fillActivityUrl } from "./activity-url.ts";
 import type { Agent } from "./agent.ts";
-import { returnsOf, type HeldTicket } from "./held-ticket.ts";
+import { returnsOf, taskOf, type HeldTicket } from "./held-ticket.ts";
 import type { Floor } from "./floor.ts";
 import type { AgentView, Desk, QueueView, TaskView } from "./views.ts";
 
@@ -23,6 +23,7 @@ export function describeAgent({ id, settings, ready, missedOffer, work }: Agent)
 
 function describeTask(held: HeldTicket, template: string | undefined, now: number): TaskView {
   const { ticket, offer } = held;
+  const task = taskOf(held);
   const countdown = offer && { expiresInMs: Math.max(0, Math.round(offer.endsAt - now)), offerMs: offer.ms };
   return {
     ticketId: ticket.id,
@@ -30,8 +31,8 @@ function describeTask(held: HeldTicket, template: string | undefined, now: numbe
     queue: held.queue.name,
     ageMs: Math.round(now - held.receivedAt),
     returns: returnsOf(ticket).map(({ agentId, reason }) => ({ agentId, reason })),
-    activityUrl: template && fillActivityUrl(template, ticket.task),
-    task: ticket.task,
+    activityUrl: template && fillActivityUrl(template, task),
+    task,
   };
 }
 

@@ -3,7 +3,7 @@ import type { Ticket } from "../router.ts";
 import type { Agent } from "./agent.ts";
 import { audienceOf, bestAgent, mayOffer } from "./audience.ts";
 import { Backlog, mostUrgent, type Bucket } from "./backlog.ts";
-import { holderOf, waitsOf, type HeldTicket } from "./held-ticket.ts";
+import { holderOf, pack, waitsOf, type HeldTicket } from "./held-ticket.ts";
 import { Queues } from "./queues.ts";
 import type { Roster } from "./roster.ts";
 import type { BuiltinSettings } from "./settings.ts";
@@ -59,8 +59,10 @@ export class Floor {
       someoneElse: asElapsed(waits.someoneElse),
     };
     const { queue, channel } = this.queues.classify(ticket);
+    const { ticket: lean, packedTask } = pack(ticket);
     const held: HeldTicket = {
-      ticket,
+      ticket: lean,
+      packedTask,
       serial: this.#serial++,
       receivedAt,
       waitsSince,

@@ -1,9 +1,13 @@
+import type { Task } from "../../task/task.ts";
 import type { Ticket } from "../router.ts";
 import type { SkillQueue } from "./queues.ts";
 
 /** A ticket that the router holds. Its times are those of `Clock.elapsed`. */
 export type HeldTicket = {
-  readonly ticket: Ticket;
+  /** Its task has only the fields that matching reads. */
+  readonly ticket: Omit<Ticket, "task"> & { task: Pick<Task, "MediaURL" | "ChannelType" | "MCA_PreferredAgentID"> };
+  /** The whole task as JSON. A backlog of long tasks would fill the heap, whose limit ends the process. */
+  readonly packedTask: Buffer;
   /** Orders tasks that arrived in the same millisecond. */
   readonly serial: number;
   readonly receivedAt: number;
@@ -25,8 +29,20 @@ export type Waits = { escalation: number; preferredAgent: number; someoneElse: n
 
 export const REASONS = { reject: "REJECT", noAnswer: "RONA", transfer: "REROUTE" } as const;
 
+export function pack(ticket: Ticket): Pick<HeldTicket, "ticket" | "packedTask"> {
+  const { MediaURL, ChannelType, MCA_PreferredAgentID } = ticket.task;
+  return {
+    ticket: { ...ticket, task: { MediaURL, ChannelType, MCA_PreferredAgentID } },
+    packedTask: Buffer.from(JSON.stringify(ticket.task)),
+  };
+}
+
+export const taskOf = ({ packedTask }: HeldTicket) => JSON.parse(packedTask.toString()) as Task;
+
 /** The times that an agent gave the task back. */
-export function returnsOf({ outcomes }: Ticket): { agentId: string; reason: string; scriptSelector?: string }[] {
+export function returnsOf({
+  outcomes,
+}: HeldTicket["ticket"]): { agentId: string; reason: string; scriptSelector?: string }[] {
   return outcomes.flatMap((outcome) =>
     outcome.type === "returned" && outcome.agentId !== undefined ? [{ ...outcome, agentId: outcome.agentId }] : [],
   );

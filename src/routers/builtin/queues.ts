@@ -1,5 +1,4 @@
-import { foldText } from "../../task/task.ts";
-import type { Ticket } from "../router.ts";
+import { foldText, type Task } from "../../task/task.ts";
 import { OTHER_CHANNELS, type BuiltinSettings, type QueueSettings } from "./settings.ts";
 
 /** It takes every selector that names no other queue. */
@@ -41,7 +40,10 @@ export class Queues {
     return this.#byName.get(foldText(name));
   }
 
-  classify({ scriptSelector, task }: Ticket): { queue: SkillQueue; channel: string } {
+  classify({ scriptSelector, task }: { scriptSelector: string; task: Pick<Task, "ChannelType"> }): {
+    queue: SkillQueue;
+    channel: string;
+  } {
     const channel = foldText(task.ChannelType);
     return {
       queue: this.named(scriptSelector) ?? this.#default,
