@@ -29,8 +29,8 @@ function desktop(daemon, id) {
 }
 
 /** The task 1-A is offered to agent-1. */
-async function startOffering(settings) {
-  const site = await createSite({ config: { router: { ...TEAM, ...settings } } });
+async function startOffering(settings, config) {
+  const site = await createSite({ config: { router: { ...TEAM, ...settings }, ...config } });
   const daemon = await site.start();
   const one = desktop(daemon, "agent-1");
   await one.ready();
@@ -50,6 +50,36 @@ describe("the built-in router in the daemon", () => {
     await one.act("done", "1-A");
     await site.untilEmpty();
     expect(siebel.statusesOf("1-A")).to.eql(["01", "02"]);
+  });
+
+  it("writes the agent with the 02 if asked to, and the selector only when a return changes it", async () => {
+    const { site, daemon, one, siebel } = await startOffering({}, { siebel: { writeAgentId: true } });
+    const [two, biller] = [desktop(daemon, "agent-2"), desktop(daemon, "biller")];
+    await one.act("reject", "1-A");
+    await two.ready();
+    await two.act("accept", "1-A");
+    await site.untilStatus("1-A", "02");
+    expect(siebel.activity("1-A"))
+      .to.include({ MCA_PreferredAgentID: "agent-2" })
+      .and.not.have.property("MCA_RerouteScript");
+    await two.act("transfer", "1-A", { queue: "Billing" });
+    await site.untilStatus("1-A", "01");
+    expect(siebel.activity("1-A")).to.include({ MCA_PreferredAgentID: "", MCA_RerouteScript: "Billing" });
+    await biller.ready();
+    await biller.act("accept", "1-A");
+    await site.untilStatus("1-A", "02");
+    expect(siebel.activity("1-A")).to.include({ MCA_PreferredAgentID: "biller", MCA_RerouteScript: "Billing" });
+  });
+
+  it("answers an accept with a 503 while the task's file cannot be read", async () => {
+    const { site, one } = await startOffering();
+    const path = await site.fileIn("1-A", "waiting");
+    const text = fs.readFileSync(path, "utf8");
+    fs.writeFileSync(path, text.replace('"Subject"', "Subject"));
+    const refusal = await one.act("accept", "1-A").catch(({ message }) => message);
+    expect(refusal).to.match(/^503: .*the task's file cannot be read/);
+    await site.fileIn("1-A", "error");
+    expect(site.siebel.statusOf("1-A")).to.equal("01");
   });
 
   it("gives a rejected task to someone else, and tells Siebel why", async () => {
