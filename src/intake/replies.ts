@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { BadInput, DiskFault } from "../base/errors.ts";
+import { SpoolUnavailable } from "../spool/disk.ts";
+import { DISK } from "../spool/reserve.ts";
 import { SOAP_CONTENT_TYPE, writeEnvelope, writeFault } from "../soap/envelope.ts";
 import { TASK_NAMESPACE } from "../soap/task-records.ts";
 import { TooLarge } from "./request.ts";
@@ -37,6 +39,9 @@ export function refusalOf(error: unknown): { status: number; message: string } {
   if (error instanceof TooLarge) return { status: 413, message: error.message };
   if (error instanceof InvalidRecords) return { status: 422, message: error.message };
   if (error instanceof BadInput) return { status: 400, message: error.message };
+  if (error instanceof SpoolUnavailable && error.destination !== DISK) {
+    return { status: 503, message: `the spool's ${error.destination} cannot be written: send the request again later` };
+  }
   if (error instanceof DiskFault) {
     return { status: 503, message: "the spool's disk is full or failing: send the request again later" };
   }

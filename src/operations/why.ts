@@ -111,9 +111,12 @@ export function explain(view: View, reading: Reading, pauses: Pause[]): Why {
       return unsaid ? { ...found, why: `${CANCELING}. ${found.why}` } : found;
     }
     case "xevt":
-    case "retry.xevt":
+    case "retry.xevt": {
+      const wait = view.live?.waitOf(entry);
+      if (wait) return whyItWaits(view, reading, wait, pauses);
       if (view.daemon.state !== "stopped") return { why: "It is running now." };
       return { why: "It was running when the daemon died, and gets a strike at the next start." };
+    }
     case "error":
       if (unreadable) return { why: "Its file cannot be read.", remedy: `Mend the file, then ${then("requeue")}` };
       return { why: "A step failed, and is tried again until it works.", remedy: flush };

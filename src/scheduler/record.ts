@@ -12,6 +12,7 @@ export type RunParts = Context & {
   destinations: Destinations;
   settings: WorkerSettings;
   retryOnDiskFault: RetryOnDiskFault;
+  stopping: boolean;
 };
 
 /** Until the step that failed succeeds, or the event gets on without it. */

@@ -78,8 +78,9 @@ export class Run {
     const { retryOnDiskFault, spool, admission } = this.#parts;
     const onFault = (fault: DiskFault) => {
       this.#diskFailed = true;
-      // Its folder may stay closed for long, and other groups need what it holds.
+      // Its folder may stay closed for long, and must hold up neither other groups nor the stop.
       if (fault instanceof SpoolUnavailable) admission.release(this.#entry);
+      if (fault instanceof SpoolUnavailable && this.#parts.stopping) throw fault;
     };
     return retryOnDiskFault(() => spool.withKey(this.#entry.key, action), onFault);
   }

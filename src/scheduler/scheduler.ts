@@ -25,7 +25,6 @@ export class Scheduler {
   readonly #types = new Map<string, EventType>();
   readonly #runs = new Map<Scheduled, Promise<void>>();
   readonly #stopped = new AbortController();
-  #stopping = false;
 
   constructor(spool: Spool, settings: WorkerSettings, context: Context) {
     const stopped = this.#stopped.signal;
@@ -46,7 +45,7 @@ export class Scheduler {
       folder.failed(cause);
     };
     const admission = new Admission(destinations, context.clock, (waiter) => this.#run(waiter as Scheduled));
-    this.#parts = { ...context, spool, admission, destinations, settings, retryOnDiskFault };
+    this.#parts = { ...context, spool, admission, destinations, settings, retryOnDiskFault, stopping: false };
   }
 
   /** The groups that have events running. */
@@ -72,13 +71,13 @@ export class Scheduler {
       if (isRunning(entry.state) && this.#types.has(entry.kind)) this.#run(entry);
     // Nothing runs until all are in their lanes, so that the oldest goes first.
     await spool.catalog.walk((entry) => this.#settle(entry));
-    this.#parts.admission.setOpen(!this.#stopping);
+    this.#parts.admission.setOpen(!this.#parts.stopping);
     void this.#watchClock();
   }
 
   /** Lets running events go on for the grace time, and then puts the rest back. */
   async stop(): Promise<void> {
-    this.#stopping = true;
+    this.#parts.stopping = true;
     this.#parts.admission.setOpen(false);
     const interrupt = () => {
       for (const { run } of this.#runs.keys()) run?.interrupt();
@@ -97,7 +96,9 @@ export class Scheduler {
   }
 
   /** Undefined for an event that is running or parked. */
-  waitOf({ wait }: Scheduled): Wait | undefined {
+  waitOf({ wait, run, group }: Scheduled): Wait | undefined {
+    const folder = this.destinations.get(folderOf(group), "when down");
+    if (run && !folder.isUsable) return { for: "destination", destination: folder.name };
     return wait?.for === "admission" ? (this.#parts.admission.refusal(wait) ?? { for: "turn" }) : wait;
   }
 

@@ -66,6 +66,23 @@ describe("the step thread", () => {
     expect((await daemon.stop()).stdout.match(/^[a-z]+$/gm)).to.deep.equal(["one", "two", "three"]);
   });
 
+  it("blames no suspect for what the one before it has left running", async () => {
+    const site = await siteWith(`
+      const mark = new URL("exited", import.meta.url);
+      if (!fs.existsSync(mark)) {
+        if (task.MediaURL === "1-B") { fs.writeFileSync(mark, ""); process.exit(1); }
+        await new Promise(() => {});
+      }
+      if (task.MediaURL === "1-A") setInterval(() => globalThis.fuse && process.exit(2), 1);
+      else await new Promise((resolve) => setTimeout(resolve, 50, (globalThis.fuse = true)));`);
+    const daemon = await site.start();
+    await daemon.post(sampleTask("1-A"));
+    await site.untilStatus("1-A", "01");
+    await daemon.post(sampleTask("1-B"));
+    await site.untilEmpty();
+    expect(site.submitted()).to.have.members(["1-A", "1-B"]);
+  });
+
   it("is replaced when it dies between steps, and blames no task", async () => {
     const site = await siteWith(`if (task.MediaURL === "1-A") setImmediate(() => process.exit(3));`);
     const daemon = await site.start();

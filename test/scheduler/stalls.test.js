@@ -286,8 +286,9 @@ describe("a group folder that the daemon cannot write", () => {
         world.until(() => process.started),
       );
       await world.pass(MINUTE);
-      const bound = world.settings.worker.shutdownGrace + boundOf(world);
-      await expectWithin(world, bound, "the engine has stopped", process.engine.stop());
+      const [entry] = process.engine.parts.spool.catalog.all();
+      expect(process.engine.parts.scheduler.waitOf(entry)).to.eql({ for: "destination", destination: "folder sales" });
+      await expectWithin(world, boundOf(world), "the engine has stopped", process.engine.stop());
     }),
   );
 

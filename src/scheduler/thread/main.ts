@@ -1,4 +1,5 @@
-// What runs in a step thread. It imports little, since a thread is started for each suspect.
+// What runs in a step thread. It imports little, since a thread may be started for each suspect.
+import { setImmediate } from "node:timers/promises";
 import { parentPort } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { loadFunction } from "../../base/modules.ts";
@@ -33,6 +34,11 @@ const functions: ThreadSide = {
           if (stream.writableLength > 0) await new Promise((resolve) => stream.write("", resolve));
       }
     }),
+
+  async isIdle() {
+    await setImmediate();
+    return process.getActiveResourcesInfo().every((kind) => kind === "MessagePort");
+  },
 
   abort(id, reason) {
     running.get(id)?.abort(new Error(reason));

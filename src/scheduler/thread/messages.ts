@@ -11,6 +11,7 @@ export type ThreadSide = {
   load(module: SiteModule): Promise<Packed>;
   run(id: number, module: SiteModule, argument: unknown, extras: object, callbacks: string[]): Promise<Packed>;
   abort(id: number, reason: string): void;
+  isIdle(): Promise<boolean>;
 };
 
 export type DaemonSide = { callBack(name: string, argument: unknown): Promise<Packed> };

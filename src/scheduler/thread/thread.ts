@@ -39,7 +39,7 @@ export class StepThread {
   #retired = false;
   #ended: Promise<void> | undefined;
 
-  /** With `forOne`, it runs a single event's step. */
+  /** With `forOne`, it runs one step at a time. */
   constructor(settings: WorkerSettings, context: Context, { forOne = false } = {}) {
     this.#settings = settings;
     this.#context = context;
@@ -56,8 +56,10 @@ export class StepThread {
       },
     );
     this.exited = new Promise((resolve) => worker.on("exit", resolve));
-    worker.on("exit", (code) => this.#die(`exited with code ${code}`));
-    worker.on("error", (error) => this.#die(this.#describe(error, forOne)));
+    // A turn later, so that the calls whose results came with the news have ended.
+    const soon = (how: () => string) => void setImmediate().then(() => this.#die(how()));
+    worker.on("exit", (code) => soon(() => `exited with code ${code}`));
+    worker.on("error", (error) => soon(() => this.#describe(error, forOne && this.#calls.size > 0)));
   }
 
   get hasEnded(): boolean {
@@ -99,6 +101,11 @@ export class StepThread {
       this.#calls.delete(id);
       if (this.#retired) this.retire();
     }
+  }
+
+  /** Whether no timer, socket or other work is left in it. */
+  isIdle(): Promise<boolean> {
+    return within(this.#context.clock, ANSWERS_WITHIN, "the answer", this.#remote.isIdle()).catch(() => false);
   }
 
   /** Ends it once its calls have ended. */

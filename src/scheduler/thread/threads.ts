@@ -3,18 +3,22 @@ import type { WorkerSettings } from "../settings.ts";
 import type { SiteModule } from "./messages.ts";
 import { StepThread, type SiteCall } from "./thread.ts";
 
+const SPARE_KEPT = 5000;
+
 /** Runs step and handler modules, each call within `worker.stepTimeout`. */
 export interface SiteCode {
   /** Throws Crash if the thread dies. With `alone`, the call has a thread of its own. */
   run(module: SiteModule, argument: unknown, call: SiteCall & { alone: boolean }): Promise<unknown>;
 }
 
-/** One thread for all steps and handlers, replaced when it dies, and one more for each suspect's call. */
+/** One thread for all steps and handlers, replaced when it dies, and another in which a suspect's call runs alone. */
 export class StepThreads implements SiteCode {
   readonly #settings: WorkerSettings;
   readonly #context: Context;
   readonly #alive = new Set<StepThread>();
   #shared: StepThread | undefined;
+  #spare: { thread: StepThread; cancel(this: void): void } | undefined;
+  #loads = 0;
 
   constructor(settings: WorkerSettings, context: Context) {
     this.#settings = settings;
@@ -30,6 +34,8 @@ export class StepThreads implements SiteCode {
     try {
       await thread?.load(modules);
       commit();
+      this.#loads++;
+      this.#takeSpare()?.retire();
       [thread, this.#shared] = [this.#shared, thread];
     } finally {
       thread?.retire();
@@ -41,17 +47,36 @@ export class StepThreads implements SiteCode {
       if (!this.#shared || this.#shared.hasEnded) this.#shared = this.#start();
       return this.#shared.run(module, argument, call);
     }
-    const thread = this.#start({ forOne: true });
+    const thread = this.#takeSpare() ?? this.#start({ forOne: true });
+    const loads = this.#loads;
+    let isClean = false;
     try {
       // A module that cannot be loaded is not the suspect's fault.
       await thread.load([module]);
-      return await thread.run(module, argument, call);
+      const result = await thread.run(module, argument, call);
+      isClean = await thread.isIdle();
+      return result;
     } finally {
-      thread.retire();
+      if (isClean && loads === this.#loads) this.#keep(thread);
+      else thread.retire();
     }
   }
 
+  /** A thread takes long to start, so one in which nothing is left that could crash serves the next suspect too. */
+  #keep(thread: StepThread): void {
+    this.#takeSpare()?.retire();
+    this.#spare = { thread, cancel: this.#context.clock.after(SPARE_KEPT, () => this.#takeSpare()?.retire()) };
+  }
+
+  #takeSpare(): StepThread | undefined {
+    const { thread, cancel } = this.#spare ?? {};
+    cancel?.();
+    this.#spare = undefined;
+    return thread?.hasEnded ? undefined : thread;
+  }
+
   async close(): Promise<void> {
+    this.#takeSpare();
     await Promise.all(Array.from(this.#alive, (thread) => thread.end()));
   }
 
