@@ -17,7 +17,7 @@ const IDLE_SECONDS = 120;
 /** V8 compacts its heap once, soon after a process falls quiet. */
 const SETTLING_SECONDS = 40;
 
-function cpuSeconds(pid) {
+export function cpuSeconds(pid) {
   const [user, system] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
   return (Number(user) + Number(system)) / TICKS_A_SECOND;
 }

@@ -7,7 +7,7 @@ import { historyFolder } from "../../src/spool/history-reader.ts";
 import { scratchFolder } from "../support/cleanup.js";
 import { writeDay } from "../support/history.js";
 import { sampleTask } from "../support/tasks.js";
-import { peakMegabytes } from "./backlog.js";
+import { cpuSeconds, peakMegabytes } from "./backlog.js";
 import { startSiebel } from "./siebel.js";
 import { startEvtspool } from "./systems.js";
 
@@ -26,10 +26,11 @@ async function start(name, spool) {
   const { url, pid } = await startEvtspool(siebel, { spool });
   await fetch(`${url}/tasks`, { method: "POST", body: JSON.stringify(task) }).then((reply) => reply.text());
   const times = { [`${name}: ack, ms`]: performance.now() - began, [`${name}: 01, ms`]: (await started) - began };
+  const cpu = cpuSeconds(pid);
   await setTimeout(SETTLING);
   const peak = peakMegabytes(pid);
   process.kill(pid, "SIGKILL");
-  return { ...times, [`${name}: peak memory, MB`]: peak };
+  return { ...times, [`${name}: CPU by then, s`]: cpu, [`${name}: peak memory, MB`]: peak };
 }
 
 export async function startWithHistory(count) {
