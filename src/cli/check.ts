@@ -25,9 +25,6 @@ import { table } from "./shared/table.ts";
 type CheckOptions = UsualOptions & { config?: string; siebelUrl?: string };
 type CheckResult = { name: string; result: "ok" | "warning" | "failed"; text: string; takeover?: SyncResult };
 
-/** Stands in for a spool that cannot be opened, so that Siebel is still tried. */
-const NO_SPOOL = { catalog: new Catalog(), store: { read: async () => undefined, write: async () => {} } };
-
 async function attempt(name: string, check: () => Promise<Finding>): Promise<CheckResult> {
   try {
     const { warning, ...finding } = await check();
@@ -64,15 +61,17 @@ async function checkAll(root: string, options: CheckOptions): Promise<CheckResul
   const { siebel, alerts, kafka } = config;
   const url = options.siebelUrl ?? siebel.url;
   const opening = Spool.open({ root, disk: lookOnlyDisk, settings: config.spool, simulated: false }, quietContext());
-  return Promise.all([
+  const results = await Promise.all([
     attempt("config", async () => ({ text: options.config ?? "none is given, so every key has its default" })),
     attempt("groups", () => checkGroups(config)),
     attempt("spool", async () => checkSpool(await opening, config.spool)),
-    attempt("siebel", async () => checkSiebel({ ...siebel, url }, await opening.catch(() => NO_SPOOL))),
     attempt("router", () => checkRouter(config.router, quietContext())),
     attempt("mail", async () => ({ text: await checkMail(alerts), warning: !alerts.smtp && !alerts.webhook })),
     ...(kafka ? [attempt("kafka", () => checkKafka(config, kafka))] : []),
   ]);
+  const { catalog } = await opening.catch(() => ({ catalog: new Catalog() }));
+  // After the others, since root gives up its rights to count a refused login.
+  return results.toSpliced(3, 0, await attempt("siebel", () => checkSiebel({ ...siebel, url }, { root, catalog })));
 }
 
 async function check(spool: string, options: CheckOptions): Promise<void> {
@@ -96,7 +95,7 @@ export function addCheck(program: Command): void {
     name: "check",
     description:
       "Try the config, the disk, Siebel's login, the router, mail and Kafka, and count the tasks that a start would " +
-      "take over from Siebel. It changes nothing.",
+      "take over from Siebel. It changes nothing, but a refused login is counted in the spool.",
     examples: ["evtspool check spool --config evtspool.yaml"],
   })
     .option("--config <file>", "a YAML config")

@@ -15,8 +15,8 @@ export interface SiebelClient extends Siebel {
   resume(): Promise<void>;
   /** Changed credentials allow logins again; the same ones do not. */
   reconfigure(settings: SiebelTarget): void;
-  /** Calls in flight, and later ones, throw Unavailable. */
-  close(): void;
+  /** Logs the sessions off, within seconds. Calls in flight, and later ones, throw Unavailable. */
+  close(): Promise<void>;
 }
 
 function recordsOf(operation: Operation, reply: Reply): Iterable<SiebelRecord> {

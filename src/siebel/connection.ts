@@ -1,4 +1,4 @@
-// Sends calls: the cap on those in flight, and session tokens with their renewal.
+// Sends calls: the cap on those in flight, and which session or login each one uses.
 import pLimit from "p-limit";
 import type { Context, Store } from "../base/context.ts";
 import { Unavailable } from "../base/errors.ts";
@@ -7,7 +7,8 @@ import { SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
 import { textElement } from "../soap/xml.ts";
 import { Logins } from "./logins.ts";
 import { readReply, type Reply, type Sent } from "./replies.ts";
-import { soapAction, writeCredentials, writeInput, type Operation } from "./requests.ts";
+import { firstActivityIn, soapAction, writeCredentials, writeInput, type Operation, type Pass } from "./requests.ts";
+import { Sessions, type Session } from "./sessions.ts";
 import type { SiebelTarget } from "./settings.ts";
 import { LOGIN_REFUSED } from "./siebel.ts";
 
@@ -15,20 +16,32 @@ import { LOGIN_REFUSED } from "./siebel.ts";
 const LARGEST_SNAPSHOT = 128 * 2 ** 20;
 
 /** Fits a row id's 15 characters, and is no activity's. */
-const PROBE_ID = "evtspool-probe";
+const PROBE = textElement("MediaURL", "evtspool-probe");
+
+/** A fault with an unknown code may be about the token, so a session that gives nothing else for this long goes. */
+const LONGEST_FAULTING = 60_000;
+
+/** Siebel logs in, answers and logs out, so that nothing is left open whatever the call's fate. */
+const ONE_CALL: Pass = { keepOpen: false };
 
 /** Gives the content of the `_Input` element, and is called just before each send. If it throws, nothing is sent. */
 export type Compose = (settings: SiebelTarget) => string;
 
-/** What belongs to one version of the settings. A token serves one call at a time; `tokens` holds the idle ones. */
-type Link = { settings: SiebelTarget; http: HttpClient; tokens: string[] };
+/** What belongs to one version of the settings. */
+type Link = { settings: SiebelTarget; http: HttpClient; requests: number; keepsSessions: boolean };
+
+const reachedSiebel = ({ kind }: Reply) => kind !== "outage" && kind !== "timeout" && kind !== "unclear";
+const provesLogin = ({ kind }: Reply) => kind === "done" || kind === "missing" || kind === "conflict";
 
 export class Connection {
   readonly logins: Logins;
   readonly #context: Context;
   readonly #openHttp: typeof createHttpClient;
-  readonly #sessions = pLimit(1);
-  readonly #opened: HttpClient[] = [];
+  readonly #inFlight = pLimit(1);
+  readonly #sessions: Sessions<Link>;
+  /** Logins under way that will give a token. */
+  readonly #opening = new Set<Promise<unknown>>();
+  readonly #links = new Set<Link>();
   #link: Link;
   #lastOutage: { message: string } | undefined;
   #closed = false;
@@ -37,6 +50,11 @@ export class Connection {
     this.#context = context;
     this.#openHttp = openHttp;
     this.logins = new Logins(settings, store, context);
+    this.#sessions = new Sessions(
+      context.clock,
+      (session) => this.#logOff(session),
+      () => this.#closeOldLinks(),
+    );
     this.#link = this.#open(settings);
   }
 
@@ -44,21 +62,24 @@ export class Connection {
     return this.#link.settings;
   }
 
-  /** Calls in flight end as they began. */
+  /** Calls in flight end as they began, and then their sessions are logged off. */
   reconfigure(settings: SiebelTarget): void {
     this.#link = this.#open(settings);
     this.logins.reconfigure(settings);
+    this.#sessions.retireIdle();
+    this.#closeOldLinks();
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#closed = true;
-    for (const http of this.#opened) http.close();
+    await this.#sessions.close([...this.#opening]);
+    for (const { http } of this.#links) http.close();
   }
 
   /** Throws Unavailable for an outage or a refused login; other faults are the caller's to judge. */
   call(operation: Operation, compose: Compose): Promise<Reply> {
     const outageBefore = this.#lastOutage;
-    return this.#sessions(async () => {
+    return this.#inFlight(async () => {
       const reply = await this.#callNow(operation, compose, outageBefore);
       // In the same turn, or it would wait behind calls that may each sit out a time-out.
       if (reply.kind === "unclear" || reply.kind === "timeout") await this.#probeNow(outageBefore);
@@ -70,12 +91,12 @@ export class Connection {
 
   probe(signal: AbortSignal): Promise<void> {
     const outageBefore = this.#lastOutage;
-    return this.#sessions(() => (signal.throwIfAborted(), this.#probeNow(outageBefore)));
+    return this.#inFlight(() => (signal.throwIfAborted(), this.#probeNow(outageBefore)));
   }
 
   /** Any fault of Siebel's own about the made-up id passes: a probe that could never succeed would stop all work. */
   async #probeNow(outageBefore: unknown): Promise<void> {
-    const reply = await this.#callNow("QueryTaskById", () => textElement("MediaURL", PROBE_ID), outageBefore);
+    const reply = await this.#callNow("QueryTaskById", () => PROBE, outageBefore);
     if (reply.kind === "unclear" || reply.kind === "timeout") throw this.#outage(reply.cause);
   }
 
@@ -88,10 +109,103 @@ export class Connection {
       return { operation, content: compose(this.settings) };
     };
     await this.logins.ready();
-    const token = this.#link.tokens.pop();
-    const reply = token === undefined ? undefined : await this.#exchange(prepare, token);
+    const idle = this.#sessions.take();
+    const reply = idle && (await this.#inSession(idle, prepare));
     if (reply && reply.kind !== "expired") return reply;
-    return this.logins.attempt(() => this.#exchange(prepare, undefined));
+    await this.#sessions.makeRoom();
+    if (operation === "QueryTaskByStatus") return this.#snapshotWithPassword(prepare);
+    const first = await this.logins.attempt(() => this.#logIn(prepare));
+    if ("kind" in first) return first;
+    const second = await this.#inSession(first, prepare);
+    if (second.kind === "expired") throw this.#outage(second.cause);
+    return second;
+  }
+
+  /**
+   * Gives a session for the call, or else the call's reply. A login whose call faults gives no token to log off with,
+   * and any call may fault. So a session is opened only by a query that has just worked without one.
+   */
+  async #logIn(prepare: () => Sent): Promise<Session<Link> | Reply> {
+    if (!this.#link.keepsSessions) return this.#withPassword(prepare);
+    const { operation, content } = prepare();
+    const isQuery = operation === "QueryTaskById";
+    const query = (): Sent => (prepare(), { operation: "QueryTaskById", content: firstActivityIn(content) ?? PROBE });
+    const trial = await this.#withPassword(query);
+    const { reply, session } = trial.kind === "done" ? await this.#openSession(query) : { reply: trial };
+    if (!isQuery && session) return session;
+    if (session) this.#putBack(session, true);
+    return isQuery || reply.kind === "timeout" ? reply : this.#withPassword(prepare);
+  }
+
+  async #openSession(query: () => Sent): Promise<{ reply: Reply; session?: Session<Link> }> {
+    const link = this.#link;
+    if (!link.keepsSessions) return { reply: await this.#withPassword(query) };
+    let session: Session<Link> | undefined;
+    const opening = this.#exchange(link, query, { keepOpen: true }, (token) => {
+      session = this.#sessions.add(link, token);
+    });
+    this.#opening.add(opening);
+    try {
+      const reply = await this.#judge(link, await opening, true);
+      if (reply.kind === "done" && !session) {
+        link.keepsSessions = false;
+        this.#context.log.warn("Siebel's reply has no SessionToken, so it has to log in for every call until a reload");
+      }
+      return { reply, session };
+    } catch (error) {
+      if (session) this.#sessions.retire(session);
+      throw error;
+    } finally {
+      this.#opening.delete(opening);
+    }
+  }
+
+  /** It opens no session, and may take minutes. A password that is in doubt is tried with a short call first. */
+  #snapshotWithPassword(prepare: () => Sent): Promise<Reply> {
+    const probe = (): Sent => (prepare(), { operation: "QueryTaskById", content: PROBE });
+    return this.logins.attemptLong(
+      async () => {
+        const reply = await this.#withPassword(probe);
+        if (reply.kind === "timeout") throw this.#outage(reply.cause);
+      },
+      () => this.#withPassword(prepare),
+    );
+  }
+
+  async #withPassword(prepare: () => Sent): Promise<Reply> {
+    const link = this.#link;
+    return this.#judge(link, await this.#exchange(link, prepare, ONE_CALL), true);
+  }
+
+  async #inSession(session: Session<Link>, prepare: () => Sent): Promise<Reply> {
+    const { link, token } = session;
+    const pass = { token, keepOpen: true };
+    const reply = await this.#exchange(link, prepare, pass, (next) => (session.token = next)).catch((error) => {
+      this.#putBack(session, true);
+      throw error;
+    });
+    if (reply.kind === "expired" || reply.kind === "expired-or-login") {
+      this.#sessions.forget(session);
+      return { ...reply, kind: "expired" };
+    }
+    const now = this.#context.clock.elapsed();
+    // After a time-out the session may still be busy, and after an outage it may have lost its database for good.
+    const broken = reply.kind === "timeout" || reply.kind === "outage" || reply.kind === "login";
+    const since = provesLogin(reply) ? undefined : (session.faultingSince ?? now);
+    session.faultingSince = since;
+    this.#putBack(session, !broken && now - (since ?? now) < LONGEST_FAULTING);
+    return this.#judge(link, reply, false);
+  }
+
+  #putBack(session: Session<Link>, usable: boolean): void {
+    if (usable && session.link === this.#link && !this.#closed) this.#sessions.keep(session);
+    else this.#sessions.retire(session);
+  }
+
+  /** A log-off has to travel with some call, whose own fate does not matter. */
+  async #logOff({ link, token }: Session<Link>): Promise<boolean> {
+    const probe = (): Sent => ({ operation: "QueryTaskById", content: PROBE });
+    return reachedSiebel(await this.#send(link, probe, { token, keepOpen: false }));
   }
 
   #outage(cause: string): Unavailable {
@@ -103,34 +217,51 @@ export class Connection {
   #open(settings: SiebelTarget): Link {
     const { tls, proxy, timeout } = settings;
     const http = this.#openHttp({ tls, proxy, timeout, clock: this.#context.clock });
-    this.#opened.push(http);
-    this.#sessions.concurrency = settings.concurrency;
-    return { settings, http, tokens: [] };
+    const keepsSessions = settings.auth === "session" && settings.username !== undefined;
+    const link = { settings, http, requests: 0, keepsSessions };
+    this.#links.add(link);
+    this.#inFlight.concurrency = settings.concurrency;
+    return link;
   }
 
-  async #exchange(prepare: () => Sent, token: string | undefined): Promise<Reply> {
-    const link = this.#link;
-    const { settings } = link;
-    const reply = await this.#send(link, prepare, token);
-    if (token && (reply.kind === "expired" || reply.kind === "expired-or-login")) return { ...reply, kind: "expired" };
+  #closeOldLinks(): void {
+    for (const link of this.#links) {
+      if (link === this.#link || link.requests > 0 || this.#sessions.anyOn(link)) continue;
+      this.#links.delete(link);
+      link.http.close();
+    }
+  }
+
+  /** `onToken` comes before the link can be closed as unused. */
+  async #exchange(link: Link, prepare: () => Sent, pass: Pass, onToken?: (token: string) => void): Promise<Reply> {
+    link.requests += 1;
+    try {
+      const reply = await this.#send(link, prepare, pass);
+      if (reply.token) onToken?.(reply.token);
+      this.#sessions.heard(reachedSiebel(reply));
+      return reply;
+    } finally {
+      link.requests -= 1;
+      this.#closeOldLinks();
+    }
+  }
+
+  /** Throws for a refused login or an outage. */
+  async #judge({ settings }: Link, reply: Reply, sentPassword: boolean): Promise<Reply> {
     if (reply.kind === "login" || reply.kind === "expired-or-login") {
       await this.logins.refused(settings, reply.cause);
       this.logins.check();
       throw new Unavailable(`${LOGIN_REFUSED}: ${reply.cause}`);
     }
     if (reply.kind === "outage" || reply.kind === "expired") throw this.#outage(reply.cause);
-    // A fault with an unknown code may be about the token, so only a fresh one is kept after it.
-    const loggedIn = reply.kind === "done" || reply.kind === "missing" || reply.kind === "conflict";
-    const next = reply.token ?? (loggedIn ? token : undefined);
-    if (next && settings.auth === "session" && settings.username) link.tokens.push(next);
-    if (loggedIn && !token) await this.logins.accepted(settings);
+    if (sentPassword && provesLogin(reply)) await this.logins.accepted(settings);
     return reply;
   }
 
-  async #send(link: Link, prepare: () => Sent, token: string | undefined): Promise<Reply> {
+  async #send(link: Link, prepare: () => Sent, pass: Pass): Promise<Reply> {
     const { url, auth, username, password = "", snapshotTimeout, faults } = link.settings;
     const sent = prepare();
-    const envelope = writeEnvelope(writeInput(sent.operation, sent.content), writeCredentials(link.settings, token));
+    const envelope = writeEnvelope(writeInput(sent.operation, sent.content), writeCredentials(link.settings, pass));
     try {
       const { status, headers, data } = await link.http.post<Buffer>(url, Buffer.from(envelope), {
         headers: { "Content-Type": SOAP_CONTENT_TYPE, Accept: "text/xml", SOAPAction: soapAction(sent.operation) },
@@ -142,7 +273,7 @@ export class Connection {
       if (!(error instanceof HttpFailure)) throw error;
       // A firewall dropped the idle connection. Each try uses one up, so this ends.
       if (error.reusedConnection && ["ECONNRESET", "EPIPE"].includes(error.code))
-        return this.#send(link, prepare, token);
+        return this.#send(link, prepare, pass);
       if (error.code === "REPLY_TOO_LARGE") return { kind: "error", cause: error.message };
       if (error.code === "ETIMEDOUT") return { kind: "timeout", cause: `${error.message} (${error.code})` };
       const hint = /CERT|SIGNATURE/.test(error.code) ? "; check siebel.url and siebel.tls" : "";

@@ -23,8 +23,15 @@ export type FaultKind = (typeof FAULT_KINDS)[number];
 /** `cause` is for logs and mails: our own words and Siebel's codes, never Siebel's text, which can quote a record. */
 export type Fault = { kind: FaultKind; cause: string };
 
-/** A code that ends in `*` stands for all that begin so. */
-type Rule = { codes: string[]; kind: FaultKind; meaning: string };
+/** A code that ends in `*` stands for all that begin so. With `inside`, the fault must have that code too. */
+type Rule = { codes: string[]; inside?: string; kind: FaultKind; meaning: string };
+
+/** Wraps what the database said to a login. */
+const AT_LOGIN = "SBL-SEC-10018";
+
+/** ODBC's state for a time-out. SQL Server's driver may give only its words for it. */
+const TIMED_OUT = "HYT00";
+const TIMED_OUT_WORDS = /\btimeout expired\b/gi;
 
 /** The first rule that matches any code wins. Wrappers such as SBL-BPR-00162 are left out, so their contents decide. */
 const RULES: Rule[] = [
@@ -34,13 +41,27 @@ const RULES: Rule[] = [
     kind: "outage",
     meaning: "its database is down",
   },
+  { codes: ["ORA-12170", "ORA-03135"], kind: "outage", meaning: "it cannot reach its database" },
+  { codes: ["ORA-00257", "ORA-00020"], kind: "outage", meaning: "its database is out of log space or processes" },
+  {
+    codes: [TIMED_OUT, "HYT01", "S1T00", "08001", "08S01"],
+    inside: AT_LOGIN,
+    kind: "outage",
+    meaning: "it cannot reach its database",
+  },
   { codes: ["ORA-28000"], kind: "login", meaning: "the account is locked" },
-  { codes: ["SBL-UIF-00272", "SBL-SEC-10007", "ORA-01017"], kind: "login", meaning: "wrong username or password" },
+  { codes: ["ORA-28001"], kind: "login", meaning: "the password has expired" },
+  {
+    codes: ["SBL-UIF-00272", "SBL-SEC-10007", "SBL-DAT-00446", "ORA-01017"],
+    kind: "login",
+    meaning: "wrong username or password",
+  },
   {
     codes: ["SBL-SMI-00114", "SBL-SMI-00101", "SBL-SSM-00003", "SBL-NET-01218", "10879185"],
     kind: "outage",
     meaning: "its server is full or unreachable",
   },
+  { codes: ["SBL-UIF-00335", "SBL-SSM-00005", "SBL-SCB-00011"], kind: "outage", meaning: "its server is busy or down" },
   { codes: ["SBL-EAI-04313"], kind: "outage", meaning: "the inbound web service is missing or inactive; activate it" },
   { codes: ["SBL-UIF-00880"], kind: "expired", meaning: "the session has expired" },
   // A refusal that passed for a row's fault would be retried until the account locked, so all security codes count.
@@ -76,8 +97,10 @@ export function classify(text: string, sent: string, siteCodes: Record<string, F
     meaning: `"${kind}" by siebel.faults`,
   }));
   const quoted = new Set(sent.match(WORD));
-  const words = [...new Set(text.match(WORD))].filter((word) => !quoted.has(word));
-  const rule = [...siteRules, ...RULES].find((each) => words.some((word) => matches(each, word)));
+  const words = [...new Set(text.replace(TIMED_OUT_WORDS, TIMED_OUT).match(WORD))].filter((word) => !quoted.has(word));
+  const applies = (each: Rule) =>
+    (!each.inside || words.includes(each.inside)) && words.some((word) => matches(each, word));
+  const rule = [...siteRules, ...RULES].find(applies);
   const codes = words.filter((word) => CODE.test(word) || (rule && matches(rule, word)));
   const shown = codes.slice(0, MOST_CODES_SHOWN).join(", ") || "no code";
   if (rule) return { kind: rule.kind, cause: `${rule.meaning} (${shown})` };

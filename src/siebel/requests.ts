@@ -50,8 +50,16 @@ export function writeUpdates(updates: TaskUpdate[], settings: SiebelSettings): s
   return `<ListOfUpdatetask xmlns="${UPDATE_NAMESPACE}">${actions}</ListOfUpdatetask>`;
 }
 
-function sessionHeaders(fields: Record<string, string>): string {
-  return Object.entries({ ...fields, SessionType: "Stateless" })
+/** The content of a QueryTaskById for the first activity that a call's `content` names. */
+export function firstActivityIn(content: string): string | undefined {
+  return /<MediaURL>[^<]*<\/MediaURL>/.exec(content)?.[0];
+}
+
+/** What a call goes in with: a session's token, or else the password. Without `keepOpen`, Siebel logs off after it. */
+export type Pass = { token?: string; keepOpen: boolean };
+
+function sessionHeaders(fields: Record<string, string>, keepOpen: boolean): string {
+  return Object.entries({ ...fields, SessionType: keepOpen ? "Stateless" : "None" })
     .map(([name, text]) => textElement(name, text).replace(">", ` xmlns="${SESSION_NAMESPACE}">`))
     .join("");
 }
@@ -63,11 +71,14 @@ function securityHeader(namespace: string, type: string, username: string, passw
 }
 
 /** The content of the SOAP Header. */
-export function writeCredentials({ auth, username, password = "" }: SiebelSettings, token: string | undefined): string {
+export function writeCredentials({ auth, username, password = "" }: SiebelSettings, { token, keepOpen }: Pass): string {
   if (username === undefined) return "";
   switch (auth) {
     case "session":
-      return sessionHeaders(token ? { SessionToken: token } : { UsernameToken: username, PasswordText: password });
+      return sessionHeaders(
+        token ? { SessionToken: token } : { UsernameToken: username, PasswordText: password },
+        keepOpen,
+      );
     case "ws-security": {
       const type = `${OASIS}-username-token-profile-1.0#PasswordText`;
       return securityHeader(`${OASIS}-wssecurity-secext-1.0.xsd`, type, username, password);

@@ -1,9 +1,11 @@
 // The simulated Siebel's one account, and its sessions.
 import { randomUUID } from "node:crypto";
+import type { Clock } from "../base/clock.ts";
 import { child, type XmlElement } from "../soap/xml.ts";
 import { fault } from "./siebel-faults.ts";
 
 const LOCKS_AT = 10;
+const IDLE_LIMIT = 900_000;
 
 function credentialsIn(header: XmlElement | undefined, authorization = ""): string | undefined {
   const security = child(child(header, "Security"), "UsernameToken");
@@ -13,8 +15,18 @@ function credentialsIn(header: XmlElement | undefined, authorization = ""): stri
   return authorization.startsWith("Basic ") ? Buffer.from(authorization.slice(6), "base64").toString() : undefined;
 }
 
+/** One of the server's tasks. It lasts while a call runs in it, and for as long as its token is good. */
+type ServerTask = { token: string; goodUntil: number; calls: number };
+
+/** A call's stay in a session. `token` is for the next call, if the session was asked to stay open. */
+type Visit = { token: string | undefined; end(): void };
+
 export class Account {
-  readonly tokens = new Set<string>();
+  readonly #sessions = new Map<string, ServerTask>();
+  readonly #clock: Clock;
+  readonly #sessionLimit: number;
+  mostSessions = 0;
+  logOffs = 0;
   readonly username: string | undefined;
   password: string | undefined;
   logins = 0;
@@ -22,7 +34,9 @@ export class Account {
   failedInARow = 0;
 
   /** Without a username, anyone may call. */
-  constructor(username: string | undefined, password: string | undefined) {
+  constructor(username: string | undefined, password: string | undefined, sessionLimit: number, clock: Clock) {
+    this.#sessionLimit = sessionLimit;
+    this.#clock = clock;
     this.username = username;
     this.password = password;
   }
@@ -31,15 +45,39 @@ export class Account {
     return this.failedInARow >= LOCKS_AT;
   }
 
-  /** Gives the token for the next call, if a session was asked for. Throws a fault. */
-  admit(header: XmlElement | undefined, authorization: string | undefined): string | undefined {
+  get openSessions(): number {
+    const now = this.#clock.elapsed();
+    for (const { token, goodUntil, calls } of this.#sessions.values()) {
+      if (calls === 0 && goodUntil <= now) this.#sessions.delete(token);
+    }
+    return this.#sessions.size;
+  }
+
+  expireTokens(): void {
+    for (const session of this.#sessions.values()) session.goodUntil = -Infinity;
+  }
+
+  /** Throws a fault. A session outlives a fault of its call, even one whose caller never learns the token. */
+  admit(header: XmlElement | undefined, authorization: string | undefined, databaseDown: boolean): Visit {
+    const now = this.#clock.elapsed();
     const used = child(header, "SessionToken")?.text;
-    if (used === undefined) this.#logIn(credentialsIn(header, authorization));
-    else if (!this.tokens.has(used)) throw fault("expired");
-    if (child(header, "SessionType")?.text !== "Stateless") return undefined;
-    const token = used ?? randomUUID();
-    this.tokens.add(token);
-    return token;
+    if (used === undefined && databaseDown) throw fault("databaseUnreachable");
+    const session = used === undefined ? this.#open(credentialsIn(header, authorization)) : this.#sessions.get(used);
+    if (!session || session.goodUntil <= now) throw fault("expired");
+    const staysOpen = child(header, "SessionType")?.text === "Stateless";
+    if (used !== undefined && !staysOpen) this.logOffs += 1;
+    session.goodUntil = staysOpen ? now + IDLE_LIMIT : -Infinity;
+    session.calls += 1;
+    return { token: staysOpen ? session.token : undefined, end: () => void (session.calls -= 1) };
+  }
+
+  #open(credentials: string | undefined): ServerTask {
+    if (this.openSessions >= this.#sessionLimit) throw fault("serverFull");
+    this.#logIn(credentials);
+    const session = { token: randomUUID(), goodUntil: Infinity, calls: 0 };
+    this.#sessions.set(session.token, session);
+    this.mostSessions = Math.max(this.mostSessions, this.#sessions.size);
+    return session;
   }
 
   #logIn(credentials: string | undefined): void {

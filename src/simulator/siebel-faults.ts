@@ -6,6 +6,8 @@ const TEXTS = {
   locked: "ORA-28000: the account is locked",
   expired: "Error Code: 10944642 Error Message: the session token is missing, invalid or expired",
   databaseDown: "An error occurred executing a statement.(SBL-DBC-00107) ORA-03113: end-of-file on channel",
+  databaseUnreachable: "The database refused the connection.(SBL-SEC-10018) ORA-12170: TNS:Connect timeout occurred",
+  serverFull: "The Multithreaded Server has reached the maximum number of concurrent tasks.(SBL-SMI-00114)",
   wrongAction: "No active web service has this operation.(SBL-EAI-04313)",
   unknownElement: "An element is not in the integration component.(SBL-EAI-04127)",
   tooLong: "A value is longer than its field.(SBL-EAI-13011)",

@@ -14,6 +14,8 @@ export type SiebelServiceOptions = {
   password?: string;
   /** An unknown MediaURL is a fault. Otherwise an update creates the activity, and a query finds nothing. */
   strict?: boolean;
+  /** Sessions open at once, beyond which a login faults. Default 100. */
+  sessionLimit?: number;
   clock?: Clock;
 };
 
@@ -26,7 +28,7 @@ const BUSY_PAGE = "<!DOCTYPE html><html><body>The server is busy or experiencing
 export class SiebelService {
   /** Requests that arrived, failed ones included. */
   readonly calls: Record<Operation, number> = { UpdateTaskById: 0, QueryTaskById: 0, QueryTaskByStatus: 0 };
-  /** Every call faults with ORA-03113. */
+  /** A login faults with SBL-SEC-10018 and ORA-12170, and a call in a session with ORA-03113. */
   databaseDown = false;
   /** Every call gets an HTML page with status 200. */
   busyPage = false;
@@ -47,8 +49,8 @@ export class SiebelService {
   readonly #activities: Activities;
   readonly #clock: Clock;
 
-  constructor({ username, password, strict = false, clock = systemClock }: SiebelServiceOptions) {
-    this.#account = new Account(username, password);
+  constructor({ username, password, strict = false, sessionLimit = 100, clock = systemClock }: SiebelServiceOptions) {
+    this.#account = new Account(username, password, sessionLimit, clock);
     this.#activities = new Activities(strict);
     this.#clock = clock;
   }
@@ -60,6 +62,20 @@ export class SiebelService {
 
   get failedLogins(): number {
     return this.#account.failedLogins;
+  }
+
+  /** A call without a token has one too, while it runs. */
+  get openSessions(): number {
+    return this.#account.openSessions;
+  }
+
+  /** The most that were ever open at once. */
+  get mostSessions(): number {
+    return this.#account.mostSessions;
+  }
+
+  get logOffs(): number {
+    return this.#account.logOffs;
   }
 
   /** After 10 failed logins in a row, until `unlock`. */
@@ -77,7 +93,7 @@ export class SiebelService {
   }
 
   expireTokens(): void {
-    this.#account.tokens.clear();
+    this.#account.expireTokens();
   }
 
   /** The record is sent as it is given, however odd. */
@@ -165,8 +181,12 @@ export class SiebelService {
   async #serve(operation: Operation | undefined, xml: string, authorization: string | undefined): Promise<string> {
     const { header, content } = readEnvelope(xml);
     if (!operation || content.name !== `${operation}_Input`) throw fault("wrongAction");
+    const visit = this.#account.admit(header, authorization, this.databaseDown);
+    return this.#output(operation, content, visit.token).finally(() => visit.end());
+  }
+
+  async #output(operation: Operation, content: XmlElement, token: string | undefined): Promise<string> {
     if (this.databaseDown) throw fault("databaseDown");
-    const token = this.#account.admit(header, authorization);
     if (this.faults[operation] !== undefined) throw new SimulatedFault(this.faults[operation]);
     const name = `ns:${operation}_Output`;
     return writeEnvelope(

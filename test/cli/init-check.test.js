@@ -8,6 +8,7 @@ import { startCcpSimulator } from "../../src/simulator/ccp.ts";
 import { afterTest } from "../support/cleanup.js";
 import { startMailServer } from "../support/mail-server.js";
 import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
 import { createCommandSite, fingerprint } from "./support.js";
 
 const check = (site, code) => site.json(code, "check", "--config", site.configFile);
@@ -82,6 +83,28 @@ describe("check", function () {
 
     fs.writeFileSync(site.configFile, "siebl: {}\n");
     expect(finding(await check(site, 3), "config").text).to.include("did you mean siebel");
+  });
+
+  it("costs 3 failed logins at most together with a start, though there is no spool yet", async () => {
+    const site = await createCommandSite({
+      siebel: { username: "EAIUSER", password: "right" },
+      config: { siebel: { username: "EAIUSER", password: "mistyped" } },
+    });
+    fs.removeSync(site.spool);
+    for (let run = 0; run < 2; run += 1) await check(site, 3);
+    for (let run = 0; run < 2; run += 1) await site.run("sync", "--dry-run", "--config", site.configFile);
+    const daemon = await site.start();
+    await until(() => daemon.stdout.includes("Calls are stopped"));
+    expect(site.siebel.failedLogins).to.equal(3);
+
+    site.siebel.setPassword("mistyped");
+    await site.run("resume", "--destination", "siebel");
+    await daemon.post(sampleTask("1-A"));
+    await site.untilStatus("1-A", "01");
+    await check(site, 0);
+    await daemon.stop();
+    await site.json(0, "sync", "--config", site.configFile);
+    expect([site.siebel.logOffs > 0, site.siebel.openSessions]).to.eql([true, 0]);
   });
 
   it("tries Cisco's login without making a task", async () => {

@@ -135,10 +135,10 @@ describe("a Siebel outage", () => {
 
   it("is what calls meet once the client is closed", async () => {
     const { siebel, simulator } = await rig();
-    simulator.hang = true;
+    simulator.hang = "UpdateTaskById";
     const inFlight = failureOf(siebel.update(at("01", "1-A"), call));
     await until(() => simulator.calls.UpdateTaskById);
-    siebel.close();
+    await siebel.close();
     expect(await inFlight).to.be.instanceOf(Unavailable);
     expect(await failureOf(siebel.probe(call))).to.be.instanceOf(Unavailable);
   });

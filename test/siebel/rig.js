@@ -24,7 +24,8 @@ export function connect({ tls = {}, ...config }, { store = memoryStore(), clock 
   const context = testContext(clock);
   const settings = { ...siebelSettings.parse(config), tls };
   const siebel = createSiebel(settings, store, context);
-  afterTest(() => siebel.close());
+  // Not awaited: on a fake clock, a log-off that hangs would never end.
+  afterTest(() => void siebel.close());
   return { siebel, context, settings };
 }
 
@@ -40,11 +41,11 @@ export async function rig(config = {}, { clock, ...options } = {}) {
   return { simulator, ...connect({ url: simulator.url, ...login, ...config }, { clock }) };
 }
 
-/** Holds the simulator's replies back until the result is called. */
-export function holdReplies(simulator) {
+/** Holds the simulator's replies, or those to one operation, back until the result is called. */
+export function holdReplies(simulator, only) {
   let release;
   const released = new Promise((resolve) => (release = resolve));
-  simulator.beforeReply = () => released;
+  simulator.beforeReply = (operation) => (only && only !== operation ? undefined : released);
   return release;
 }
 

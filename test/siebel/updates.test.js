@@ -88,7 +88,8 @@ describe("updates to Siebel", () => {
 
   it("never sends an aborted update, and holds a row's next update until the one in flight has ended", async () => {
     const { siebel, simulator } = await rig();
-    const release = holdReplies(simulator);
+    await siebel.probe(call);
+    const release = holdReplies(simulator, "UpdateTaskById");
     const controller = new AbortController();
     const first = failureOf(siebel.update(at("01", "1-A"), controller));
     await until(() => simulator.statusOf("1-A"));

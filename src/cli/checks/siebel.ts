@@ -1,6 +1,6 @@
 import type { SyncResult } from "../../operations/api-types.ts";
 import { previewSync } from "../../sync/preview.ts";
-import { quietContext, type Store } from "../../base/context.ts";
+import { quietContext } from "../../base/context.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createSiebel } from "../../siebel/client.ts";
@@ -8,16 +8,19 @@ import type { SiebelSettings } from "../../siebel/settings.ts";
 import { LOGIN_REFUSED } from "../../siebel/siebel.ts";
 import type { Catalog } from "../../spool/catalog.ts";
 import type { Finding } from "../../routers/check.ts";
+import { loginStore } from "../shared/login-store.ts";
 
 const MOST_PROBLEMS_NAMED = 5;
 
-/** With the spool's store, it tries no password that the daemon has given up on. */
+/** Its failed logins count with those of the spool's daemon. */
 export async function checkSiebel(
   settings: SiebelSettings,
-  { store, catalog }: { store: Store; catalog: Catalog },
+  { root, catalog }: { root: string; catalog: Catalog },
 ): Promise<Finding & { takeover: SyncResult }> {
   const { url, username, timeZone } = settings;
   if (url === undefined) throw new UserError("there is no Siebel to talk to: set siebel.url, or give --siebel-url");
+  let uncounted = "";
+  const store = loginStore(root, (cause) => (uncounted = `. This one could not be counted in the spool: ${cause}`));
   const siebel = createSiebel({ ...settings, url }, store, quietContext());
   try {
     const takeover = await previewSync(siebel, catalog, timeZone);
@@ -36,9 +39,9 @@ export async function checkSiebel(
     if (!refusal) throw error;
     throw new UserError(
       `${refusal}. Correct siebel.username and siebel.password before you check again: 10 failed logins lock the ` +
-        "account. If it was mended in Siebel, first run: evtspool resume <spool> --destination siebel",
+        `account. If it was mended in Siebel, first run: evtspool resume <spool> --destination siebel${uncounted}`,
     );
   } finally {
-    siebel.close();
+    await siebel.close();
   }
 }

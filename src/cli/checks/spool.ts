@@ -1,6 +1,6 @@
 import { constants, existsSync } from "node:fs";
 import { access } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { listIfSpool } from "../../operations/view.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { UserError } from "../../base/errors.ts";
@@ -10,11 +10,9 @@ import { realDisk } from "../../spool/real-disk.ts";
 import { findShortage } from "../../spool/reserve.ts";
 import type { SpoolSettings } from "../../spool/settings.ts";
 import type { Spool } from "../../spool/spool.ts";
+import { nearestFolder } from "../shared/owner.ts";
 import { isLocked } from "../shared/reach.ts";
 import type { Finding } from "../../routers/check.ts";
-
-const nearestFolder = (path: string): string =>
-  existsSync(path) || dirname(path) === path ? path : nearestFolder(dirname(path));
 
 /** `spool` must be on a disk that drops writes. */
 export async function checkSpool(spool: Spool, settings: SpoolSettings): Promise<Finding> {

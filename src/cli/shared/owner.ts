@@ -1,8 +1,12 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { UserError } from "../../base/errors.ts";
 import { ownPath } from "../../spool/layout.ts";
 
 const OTHERS_MAY_WRITE = 0o022;
+
+export const nearestFolder = (path: string): string =>
+  existsSync(path) || dirname(path) === path ? path : nearestFolder(dirname(path));
 
 /**
  * Makes root the daemon's user for the rest of the process, so that the daemon can use the files that it leaves.

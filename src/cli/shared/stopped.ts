@@ -18,6 +18,7 @@ import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
 import { takeSnapshot } from "../../sync/snapshot.ts";
 import { TaskInbox } from "../../workflow/inbox.ts";
 import { quietContext } from "../../base/context.ts";
+import { loginStore } from "./login-store.ts";
 import { becomeOwner } from "./owner.ts";
 
 export type StoppedOptions = {
@@ -93,7 +94,7 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
     ],
     allowLogins: () => forgetFailedLogins(spool.store),
     async takeSnapshot() {
-      const siebel = createSiebel(siebelOf(config), spool.store, context);
+      const siebel = createSiebel(siebelOf(config), dryRun ? loginStore(root) : spool.store, context);
       const { timeZone } = config.siebel;
       const parts = { ...context, spool, siebel, inbox, timeZone };
       try {
@@ -102,7 +103,7 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
       } catch (error) {
         throw new UserError(messageOf(error));
       } finally {
-        siebel.close();
+        await siebel.close();
       }
     },
   });
