@@ -32,6 +32,8 @@ export type ContactRules = {
   perSecond?: number;
   /** After this many milliseconds an offer goes back to the queue. Default 30,000. */
   noAnswerTime?: number;
+  /** The milliseconds that CCE takes over a cancel, in which an agent can still get the task. Default 300. */
+  cancelTime?: number;
 };
 
 const BACKLOG = 10_000;
@@ -51,6 +53,7 @@ export class Contacts {
   readonly #clock: Clock;
   readonly #rules: ContactRules;
   readonly #offers = new Map<Contact, () => void>();
+  readonly #cancels = new Map<Contact, () => void>();
   #lastSecond: number[] = [];
   #offersMade = 0;
 
@@ -64,7 +67,8 @@ export class Contacts {
     const now = this.#clock.now();
     const { selectors, eccVariables, perSecond = 5 } = this.#rules;
     const isKnown = ([name]: [string, string]) =>
-      /^cv_(10|[1-9])$/.test(name) || (name.startsWith("user_") && (eccVariables?.includes(name.slice(5)) ?? true));
+      /^cv_(10|[1-9])$/.test(name) ||
+      (/^user_user\.[^[\]]{1,27}$/.test(name) && (eccVariables?.includes(name.slice(5)) ?? true));
     const variables = Object.fromEntries(Object.entries(request.variables).filter(isKnown));
     const id = randomBytes(16).toString("hex").toUpperCase();
     const times = { createdAt: now, changedAt: now, polledAt: now };
@@ -107,17 +111,30 @@ export class Contacts {
     this.#move(contact, "handled");
   }
 
+  /** It comes to nothing if the task moves meanwhile. A canceled task's URL is gone. */
+  requestCancel(contact: Contact): void {
+    if (this.#cancels.has(contact)) return;
+    Object.assign(contact, { status: "unread", reason: "NOTIFICATION_CCE_TASK_CANCEL_REQUESTED" });
+    const timer = this.#clock.after(this.#rules.cancelTime ?? 300, () => {
+      this.discard(contact, "EXTERNALLY_CANCELLED");
+      contact.polledAt = -Infinity;
+    });
+    this.#cancels.set(contact, timer);
+  }
+
   discard(contact: Contact, reason: string): void {
     this.#move(contact, "discarded");
     contact.reason = reason;
   }
 
   close(): void {
-    for (const cancel of this.#offers.values()) cancel();
+    for (const cancel of [...this.#offers.values(), ...this.#cancels.values()]) cancel();
   }
 
   #move(contact: Contact, status: Contact["status"]): void {
     this.accept(contact);
+    this.#cancels.get(contact)?.();
+    this.#cancels.delete(contact);
     this.waiting.delete(contact);
     contact.status = status;
     contact.changedAt = this.#clock.now();

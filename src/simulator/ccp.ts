@@ -40,6 +40,8 @@ class CcpSimulator {
   /** In a row. Five lock the account for 30 minutes. */
   failedLogins = 0;
   indexDelay: number;
+  /** The caller's address is not on the allow-list. */
+  forbidden = false;
   /** QUEUED and agentID, or queued and agentId. */
   capitals = true;
   /** The server that Location headers and links name, as when CCP is behind a proxy. */
@@ -120,6 +122,7 @@ class CcpSimulator {
   #answer(method: string, url: URL, body: string, authorization: string | undefined): SimulatedReply {
     const [, rest = "", feed] = FEED.exec(url.pathname) ?? [];
     const [, id] = TASK.exec(url.pathname) ?? [];
+    if (this.forbidden) return { status: 403 };
     if (id) return method === "DELETE" ? this.#cancel(id) : this.#poll(id);
     if (url.pathname.startsWith(ADMIN)) return this.#logIn(authorization) ? this.#administer(url) : { status: 401 };
     if (!feed) return { status: 404 };
@@ -156,8 +159,7 @@ class CcpSimulator {
     const contact = this.#atItsUrl(id);
     if (!contact) return { status: 404 };
     if (!this.contacts.waiting.has(contact)) return { status: 400, body: xml.writeApiError("status", contact.status) };
-    this.contacts.discard(contact, "EXTERNALLY_CANCELLED");
-    contact.polledAt = -Infinity;
+    this.contacts.requestCancel(contact);
     return { status: 200 };
   }
 

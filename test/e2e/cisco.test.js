@@ -8,12 +8,13 @@ import { until } from "../support/until.js";
 
 const QUICK = { perSecond: 500, requestsPerHour: 2e6, pollInterval: "100ms", noAnswerTime: "300ms", searchDelay: "1s" };
 
-async function ciscoSite(router = {}) {
+async function ciscoSite(router = {}, simulator = {}) {
   const ccp = await startCcpSimulator({
     perSecond: Infinity,
     requestsPerHour: Infinity,
     noAnswerTime: 250,
     indexDelay: 600,
+    ...simulator,
   });
   afterTest(() => ccp.close());
   const { feedUrl, username, password } = ccp;
@@ -125,6 +126,36 @@ describe("the daemon with Cisco", () => {
     await site.untilStatus("1-C", "02");
     expect([...ccp.contacts.all.values()].map(({ title }) => title)).to.deep.equal(["1-A", "1-B", "1-C"]);
     expect(ccp.titled("1-A")[0].status).to.equal("discarded");
+  });
+
+  it("ends a removed, a held and a deleted task right when CCE takes long over their cancels", async () => {
+    const { ccp, site } = await ciscoSite({}, { cancelTime: 3_600_000 });
+    const daemon = await site.start();
+    const ids = ["1-REMOVED", "1-TAKEN", "1-HELD", "1-DELETED"];
+    await daemon.post(ids.map((id) => sampleTask(id)));
+    const contacts = await Promise.all(ids.map((id) => until(() => ccp.titled(id)[0])));
+    const [removed, taken, held, deleted] = contacts;
+    const submitted = async (id) => {
+      const file = await site.fileIn(id, "waiting");
+      return fs.readFileSync(file, "utf8").includes('"submitted"') && file;
+    };
+    const heldFile = await until(() => submitted("1-HELD"));
+    fs.renameSync(heldFile, heldFile.replace(/waiting$/, "hold"));
+    fs.removeSync(await until(() => submitted("1-DELETED")));
+    await Promise.all([daemon.remove("1-REMOVED"), daemon.remove("1-TAKEN")]);
+    await until(() => contacts.every(({ reason }) => reason.includes("CANCEL_REQUESTED")));
+    await until(() => daemon.stdout.split("Too late to withdraw").length === 3);
+    expect(ids.map((id) => site.siebel.statusOf(id))).to.deep.equal(["01", "01", "01", "01"]);
+
+    for (const contact of [removed, held, deleted]) ccp.contacts.discard(contact, "EXTERNALLY_CANCELLED");
+    ccp.contacts.offer(taken, "1001");
+    ccp.contacts.finish(taken);
+    await site.untilStatus("1-REMOVED", "03");
+    await site.untilStatus("1-TAKEN", "02");
+    await until(async () => (await daemon.api("GET", "/api/cisco/tasks")).length === 0);
+    expect(ccp.contacts.all.size).to.equal(4);
+    fs.renameSync(await site.fileIn("1-HELD", "hold"), heldFile.replace(/waiting$/, "evt"));
+    await until(() => ccp.titled("1-HELD").length === 2);
   });
 
   it("takes over another host's task at Cisco with an empty spool", async () => {

@@ -5,7 +5,7 @@ import { codeOf, messageOf, Unavailable } from "../../base/errors.ts";
 import { createHttpClient, type HttpClient, type HttpClientOptions } from "../../http/client.ts";
 import { decodeText } from "../../base/text.ts";
 import type { Budget, RequestKind } from "./budget.ts";
-import { Login, type CcpCredentials } from "./login.ts";
+import { ALLOW_LIST, Login, type CcpCredentials } from "./login.ts";
 import { contactId, readApiError, readSearch, readSighting, type Sighting } from "./replies.ts";
 
 export const FEED_URL = /^(https?:\/\/[^@?#]+)(\/ccp(?:\/rest)?\/task)\/feed\/[\w-]+\/?$/i;
@@ -66,7 +66,7 @@ export class CcpClient {
     return reply.status === 404 ? undefined : readSighting(bodyOf(reply, "a poll"));
   }
 
-  /** False if the task is past its queue, or its URL has lapsed. */
+  /** True if CCP has taken the request; false if the task is past its queue, or its URL has lapsed. */
   async delete(id: string, signal: AbortSignal): Promise<boolean> {
     await this.#budget.take("call", signal);
     const { status } = await this.#exchange({ method: "DELETE", url: this.#taskUrl(id) }, signal);
@@ -128,6 +128,7 @@ export class CcpClient {
       });
     const { status } = reply;
     if (status >= 500 || status === 408 || status === 429) throw new Unavailable(`CCP answered with HTTP ${status}`);
+    if (status === 403 && !auth) throw new Error(`CCP answered with HTTP 403. ${ALLOW_LIST}`);
     return { status, location: reply.headers.location, text: () => decodeText(reply.data) };
   }
 }

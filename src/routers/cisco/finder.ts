@@ -1,4 +1,5 @@
 // Did a submit get through? CCP's search index lags by an unknown time, so "not found" needs more than one search.
+import { LRUCache } from "lru-cache";
 import type { RouterHost, Ticket } from "../router.ts";
 import { raise } from "../managed.ts";
 import type { CcpClient } from "./client.ts";
@@ -21,12 +22,15 @@ type Witness = { tag: string; at: number };
 
 const INDEX_STUCK_AFTER = 15 * 60_000;
 
+/** A ticket can end before its submit without the router being told. Forgetting a live one only costs a search. */
+export const MOST_TICKETS_KEPT = 1000;
+
 export class Finder {
   readonly #client: CcpClient;
   readonly #host: RouterHost;
   readonly #searchDelay: number;
   /** By ticket id: when a miss starts to count. */
-  readonly #conclusiveAt = new Map<string, number>();
+  readonly #conclusiveAt = new LRUCache<string, number>({ max: MOST_TICKETS_KEPT });
   /** The index stands still while CCP is down, so the delay runs from here at the earliest. */
   #searchingSince: number | undefined;
   #latest: Witness | undefined;
@@ -42,6 +46,10 @@ export class Finder {
 
   created(ticket: Ticket): void {
     this.#latest = { tag: ticketTag(ticket), at: this.#host.clock.now() };
+  }
+
+  forget(ticketId: string): void {
+    this.#conclusiveAt.delete(ticketId);
   }
 
   ccpFailed(): void {

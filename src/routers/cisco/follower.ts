@@ -16,6 +16,8 @@ export type Followed = {
   urlLapsed: boolean;
   /** Cancels under way. What a poll sees meanwhile may be their doing. */
   canceling: number;
+  /** When its URL last answered, if CCP has taken a cancel and not yet shown an agent with it. */
+  cancelPendingAt?: number;
   failingSince?: number;
   doubt?: CiscoDoubt;
 };
@@ -26,6 +28,8 @@ type Timing = { pollInterval: number; noAnswerTime: number; reservedTooLong: num
 const LONGEST_INTERVAL = 60_000;
 const LAPSE = 5 * 60_000;
 const LONGEST_INTERVAL_IF_UNSEEN = 60 * 60_000;
+
+const CANCELED: Sighting = { status: "discarded", reason: "CANCELED", agentId: "", taskId: "", changedAt: "" };
 
 export class Follower {
   readonly #client: CcpClient;
@@ -110,6 +114,21 @@ export class Follower {
 
   /** Undefined if CCP does not show the task, which does not mean that it is gone. */
   async fetchSighting(task: Followed, call: BudgetedCall): Promise<Sighting | undefined> {
+    const sighting = await this.#askCcp(task, call);
+    if (task.cancelPendingAt === undefined) return sighting;
+    const now = this.#host.clock.elapsed();
+    // A URL that goes before it can have lapsed went with the task.
+    if (!sighting) return now - task.cancelPendingAt < LAPSE ? CANCELED : undefined;
+    if (sighting.status === "reserved") task.cancelPendingAt = undefined;
+    else if (!task.urlLapsed) task.cancelPendingAt = now;
+    return sighting;
+  }
+
+  close(): Promise<void> {
+    return this.#poller.close();
+  }
+
+  async #askCcp(task: Followed, call: BudgetedCall): Promise<Sighting | undefined> {
     const { login } = this.#client;
     if (!task.urlLapsed || !login.configured || this.#unseen.has(task)) {
       const sighting = await this.#client.poll(task.reference, call);
@@ -117,10 +136,6 @@ export class Follower {
       if (sighting || !login.configured) return sighting;
     }
     return this.#client.lookUp(task.reference, call);
-  }
-
-  close(): Promise<void> {
-    return this.#poller.close();
   }
 
   #follows(task: Followed): boolean {

@@ -9,11 +9,13 @@ export type CcpCredentials = { username?: string; password?: string };
 const RETRY_AFTER = 30 * 60_000;
 const REFUSED = "CCP refused the administrator's login";
 const REMEDY = "Correct router.username and router.password.";
+export const ALLOW_LIST = "This host's address may be missing from CCP's allow-list: see `utils permitlist` there.";
 
 export class Login {
   readonly #context: Context;
   #credentials: CcpCredentials;
   #refusedAt = -Infinity;
+  #remedy = REMEDY;
   readonly #inTurn = pLimit(1);
 
   constructor({ username, password }: CcpCredentials, context: Context) {
@@ -38,12 +40,13 @@ export class Login {
       const credentials = this.#credentials;
       const { username, password } = credentials;
       if (!username || !password) throw new Error("router.username and router.password are not set");
-      if (clock.elapsed() - this.#refusedAt < RETRY_AFTER) throw new Error(`${REFUSED}. ${REMEDY}`);
+      if (clock.elapsed() - this.#refusedAt < RETRY_AFTER) throw new Error(`${REFUSED}. ${this.#remedy}`);
       const reply = await send({ username, password });
       if (reply.status !== 401 && reply.status !== 403) return reply;
       if (credentials === this.#credentials) this.#refusedAt = clock.elapsed();
-      raise(this.#context, { code: "cisco-login-refused", message: REFUSED, remedy: REMEDY });
-      throw new Error(`${REFUSED}. ${REMEDY}`);
+      this.#remedy = reply.status === 403 ? `${ALLOW_LIST} If not: ${REMEDY}` : REMEDY;
+      raise(this.#context, { code: "cisco-login-refused", message: REFUSED, remedy: this.#remedy });
+      throw new Error(`${REFUSED}. ${this.#remedy}`);
     });
   }
 }

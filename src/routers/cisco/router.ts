@@ -1,5 +1,7 @@
 // Routes through Cisco CCE, by the Task API of its Customer Collaboration Platform (CCP).
 import type { Hono } from "hono";
+import { LRUCache } from "lru-cache";
+import { sleep } from "../../base/clock.ts";
 import type { Call } from "../../base/context.ts";
 import { counted } from "../../base/counts.ts";
 import { isUnavailable } from "../../base/errors.ts";
@@ -9,8 +11,9 @@ import type { Router, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
 import { Budget, mostInFlight } from "./budget.ts";
 import { CcpClient, NotSent, TaskRefused } from "./client.ts";
-import { Finder } from "./finder.ts";
+import { Finder, MOST_TICKETS_KEPT } from "./finder.ts";
 import { Follower, type Followed } from "./follower.ts";
+import type { Sighting } from "./replies.ts";
 import { ciscoRoutes, type CiscoTask } from "./routes.ts";
 import type { CiscoSettings } from "./settings.ts";
 import { LONGEST_SELECTOR, taskRequest } from "./task-request.ts";
@@ -20,6 +23,9 @@ const REFUSED = "refused";
 
 /** The network can bunch requests up, so that an exact pace would exceed Cisco's rate. */
 const PACE = 0.9;
+
+/** The pauses before each look at a task whose cancel CCP has taken. The polls see to one that takes longer. */
+const CANCEL_LOOKS = [500, 1000, 2000];
 
 type Settings = CiscoSettings & { feedUrl: string };
 
@@ -31,7 +37,7 @@ export class CiscoRouter implements ManagedRouter {
   readonly #finder: Finder;
   readonly #follower: Follower;
   /** Tickets whose last submit certainly did not reach CCP. */
-  readonly #notSent = new Set<string>();
+  readonly #notSent = new LRUCache<string, true>({ max: MOST_TICKETS_KEPT });
 
   constructor(settings: Settings, host: RouterHost) {
     const { clock } = host;
@@ -74,7 +80,7 @@ export class CiscoRouter implements ManagedRouter {
       return reference;
     } catch (error) {
       if (error instanceof TaskRefused) return this.#refuse(ticket, error.message);
-      if (error instanceof NotSent) this.#notSent.add(ticket.id);
+      if (error instanceof NotSent) this.#notSent.set(ticket.id, true);
       if (isUnavailable(error)) this.#finder.ccpFailed();
       throw error;
     }
@@ -85,9 +91,18 @@ export class CiscoRouter implements ManagedRouter {
     const task = this.#follower.follow(ticket, reference);
     task.canceling += 1;
     try {
-      const gone = (await this.#client.delete(reference, signal)) || (await this.#isDiscarded(task, signal));
-      if (gone) this.#follower.forget(ticket.id);
-      return gone ? "canceled" : "too-late";
+      // A 200 says only that CCP will ask CCE, and an agent may still get the task.
+      const taken = await this.#client.delete(reference, signal);
+      if (taken) task.cancelPendingAt = this.#host.clock.elapsed();
+      for (const pause of taken ? CANCEL_LOOKS : [0]) {
+        if (pause > 0) await sleep(this.#host.clock, pause, signal);
+        const status = await this.#statusOf(task, signal);
+        if (status === "queued") continue;
+        if (status !== "discarded") break;
+        this.release(ticket.id);
+        return "canceled";
+      }
+      return "too-late";
     } finally {
       task.canceling -= 1;
     }
@@ -106,6 +121,8 @@ export class CiscoRouter implements ManagedRouter {
 
   release(ticketId: string): void {
     this.#follower.forget(ticketId);
+    this.#finder.forget(ticketId);
+    this.#notSent.delete(ticketId);
   }
 
   probe({ signal }: Call): Promise<void> {
@@ -170,13 +187,13 @@ export class CiscoRouter implements ManagedRouter {
     return this.#follower.tasks.findLast((task) => task.mediaUrl === mediaUrl);
   }
 
-  /** By an earlier cancel, or by Cisco. A fate that cannot be learnt is left to the polls, which alert. */
-  async #isDiscarded(task: Followed, signal: AbortSignal): Promise<boolean> {
+  /** A fate that cannot be learnt is left to the polls, which alert. */
+  async #statusOf(task: Followed, signal: AbortSignal): Promise<Sighting["status"] | undefined> {
     try {
-      return (await this.#follower.fetchSighting(task, { kind: "call", signal }))?.status === "discarded";
+      return (await this.#follower.fetchSighting(task, { kind: "call", signal }))?.status;
     } catch (error) {
       if (isUnavailable(error)) throw error;
-      return false;
+      return undefined;
     }
   }
 

@@ -20,6 +20,10 @@ export function ciscoName(key: string): string | undefined {
   return number ? `cv_${number}` : ecc && `user_${ecc}`;
 }
 
+/** Cisco ignores any other ECC name without a word, an array's element too. */
+const USABLE_ECC = /^user_(?=.{1,32}$)user\.[\w.-]+$/;
+const ECC_RULE = 'Cisco ignores an ECC name unless it starts with "user.", has at most 32 bytes and is no array';
+
 /** Letters and digits alone, which mean nothing in CCP's search syntax. */
 function tag(kind: string, ...parts: string[]): string {
   return `evtspool${kind}${createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32)}`;
@@ -38,26 +42,26 @@ function chooseVariables(task: Task, mapping: Mapping, note: Note): Map<string, 
   const chosen = new Map<string, Variable>();
   const { MediaURL } = task;
   const choose = (key: string, field: TaskField) => {
-    const name = ciscoName(key);
-    if (!name) {
-      if (/^ECC\./i.test(key)) note(`${field} was left out: its key is no valid ECC name`);
-      return;
-    }
     if (task[field] === undefined) return;
+    const name = ciscoName(key);
+    if (/^ECC\./i.test(key) && !USABLE_ECC.test(name ?? "")) return note(`${field} was left out: ${ECC_RULE}`);
+    if (!name) return note(`${field} was left out: its key is neither pv1 to pv10 nor ECC.<name>`);
     const places = [...chosen.values()].filter((each) => each.field === "MediaURL").length;
     if (field === "MediaURL" && (MediaURL.length > longestValue(name) || toLatin1(MediaURL) !== MediaURL)) {
       // A changed id could open another customer's activity.
       return note(`the MediaURL does not fit ${key} and was left out of it`);
     }
-    if (chosen.get(name)?.field === "MediaURL") {
-      if (places === 1) return note(`${field} was left out: ${key} carries the MediaURL`);
-      note(`${key} carries ${field} in place of the MediaURL`);
-    }
+    const before = chosen.get(name)?.field;
+    if (before === "MediaURL" && places === 1) return note(`${field} was left out: ${key} carries the MediaURL`);
+    if (before) note(`${key} carries ${field} in place of ${before === "MediaURL" ? "the MediaURL" : before}`);
     chosen.set(name, { key, field });
   };
   for (const key of mapping.mediaUrlVariables) choose(key, "MediaURL");
   for (const [key, field] of Object.entries(mapping.variables)) choose(key, field);
-  for (const n of [1, 2, 3, 4, 5] as const) choose(task[`Key${n}`] ?? "", `Value${n}`);
+  for (const n of [1, 2, 3, 4, 5] as const) {
+    const key = task[`Key${n}`];
+    if (key) choose(key, `Value${n}`);
+  }
   return chosen;
 }
 

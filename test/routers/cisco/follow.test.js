@@ -187,6 +187,48 @@ describe("canceling at Cisco", () => {
     expect(site.outcomes(ticket)).to.deep.equal([]);
   });
 
+  for (const login of [true, false]) {
+    describe(login ? "with the administrator's login" : "without a login", () => {
+      it("is done only once CCP shows it", async () => {
+        const site = await ciscoSite({ login, simulator: { cancelTime: 3000 } });
+        const ticket = await site.submit();
+        expect([await site.cancel(ticket), ticket.contact.status]).to.deep.equal(["canceled", "discarded"]);
+        await site.pass(MINUTE);
+        expect([site.outcomes(ticket), site.router.tasks(), site.alerts()]).to.deep.equal([[], [], []]);
+      });
+
+      it("is too late if an agent gets the task after the 200", async () => {
+        const site = await ciscoSite({ login });
+        const ticket = await site.submit();
+        site.ccp.beforeReply = ({ method }) => void (method === "DELETE" && site.take(ticket));
+        expect(await site.cancel(ticket)).to.equal("too-late");
+        await site.pass(MINUTE);
+        expect(site.outcomes(ticket)).to.deep.equal([{ type: "routed", agentId: "1001", open: true }]);
+      });
+
+      it("is left to the polls if CCE takes long over it", async () => {
+        const site = await ciscoSite({ login, simulator: { cancelTime: 6 * MINUTE } });
+        const ticket = await site.submit();
+        expect(await site.cancel(ticket)).to.equal("too-late");
+        await site.pass(5 * MINUTE, 5000);
+        expect(site.outcomes(ticket)).to.deep.equal([]);
+        await site.pass(2 * MINUTE, 5000);
+        expect(site.outcomes(ticket).map(({ type }) => type)).to.deep.equal(["returned"]);
+        expect([site.router.tasks(), site.alerts()]).to.deep.equal([[], []]);
+      });
+    });
+  }
+
+  it("does not take a URL that lapsed after the 200 for a canceled task", async () => {
+    const site = await ciscoSite({ login: false, simulator: { cancelTime: 60 * MINUTE } });
+    const ticket = await site.submit();
+    await site.cancel(ticket);
+    await site.ccp.stop();
+    await site.pass(6 * MINUTE, 5000);
+    await site.ccp.start();
+    expect(await site.cancel(ticket)).to.equal("too-late");
+  });
+
   it("does not take a lapsed URL for a canceled task", async () => {
     const site = await ciscoSite();
     const ticket = await site.submit();

@@ -39,7 +39,46 @@ describe("submitting to Cisco", () => {
       "user_user.lang": "de",
       "user_user.subject": "<a> & Müller",
     });
-    expect(site.notes).to.deep.equal([]);
+    expect(site.notes).to.deep.equal([
+      "Fitted for Cisco: Value3 was left out: its key is neither pv1 to pv10 nor ECC.<name>; PV3 carries Value4 in place of Sender",
+    ]);
+  });
+
+  it("notes each ECC key that Cisco would ignore, and has no note for a task that fits", async () => {
+    const site = await ciscoSite();
+    const longest = "user.".padEnd(32, "x");
+    const { contact } = await site.submit(site.ticket({ Key1: `ECC.${longest}`, Value1: "a" }));
+    expect([contact.variables[`user_${longest}`], site.notes]).to.deep.equal(["a", []]);
+    for (const name of ["lang", `${longest}x`, "user.list[0]", "user.two words"]) {
+      await site.submit(site.ticket({ Key1: `ECC.${name}`, Value1: "a" }));
+      expect(site.notes.pop(), name).to.include("Value1 was left out: Cisco ignores an ECC name");
+    }
+  });
+
+  it("names the allow-list for a 403 to any request", async () => {
+    const site = await ciscoSite();
+    const { router } = site;
+    const ticket = await site.submit();
+    site.ccp.forbidden = true;
+    for (const request of [
+      () => router.submit(site.ticket(), call()),
+      () => router.cancel(ticket, ticket.reference, call()),
+      () => router.probe(call()),
+      () => router.find(ticket, call()),
+      () => router.find(ticket, call()),
+    ]) {
+      expect((await site.failure(request())).message).to.include("allow-list");
+    }
+  });
+
+  it("forgets that a released ticket was not sent", async () => {
+    const site = await ciscoSite();
+    const ticket = site.ticket();
+    await site.ccp.stop();
+    await site.failure(site.router.submit(ticket, call()));
+    site.router.release(ticket.id);
+    await site.ccp.start();
+    expect((await site.failure(site.router.find(ticket, call()))).code).to.equal("TOO_EARLY");
   });
 
   it("fits values, and notes it without quoting them", async () => {
