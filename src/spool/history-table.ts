@@ -5,7 +5,7 @@ import { hash } from "node:crypto";
 export type Traits = { status?: string | undefined; unconfirmed?: true | undefined };
 
 /** `offset` is where the record's line begins in its day's file. */
-export type Row = Traits & { id: string; offset: number };
+export type HistoryRow = Traits & { id: string; offset: number };
 
 /** A row is 88 bits of the key's SHA-256, the whole id, the line's offset, and the place of its traits. */
 const [KEY, ID, OFFSET, TRAITS] = [0, 11, 25, 30];
@@ -92,7 +92,7 @@ export class HistoryTable {
     return this.#bytes.subarray(0, this.#size * ROW_BYTES);
   }
 
-  push(key: string, { id, offset, status, unconfirmed }: Row): void {
+  push(key: string, { id, offset, status, unconfirmed }: HistoryRow): void {
     const at = this.#size * ROW_BYTES;
     if (at === this.#bytes.length) this.#resize(Math.min(MOST_ROWS, Math.max(FEWEST_ROWS, 2 * this.#size)));
     let place = this.traits.findIndex((each) => each.status === status && each.unconfirmed === unconfirmed);
@@ -117,7 +117,7 @@ export class HistoryTable {
     return this.#byKey.find(this.#bytes, mark, before);
   }
 
-  row(row: number): Row {
+  row(row: number): HistoryRow {
     const [bytes, at] = [this.#bytes, row * ROW_BYTES];
     const offset = bytes.readUIntLE(at + OFFSET, TRAITS - OFFSET);
     return { id: idIn(bytes, at + ID), offset, ...this.traits[bytes.readUInt16LE(at + TRAITS)] };

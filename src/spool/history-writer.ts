@@ -6,7 +6,7 @@ import type { HistoryPlace } from "./history-index.ts";
 import { historyFiles, historyFolder, readDay } from "./history-reader.ts";
 
 /** A day's file, and a place in it. */
-export type Position = { day: string; offset: number };
+export type HistoryPosition = { day: string; offset: number };
 
 /** Appends to the history's file of the day, and deletes old days. One call at a time. */
 export class HistoryWriter {
@@ -15,7 +15,7 @@ export class HistoryWriter {
   readonly #expiry: Expiry;
   readonly #onDays: (days: string[]) => Promise<void>;
   /** The end of the file that is known to exist and to end in a whole line. */
-  #end: Position | undefined;
+  #end: HistoryPosition | undefined;
 
   /** `onDays` is told which files hold records, whenever a file is opened. */
   constructor(place: HistoryPlace & { keepMs: number }, clock: Clock, onDays: (days: string[]) => Promise<void>) {
@@ -31,7 +31,7 @@ export class HistoryWriter {
   }
 
   /** Resolves once on disk, with the place where `text` begins. */
-  async append(text: string): Promise<Position> {
+  async append(text: string): Promise<HistoryPosition> {
     const end = this.#end;
     this.#end = undefined;
     const { day, offset, torn } = end?.day === this.#today() ? { ...end, torn: false } : await this.#open();
@@ -55,7 +55,7 @@ export class HistoryWriter {
     return join(historyFolder(this.#place.root), day);
   }
 
-  async #open(): Promise<Position & { torn: boolean }> {
+  async #open(): Promise<HistoryPosition & { torn: boolean }> {
     const { disk } = this.#place;
     const day = await this.#chooseFile();
     const path = this.#pathOf(day);

@@ -3,13 +3,13 @@ import { writeLines } from "./event-file.ts";
 import { HistoryIndex, type HistoryPlace } from "./history-index.ts";
 import { historyFiles, readRecordAt, type Finished } from "./history-reader.ts";
 import { HistoryTable, idMark, isId, keyMark, MOST_ROWS, type Traits } from "./history-table.ts";
-import { HistoryWriter, type Position } from "./history-writer.ts";
+import { HistoryWriter, type HistoryPosition } from "./history-writer.ts";
 import { oldestFirst } from "./names.ts";
 import { sharedWork } from "./shared-work.ts";
 
 /** `number` counts the events finished in this run, and is 0 for those of earlier runs. */
 export type Recent = Traits & { id: string; number: number };
-export type Known = Recent & Position;
+export type Known = Recent & HistoryPosition;
 
 /** `firstNumber` is that of the table's first row, and 0 if an earlier run wrote its records. */
 type Part = { day: string; table: HistoryTable; firstNumber: number };

@@ -9,7 +9,7 @@ export const DISK = "disk";
 const MEASURE_EVERY = 1000;
 const MEGABYTE = 2 ** 20;
 
-type Limits = Pick<SpoolSettings, "reserveMegabytes" | "reserveInodes">;
+type ReserveSettings = Pick<SpoolSettings, "reserveMegabytes" | "reserveInodes">;
 
 /** `has` goes on from "the disk has". */
 export type Shortage = { has: string; remedy: string };
@@ -17,7 +17,7 @@ export type Shortage = { has: string; remedy: string };
 export const FREE_INODES = "Delete files there that are not events: each takes an inode, however small. See: df -i";
 
 /** Undefined if the disk of `path` is above its reserve. */
-export async function findShortage(disk: Disk, path: string, limits: Limits): Promise<Shortage | undefined> {
+export async function findShortage(disk: Disk, path: string, limits: ReserveSettings): Promise<Shortage | undefined> {
   const megabytes = Math.floor((await disk.freeBytes(path)) / MEGABYTE);
   const inodes = await disk.freeInodes(path);
   const short = [
@@ -38,7 +38,7 @@ export class Reserve {
   readonly #context: Context;
   #latest: { at: number; shortage: Promise<Shortage | undefined> } | undefined;
 
-  constructor(disk: Disk, root: string, limits: Limits, context: Context) {
+  constructor(disk: Disk, root: string, limits: ReserveSettings, context: Context) {
     this.#context = context;
     let before: Shortage | undefined;
     this.#measure = async () => {

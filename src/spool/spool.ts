@@ -5,7 +5,7 @@ import { KeyedLock } from "../base/keyed-lock.ts";
 import { Catalog, newEntry, type Entry, type Unverified } from "./catalog.ts";
 import { guardDisk, isMissing, isReadOnly, SpoolUnavailable, type Disk } from "./disk.ts";
 import { Durable } from "./durable.ts";
-import { Finder } from "./finder.ts";
+import { FileFinder } from "./finder.ts";
 import { History } from "./history.ts";
 import { listSpool } from "./layout.ts";
 import { fileName, idSource, isDropName, parseFileName } from "./names.ts";
@@ -54,7 +54,7 @@ export class Spool {
     this.reserve = new Reserve(this.disk, this.root, settings, context);
     this.store = createStore(this.disk, durable, this.root);
     const changed = (entry: Entry) => this.#listeners.forEach((listener) => listener(entry));
-    const finder = new Finder(this.disk, this.root, () => this.catalog.size);
+    const finder = new FileFinder(this.disk, this.root, () => this.catalog.size);
     this.#forTransactions = { ...context, spool: this, durable, finder, changed, unsound: new WeakSet() };
   }
 

@@ -5,7 +5,7 @@ import { isMissing, isReadOnly } from "./disk.ts";
 import type { Durable } from "./durable.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, writeLines } from "./event-file.ts";
 import type { EventFile, Fact, Header } from "./event-file.ts";
-import type { Finder } from "./finder.ts";
+import type { FileFinder } from "./finder.ts";
 import { COPY, decodeKey, DROP, encodeKey, makeName } from "./names.ts";
 import type { Spool } from "./spool.ts";
 import { canMove, type State } from "./states.ts";
@@ -30,7 +30,7 @@ export type Ending = { result: string; status?: string; unconfirmed?: true };
 export type TransactionParts = Context & {
   spool: Spool;
   durable: Durable;
-  finder: Finder;
+  finder: FileFinder;
   changed(entry: Entry): void;
   /** Files on which a write or a sync failed. The kernel may have dropped their data, so they are written anew. */
   unsound: WeakSet<Entry>;

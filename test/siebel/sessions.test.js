@@ -145,7 +145,7 @@ describe("the simulated Siebel's sessions", () => {
     const siebel = new SiebelService({ ...login, strict: true, sessionLimit: 2, clock });
     const header = writeCredentials({ ...login, auth: "session" }, { keepOpen: true });
     const body = writeEnvelope(writeInput("QueryTaskById", "<MediaURL>1-A</MediaURL>"), header);
-    const ask = async () => (await siebel.answer({ action: soapAction("QueryTaskById"), body })).body;
+    const ask = async () => (await siebel.answer({ action: soapAction("QueryTaskById"), body })).body.toString();
     expect((await ask()) + (await ask()))
       .to.include("SBL-EAI-04378")
       .and.not.include("SessionToken");
