@@ -3,6 +3,8 @@ import { parseArgs } from "node:util";
 import { cleanUp } from "../support/cleanup.js";
 import { deleteByHand, idleWith, startWith } from "./backlog.js";
 import { startWithHistory } from "./history.js";
+import { LARGEST } from "../support/largest.js";
+import { largestWith } from "./largest.js";
 import { benchMatching } from "./matching.js";
 import { commandsWith, consoleWith } from "./operating.js";
 import { acknowledged, finished, slowestAcks } from "./rates.js";
@@ -66,6 +68,12 @@ const measures = {
   console: () => measure("The console, with 100,000 files", () => consoleWith(100_000)),
   async standby() {
     for (const count of [0, 10_000]) await measure(`A standby's takeover, ${count} waiting`, () => takeoverWith(count));
+  },
+  async largest() {
+    for (const [name, prepare] of Object.entries(LARGEST)) {
+      if (values.only?.some((word) => name.includes(word)) ?? true)
+        await measure(`In a 256 MB heap: ${name}`, () => largestWith(prepare));
+    }
   },
   matching: async () => console.table(await benchMatching()),
 };
