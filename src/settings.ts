@@ -19,19 +19,32 @@ import { distinctNames, groupSettings } from "./workflow/groups.ts";
 
 export const configSchema = z
   .strictObject({
-    intake: intakeSettings,
-    admin: adminSettings.prefault({}),
-    siebel: siebelSettings,
-    router: routerSettings.prefault({}),
+    intake: intakeSettings.describe(
+      "The port on which [tasks come in](interface.md). Any host but loopback needs a login, an allow-list or a CA",
+    ),
+    admin: adminSettings
+      .prefault({})
+      .describe("The [admin port](admin-port.md): the console, the agent page, the API and metrics"),
+    siebel: siebelSettings.describe("The [Siebel](siebel.md) that evtspool tells of each task"),
+    router: routerSettings.prefault({}).describe("Who finds an agent. Its keys depend on `router.type`"),
     groups: z
-      .array(groupSettings.extend({ alertTo: addresses }))
+      .array(
+        groupSettings.extend({
+          alertTo: addresses.describe("Who else is told of this group's trouble: one address or a list"),
+        }),
+      )
       .superRefine(distinctNames)
-      .default([]),
-    worker: workerSettings.prefault({}),
-    spool: spoolSettings.prefault({}),
-    log: logSettings,
-    alerts: alertSettings,
-    kafka: kafkaSettings.optional(),
+      .default([])
+      .describe(
+        "The [groups](configuration.md#groups), each a folder of the spool. The first that matches takes a task",
+      ),
+    worker: workerSettings
+      .prefault({})
+      .describe("How events run, and how those that fail are [tried again](states.md)"),
+    spool: spoolSettings.prefault({}).describe("The folder of events. No setting turns syncing off"),
+    log: logSettings.describe("The [log](service.md#logs), which always goes to standard output"),
+    alerts: alertSettings.describe("[Alerts](alerts.md) by mail and by webhook"),
+    kafka: kafkaSettings.optional().describe("[Kafka](kafka.md), in and out. It is not used without this section"),
   })
   .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 });
 export type Config = z.output<typeof configSchema>;

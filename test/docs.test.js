@@ -1,7 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
-import { z } from "zod";
+import { settingsBelow, settingsPage } from "../bin/settings-page.js";
+import { outlineOf } from "../src/config/outline.ts";
 import { configSchema } from "../src/settings.ts";
 import { MOVES, STATES } from "../src/spool/states.ts";
 import { createSite, projectRoot } from "./support/daemon.js";
@@ -18,32 +19,22 @@ const pages = [
 ];
 const manual = pages.map(read).join("\n");
 
-/** Every key of a JSON Schema, as the manual writes it: `groups[].name`, `router.queues.<name>.skills`. */
-function keysOf(schema, path = "") {
-  const { properties = {}, items, additionalProperties, anyOf = [], oneOf = [] } = schema;
-  // `{ file: path }` is a way to write a secret.
-  const alternatives = [...anyOf, ...oneOf].filter((each) => Object.keys(each.properties ?? {}).join() !== "file");
-  return [
-    ...Object.entries(properties).flatMap(([name, inner]) => {
-      const key = path ? `${path}.${name}` : name;
-      return [key, ...keysOf(inner, key)];
-    }),
-    ...alternatives.flatMap((each) => keysOf(each, path)),
-    ...(items ? keysOf(items, `${path}[]`) : []),
-    ...(additionalProperties ? keysOf(additionalProperties, `${path}.<name>`) : []),
-  ];
-}
-
 describe("the manual", () => {
-  const keys = [...new Set(keysOf(z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" })))];
+  const settings = settingsBelow(outlineOf(configSchema));
+  const keys = settings.map(({ key }) => key);
   const named = [...manual.matchAll(/`([\w.<>[\]]+)`/g)].map(([, text]) => text.replace(/<\w+>/g, "<name>"));
 
-  it("names every key of the config", () => {
-    const leaves = keys.filter(
-      (key) => !keys.some((other) => other.startsWith(`${key}.`) || other.startsWith(`${key}[`)),
-    );
+  it("has a description of every setting", () => {
+    const leaves = settings.filter(({ outline }) => settingsBelow(outline).length === 0);
     expect(leaves.length).to.be.above(80);
-    expect(leaves.filter((key) => !named.includes(key))).to.deep.equal([]);
+    const bare = leaves.filter(({ outline }) => !outline.description).map(({ key }) => key);
+    expect(bare, `add .describe("...") to the schema of ${bare.join(", ")}`).to.deep.equal([]);
+  });
+
+  it("has the reference that the schemas give", () => {
+    expect(read(join(docs, "settings.md")), "docs/settings.md is stale: run `npm run docs:settings`").to.equal(
+      settingsPage(),
+    );
   });
 
   it("names no key that the config lacks", () => {

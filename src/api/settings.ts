@@ -8,8 +8,9 @@ export const adminSettings = z
     username: z
       .string()
       .regex(/^[^:]+$/, "write a name with no colon")
-      .default("admin"),
-    password: secret.optional(),
+      .default("admin")
+      .describe("The administrator's name. No colon"),
+    password: secret.optional().describe("The administrator's password. Any host but loopback needs one"),
   })
   .refine(({ host, password }) => isLoopback(host) || password !== undefined, {
     path: ["password"],

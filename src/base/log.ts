@@ -14,10 +14,14 @@ export type Log = Record<LogLevel, (message: string, fields?: LogFields) => void
 
 export const logSettings = z
   .strictObject({
-    level: z.enum(LOG_LEVELS).default("info"),
-    file: filePath.optional(),
-    maxMegabytes: z.number().positive().default(50),
-    keep: z.int().min(1).max(1000).default(10),
+    level: z.enum(LOG_LEVELS).default("info").describe("The least severe lines that are written"),
+    file: filePath.optional().describe("A file that gets the JSON lines too, such as `/var/log/evtspool/evtspool.log`"),
+    maxMegabytes: z
+      .number()
+      .positive()
+      .default(50)
+      .describe("Past this size `evtspool.log` becomes `evtspool1.log`, and older ones move up by one"),
+    keep: z.int().min(1).max(1000).default(10).describe("How many older files are kept"),
   })
   .prefault({});
 export type LogSettings = z.output<typeof logSettings>;

@@ -5,6 +5,15 @@ import { z } from "zod";
 import { messageOf } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
 
+declare module "zod/v4/core" {
+  interface GlobalMeta {
+    /** The kind of value, where its type does not tell it. */
+    takes?: "address" | "duration" | "path" | "pattern" | "secret" | "URL";
+    /** What holds without the key, in words, where that is no fixed value. */
+    unset?: string;
+  }
+}
+
 let baseFolder = ".";
 
 /** Runs a (synchronous) parse with paths taken as relative to `folder`. */
@@ -21,7 +30,8 @@ export function relativeTo<T>(folder: string, parse: () => T): T {
 export const filePath = z
   .string()
   .min(1)
-  .transform((path) => resolve(baseFolder, path));
+  .transform((path) => resolve(baseFolder, path))
+  .meta({ takes: "path" });
 
 function readText(path: string, context: z.RefinementCtx): string {
   try {
@@ -33,7 +43,7 @@ function readText(path: string, context: z.RefinementCtx): string {
 }
 
 /** A path in the config, and the file's text in the result: for certificates and keys. */
-export const fileText = z.string().min(1).transform(readText);
+export const fileText = z.string().min(1).transform(readText).meta({ takes: "path" });
 
 /** Text (usually "${VARIABLE}") or `{ file: path }`; a string in the result. */
 export const secret = z
@@ -43,7 +53,8 @@ export const secret = z
   .transform((value, context) =>
     typeof value === "string" ? value : readText(value.file, context).replace(/[\r\n]+$/, ""),
   )
-  .refine((value) => value !== "", "it is empty: give it a value or leave the key out");
+  .refine((value) => value !== "", "it is empty: give it a value or leave the key out")
+  .meta({ takes: "secret" });
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
@@ -56,8 +67,11 @@ export const duration = z
   .transform((text) => {
     const [, amount, unit = ""] = DURATION.exec(text) ?? [];
     return Number(amount) * (UNITS[unit] ?? 0);
-  });
+  })
+  .meta({ takes: "duration" });
 
 export const positiveDuration = duration.refine((ms) => ms > 0, "it must be longer than 0");
 
-export const httpUrl = z.url({ protocol: /^https?$/, error: "write a whole URL, starting with http:// or https://" });
+export const httpUrl = z
+  .url({ protocol: /^https?$/, error: "write a whole URL, starting with http:// or https://" })
+  .meta({ takes: "URL" });

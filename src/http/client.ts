@@ -15,7 +15,14 @@ const certificateFile = fileText.refine(
 );
 
 export const clientTlsSettings = z
-  .strictObject({ ca: certificateFile.optional(), cert: certificateFile.optional(), key: fileText.optional() })
+  .strictObject({
+    ca: certificateFile.optional().meta({
+      description: "A PEM file with the authorities to trust instead. The server's certificate is always checked",
+      unset: "Node's authorities",
+    }),
+    cert: certificateFile.optional().describe("A PEM file with a client certificate"),
+    key: fileText.optional().describe("A PEM file with its key, without a passphrase"),
+  })
   .refine(({ cert, key }) => !cert === !key, "a client certificate needs both cert and key")
   .superRefine((tls, context) => {
     try {
@@ -28,8 +35,7 @@ export const clientTlsSettings = z
   .prefault({});
 type ClientTls = z.output<typeof clientTlsSettings>;
 
-/** `http://user:password@host:port`. */
-export const proxySetting = httpUrl.optional();
+export const proxySetting = httpUrl.optional().describe("An HTTP proxy: `http://user:password@host:port`");
 
 export type HttpClientOptions = {
   tls?: ClientTls;

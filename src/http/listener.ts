@@ -17,9 +17,12 @@ const PORT_HELP = "write a whole number from 1 to 65535, or 0 for any free port"
 
 const tls = z
   .strictObject({
-    cert: fileText,
-    key: fileText,
-    ca: fileText.refine((text) => text.includes("CERTIFICATE-----"), "the file holds no PEM certificate").optional(),
+    cert: fileText.describe("A PEM file with the server's certificate and its chain. It turns on HTTPS"),
+    key: fileText.describe("A PEM file with its key, without a passphrase"),
+    ca: fileText
+      .refine((text) => text.includes("CERTIFICATE-----"), "the file holds no PEM certificate")
+      .optional()
+      .describe("A PEM file. Every client must also show a certificate that this CA signed"),
   })
   .superRefine((files, context) => {
     try {
@@ -33,8 +36,18 @@ const tls = z
 /** Spread this into a `strictObject`. With `tls.ca`, every client must show a certificate that this CA signed. */
 export function listenerSettings(defaultPort: number) {
   return {
-    host: z.string().trim().min(1, "write an address, such as 127.0.0.1").default("127.0.0.1"),
-    port: z.int(PORT_HELP).min(0, PORT_HELP).max(65_535, PORT_HELP).default(defaultPort),
+    host: z
+      .string()
+      .trim()
+      .min(1, "write an address, such as 127.0.0.1")
+      .default("127.0.0.1")
+      .describe("The address to listen on"),
+    port: z
+      .int(PORT_HELP)
+      .min(0, PORT_HELP)
+      .max(65_535, PORT_HELP)
+      .default(defaultPort)
+      .describe("The port; 0 takes any free one"),
     tls: tls.optional(),
   };
 }

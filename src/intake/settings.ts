@@ -13,19 +13,22 @@ export const intakeSettings = z
       .min(1, PATH_HELP)
       .refine((path) => !/^\/(tasks|healthz)(\/|$)/.test(path), "/tasks and /healthz are taken: choose another path")
       .transform((path) => path.replace(/(?<=.)\/$/, ""))
-      .default("/RoutingAdapter"),
+      .default("/RoutingAdapter")
+      .describe("The path of the SOAP service and its WSDL"),
     username: z
       .string()
       .regex(/^[^:]+$/, "write a name with no colon, which Basic authentication cannot carry")
-      .optional(),
-    password: secret.optional(),
+      .optional()
+      .describe("The name that senders must give. No colon"),
+    password: secret.optional().describe("Their password"),
     allow: z
       .array(
         z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], "write an address or a range, such as 192.0.2.0/24"),
         "write a list, such as [192.0.2.10, 192.0.2.0/24]",
       )
       .min(1, "an empty list would refuse everyone: name an address or leave the key out")
-      .optional(),
+      .optional()
+      .meta({ description: "The IPv4 or IPv6 addresses and CIDR ranges that may send", unset: "everyone" }),
   })
   .superRefine(({ host, username, password, allow, tls }, context) => {
     const complain = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });

@@ -20,23 +20,25 @@ const broker = z
 
 const tls = z.preprocess(
   (value) => (typeof value === "boolean" ? { enabled: value } : value),
-  clientTlsSettings.unwrap().safeExtend({ enabled: z.boolean().default(true) }),
+  clientTlsSettings
+    .unwrap()
+    .safeExtend({ enabled: z.boolean().default(true).describe("With `false`, a login is sent in the clear") }),
 );
 
 const sasl = z.discriminatedUnion(
   "mechanism",
   [
     z.strictObject({
-      mechanism: z.enum(["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]),
-      username: z.string().min(1),
-      password: secret,
+      mechanism: z.enum(["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]).describe("A login by password"),
+      username: z.string().min(1).describe("For PLAIN and SCRAM"),
+      password: secret.describe("For PLAIN and SCRAM"),
     }),
     z.strictObject({
-      mechanism: z.literal("OAUTHBEARER"),
-      tokenUrl: httpUrl,
-      clientId: z.string().min(1),
-      clientSecret: secret,
-      scope: z.string().min(1).optional(),
+      mechanism: z.literal("OAUTHBEARER").describe("A login by a token, from the client credentials grant"),
+      tokenUrl: httpUrl.describe("For OAUTHBEARER: where the token is fetched"),
+      clientId: z.string().min(1).describe("For OAUTHBEARER"),
+      clientSecret: secret.describe("For OAUTHBEARER"),
+      scope: z.string().min(1).optional().describe("For OAUTHBEARER: the token's scope"),
     }),
   ],
   { error: "write PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER" },
@@ -55,13 +57,25 @@ const values = z.preprocess(
 
 const topic = z
   .strictObject({
-    name: topicName,
-    group: groupName.optional(),
-    idField: z.string().min(1).optional(),
-    action: z.enum(["NewTask", "RemoveTask"]).optional(),
-    fields: z.partialRecord(z.enum(TASK_FIELDS), template).optional(),
-    removeWhen: z.record(z.string(), values).optional(),
-    handler: filePath.optional(),
+    name: topicName.describe("A topic to read"),
+    group: groupName.optional().meta({ description: "The folder of its messages", unset: "the topic's name" }),
+    idField: z.string().min(1).optional().meta({ description: "The field with the record's id", unset: "`Id`" }),
+    action: z.enum(["NewTask", "RemoveTask"]).optional().describe("What each message becomes. Give this or a handler"),
+    fields: z
+      .partialRecord(
+        z.enum(TASK_FIELDS),
+        template.describe("A [template](kafka.md#a-mapping) for that field of the task, in quotes"),
+      )
+      .optional(),
+    removeWhen: z
+      .record(
+        z.string(),
+        values.describe(
+          "One value or a list. A message is a RemoveTask instead when each named field has one of its values, in any case",
+        ),
+      )
+      .optional(),
+    handler: filePath.optional().describe("A [handler module](kafka.md#a-handler)"),
   })
   .superRefine(({ name, group, action, fields, removeWhen, handler }, context) => {
     const refuse = (message: string, ...path: string[]) => context.addIssue({ code: "custom", path, message });
@@ -80,19 +94,31 @@ export type TopicSettings = z.output<typeof topic>;
 
 export const kafkaSettings = z
   .strictObject({
-    brokers: z.preprocess(
-      (value) => (typeof value === "string" ? value.trim().split(/\s*,\s*/) : value),
-      z.array(broker).min(1),
-    ),
-    clientId: z.string().min(1).default("evtspool"),
-    consumerGroup: z.string().min(1).default("evtspool"),
-    sessionTimeout: positiveDuration.prefault("15s"),
-    tls: tls.optional(),
-    sasl: sasl.optional(),
+    brokers: z
+      .preprocess(
+        (value) => (typeof value === "string" ? value.trim().split(/\s*,\s*/) : value),
+        z.array(broker).min(1),
+      )
+      .describe("`host:port`, as a list or with commas"),
+    clientId: z.string().min(1).default("evtspool").describe("The name in the broker's logs and quotas"),
+    consumerGroup: z
+      .string()
+      .min(1)
+      .default("evtspool")
+      .describe("Give each installation its own; a standby shares it"),
+    sessionTimeout: positiveDuration.prefault("15s").describe("After a crash, consuming resumes when this has passed"),
+    tls: tls.optional().meta({ description: "`true`, `false`, or the keys below", unset: "on with `kafka.sasl`" }),
+    sasl: sasl.optional().describe("The login, by one of these mechanisms"),
     topics: z.array(topic).default([]),
-    statusTopic: topicName.optional(),
-    structure: z.int().min(1, "write 1 or 2").max(2, "write 1 or 2").optional(),
-    singleRecordAsJSONObject: z.boolean().default(false),
+    statusTopic: topicName.optional().describe("Where [status changes](kafka.md#status-changes-out) go"),
+    structure: z.int().min(1, "write 1 or 2").max(2, "write 1 or 2").optional().meta({
+      description: "The structure of all that is published. A variable that is empty or invalid means 1",
+      unset: "`SIEBEL_EVENT_PUBSUB_PAYLOAD_STRUCT`",
+    }),
+    singleRecordAsJSONObject: z
+      .boolean()
+      .default(false)
+      .describe("In structure 2, write a lone child record as an object"),
   })
   .superRefine(({ topics, statusTopic }, context) => {
     for (const [index, { name, action }] of topics.entries()) {

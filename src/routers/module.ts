@@ -5,9 +5,9 @@ import { filePath } from "../config/values.ts";
 import type { Router, RouterHost, RouterModule } from "./router.ts";
 
 export const moduleSettings = z.strictObject({
-  type: z.literal("module"),
-  module: filePath,
-  options: z.unknown().default({}),
+  type: z.literal("module").describe("Chooses a [router of your own](modules.md#routers)"),
+  module: filePath.describe("The module's file"),
+  options: z.unknown().default({}).describe("The module gets it unchecked"),
 });
 
 const MEMBERS: Record<Exclude<keyof Router, "isSiteCode">, true> = {

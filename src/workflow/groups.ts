@@ -18,22 +18,41 @@ export const groupName = z
   )
   .refine((name) => !/^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name), "Windows reserves that name: choose another");
 
-const patterns = z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(z.string()).min(1));
+const patterns = z.preprocess(
+  (value) => (Array.isArray(value) ? value : [value]),
+  z.array(z.string().meta({ takes: "pattern" })).min(1),
+);
 
 // A step is recorded in the task's file under its path as written, which stays the same on another host.
 const stepModule = z
   .string()
   .min(1)
-  .transform((name) => ({ name, path: filePath.parse(name) }));
+  .transform((name) => ({ name, path: filePath.parse(name) }))
+  .meta({ takes: "path" });
 
 export const groupSettings = z.strictObject({
-  name: groupName,
+  name: groupName.describe("The folder's name: up to 64 letters, digits, spaces, `-`, `_` and `.`"),
   match: z
-    .partialRecord(z.enum(TASK_FIELDS), patterns)
+    .partialRecord(
+      z.enum(TASK_FIELDS),
+      patterns.describe(
+        "For that field of the task, one [pattern](configuration.md#groups) or a list, of which one must match",
+      ),
+    )
     .refine((rules) => Object.keys(rules).length > 0, 'give a field a pattern; for every task, write MediaURL: "*"')
-    .optional(),
-  scriptSelector: z.string().min(1).optional(),
-  steps: z.array(stepModule).default([]),
+    .optional()
+    .meta({
+      description: "The group takes a task if every field that is named here matches",
+      unset: "matches nothing",
+    }),
+  scriptSelector: z.string().min(1).optional().meta({
+    description: "Names the Cisco script or the built-in queue. A task's `MCA_RerouteScript` overrides it",
+    unset: "the group's name",
+  }),
+  steps: z
+    .array(stepModule)
+    .default([])
+    .describe("[Step modules](modules.md#steps), run in order before the task is routed"),
 });
 export type GroupSettings = z.output<typeof groupSettings>;
 

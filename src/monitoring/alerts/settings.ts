@@ -3,7 +3,7 @@ import { clientTlsSettings, proxySetting } from "../../http/client.ts";
 import { duration, httpUrl, positiveDuration, secret } from "../../config/values.ts";
 
 const ADDRESS_HELP = "write one plain address, such as ops@example.org, and several as a list";
-const address = z.email({ pattern: z.regexes.html5Email, error: ADDRESS_HELP });
+const address = z.email({ pattern: z.regexes.html5Email, error: ADDRESS_HELP }).meta({ takes: "address" });
 
 /** One address or a list in the config; a list in the result. */
 export const addresses = z
@@ -12,26 +12,35 @@ export const addresses = z
 
 const smtp = z
   .strictObject({
-    host: z.string().trim().min(1, "name the mail server"),
-    port: z.int().min(1).max(65_535).optional(),
-    security: z.enum(["auto", "starttls", "tls", "none"]).default("auto"),
-    username: z.string().min(1).optional(),
-    password: secret.optional(),
+    host: z.string().trim().min(1, "name the mail server").describe("The mail server, which any address needs"),
+    port: z.int().min(1).max(65_535).optional().meta({ description: "Its port", unset: "25, or 465 with `tls`" }),
+    security: z
+      .enum(["auto", "starttls", "tls", "none"])
+      .default("auto")
+      .describe("`auto` is TLS on port 465; elsewhere it uses STARTTLS if offered, and demands it with a password"),
+    username: z.string().min(1).optional().describe("The login at the mail server"),
+    password: secret.optional().describe("Its password"),
     tls: clientTlsSettings,
   })
   .refine(({ username, password }) => !username === !password, "set both username and password, or neither");
 
-const webhook = z.strictObject({ url: secret.pipe(httpUrl), tls: clientTlsSettings, proxy: proxySetting });
+const webhook = z.strictObject({
+  url: secret.pipe(httpUrl).describe("The URL to which each alert is posted"),
+  tls: clientTlsSettings,
+  proxy: proxySetting,
+});
 
 export const alertSettings = z
   .strictObject({
-    to: addresses,
-    from: address.optional(),
+    to: addresses.describe("Who is told: one address or a list. Each address gets its own mail"),
+    from: address.optional().meta({ description: "The sender", unset: "`evtspool@` and the host's name" }),
     smtp: smtp.optional(),
     webhook: webhook.optional(),
-    digestEvery: positiveDuration.prefault("5m"),
-    outageAfter: duration.prefault("2m"),
-    waitedTooLong: positiveDuration.prefault("1h"),
+    digestEvery: positiveDuration.prefault("5m").describe("The shortest gap between two messages about one kind"),
+    outageAfter: duration.prefault("2m").describe("Shorter outages are only logged"),
+    waitedTooLong: positiveDuration
+      .prefault("1h")
+      .describe("A task that waits longer raises an alert. Raise it if mail usually waits overnight"),
   })
   .prefault({});
 

@@ -25,28 +25,46 @@ const CAPACITY_HELP =
   'write a number of tasks from 0 to 100, or one for each channel: { "Email - Inbound": 3, "*": 1 }';
 const count = z.int(CAPACITY_HELP).min(0, CAPACITY_HELP).max(100, CAPACITY_HELP);
 const capacity = z
-  .union([count, z.record(name, count)], CAPACITY_HELP)
+  .union(
+    [
+      count,
+      z.record(
+        name,
+        count.meta({
+          description: 'Tasks at a time of that `ChannelType`. `"*"` is all channels not named, together',
+          unset: "`0`",
+        }),
+      ),
+    ],
+    CAPACITY_HELP,
+  )
   .transform((value) => (typeof value === "number" ? { [OTHER_CHANNELS]: value } : value))
   .superRefine((value, context) => refuseTwins(Object.keys(value), context));
 
 const agent = z.strictObject({
   // The id is a segment of a URL, a user name in Basic authentication and a value in Siebel.
-  id: name.regex(
-    /^(?!\.+$)[^:\p{C}]{1,100}$/u,
-    "write at most 100 characters, with no colon, such as the Siebel login",
-  ),
-  name: name.optional(),
-  password: secret.optional(),
-  skills,
-  capacity: capacity.prefault(1),
+  id: name
+    .regex(/^(?!\.+$)[^:\p{C}]{1,100}$/u, "write at most 100 characters, with no colon, such as the Siebel login")
+    .describe("The name to sign in with; use the Siebel login. Up to 100 characters, and no colon"),
+  name: name.optional().meta({ description: "Shown on the pages", unset: "the id" }),
+  password: secret.optional().describe("Without one, only the administrator can act for this agent"),
+  skills: skills.describe("Words of your choice, which queues ask for"),
+  capacity: capacity.prefault(1).describe("Tasks at a time, over all channels; or a number for each channel"),
 });
 
 const queue = z.strictObject({
-  skills,
-  priority: priority.default(0),
+  skills: skills.describe("An agent needs all of them"),
+  priority: priority.default(0).describe("The highest goes first"),
   escalate: z
     .array(
-      z.strictObject({ after: positiveDuration, skills: skills.unwrap().optional(), priority: priority.optional() }),
+      z.strictObject({
+        after: positiveDuration.describe("The task's whole wait, such as `10m`"),
+        skills: skills
+          .unwrap()
+          .optional()
+          .meta({ description: "From then on these are enough too; `[]` means any agent", unset: "unchanged" }),
+        priority: priority.optional().meta({ description: "The priority from then on", unset: "unchanged" }),
+      }),
     )
     .refine(
       (steps) => steps.every((step, index) => step.after > (steps[index - 1]?.after ?? 0)),
@@ -56,26 +74,39 @@ const queue = z.strictObject({
       (steps) => steps.every((step) => step.skills !== undefined || step.priority !== undefined),
       "give each step `skills` ([] means any agent), a `priority`, or both",
     )
-    .default([]),
+    .default([])
+    .describe("Steps, in order of time"),
 });
 
 export const builtinSettings = z.strictObject({
-  type: z.literal("builtin"),
+  type: z
+    .literal("builtin")
+    .meta({ description: "Chooses the [built-in router](builtin-router.md)", unset: "`builtin`" }),
   agents: z
     .array(agent)
     .superRefine((agents, context) => {
       const ids = agents.map(({ id }) => id);
       refuseTwins(ids, context);
     })
-    .default([]),
+    .default([])
+    .describe("The team"),
   queues: z
     .record(name, queue)
     .superRefine((queues, context) => refuseTwins(Object.keys(queues), context))
-    .default({}),
-  offerTimeout: positiveDuration.prefault("30s"),
-  preferredAgentWait: duration.prefault("1m"),
-  someoneElseWait: duration.prefault("2m"),
-  activityUrl: activityUrl.optional(),
+    .default({})
+    .describe("Queues by script selector. Siebel's `MCA_RerouteScript` holds 30 characters"),
+  offerTimeout: positiveDuration.prefault("30s").describe("How long an offer stays open"),
+  preferredAgentWait: duration
+    .prefault("1m")
+    .describe("How long a task waits for its preferred agent; `0s` ignores the field"),
+  someoneElseWait: duration
+    .prefault("2m")
+    .describe("How long a task is kept from those who rejected or transferred it"),
+  activityUrl: activityUrl
+    .optional()
+    .describe(
+      "The link to the activity. `{MediaURL}`, or any other field in braces, is filled in, URL-encoded. Copy the rest from your own Siebel's address bar",
+    ),
 });
 
 export type BuiltinSettings = z.output<typeof builtinSettings>;

@@ -16,28 +16,46 @@ const feedUrl = httpUrl.regex(
 
 export const ciscoSettings = z
   .strictObject({
-    type: z.literal("cisco"),
-    feedUrl: feedUrl.optional(),
-    username: z.string().min(1).optional(),
-    password: secret.optional(),
+    type: z.literal("cisco").describe("Chooses [Cisco CCE](cisco.md)"),
+    feedUrl: feedUrl.optional().meta({
+      description: "The task feed, ending in `/ccp/task/feed/<id>` or `/ccp/rest/task/feed/<id>`",
+      unset: "required, unless you simulate",
+    }),
+    username: z.string().min(1).optional().describe("CCP's administrator"),
+    password: secret.optional().describe("The administrator's password"),
     tls: clientTlsSettings,
     proxy: proxySetting,
-    timeout: positiveDuration.prefault("15s"),
-    mediaUrlVariables: z.array(variable).default(["pv10", "ECC.user.MediaURL"]),
+    timeout: positiveDuration.prefault("15s").describe("For one request"),
+    mediaUrlVariables: z
+      .array(variable)
+      .default(["pv10", "ECC.user.MediaURL"])
+      .describe("The variables that carry the MediaURL"),
     variables: z
-      .record(variable, z.enum(TASK_FIELDS), {
+      .record(variable, z.enum(TASK_FIELDS).describe("The task's field that goes into that variable"), {
         error: (issue) => (issue.code === "invalid_key" ? VARIABLE_HELP : undefined),
       })
       .default({}),
-    perSecond: z.number().positive().default(5),
-    requestsPerHour: z.int().min(100).default(15_000),
-    inFlight: z.int().min(1).optional(),
+    perSecond: z.number().positive().default(5).describe("Cisco's limit on new tasks. evtspool keeps 10% below it"),
+    requestsPerHour: z
+      .int()
+      .min(100)
+      .default(15_000)
+      .describe("Cisco's limit on requests of all kinds. Lower it if other programs use the same CCP"),
+    inFlight: z.int().min(1).optional().meta({
+      description: "Tasks at Cisco at once, those in agents' hands included. It can only be lowered",
+      unset: "`requestsPerHour` / 30, at most 10,000",
+    }),
     pollInterval: positiveDuration
       .refine((ms) => ms <= 60_000, "it must be 1m or less, or a task's URL could lapse between two polls")
-      .prefault("5s"),
-    noAnswerTime: positiveDuration.prefault("30s"),
-    reservedTooLong: positiveDuration.prefault("2h"),
-    searchDelay: duration.prefault("2m"),
+      .prefault("5s")
+      .describe("Between two polls of a task, while the budget allows; 1m at most"),
+    noAnswerTime: positiveDuration
+      .prefault("30s")
+      .describe("Set it to CCE's no-answer time for the media routing domain"),
+    reservedTooLong: positiveDuration
+      .prefault("2h")
+      .describe("A task that stays reserved this long raises an alert. A restart begins the count anew"),
+    searchDelay: duration.prefault("2m").describe("The longest that CCP's search takes to show a new task"),
   })
   .superRefine((settings, context) => {
     const refuse = (message: string, ...path: string[]) => context.addIssue({ code: "custom", path, message });
