@@ -94,14 +94,14 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const siebel = createSiebel(siebelTarget(config), spool.store, context);
     supports.push(() => siebel.close());
 
-    const { timeZone } = config.siebel;
+    const timeStyle = { timeZone: config.siebel.timeZone, dayFirst: config.siebel.dayFirst };
     const engine = await createEngine(
       {
         spool,
         siebel,
         siteCode,
         groups,
-        timeZone,
+        timeStyle,
         settings: config.worker,
         createRouter: (host) => createRouter(config.router, host),
       },
@@ -128,7 +128,7 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const routes = [...administration.routes, readiness.routes, metrics.routes];
     const admin = await startAdmin(config.admin, { router, routes, token: administration.token }, context);
     supports.push(() => admin.close());
-    const intake = await startIntake(config.intake, { inbox, timeZone }, context);
+    const intake = await startIntake(config.intake, { inbox, timeStyle }, context);
     inlets.push(() => intake.close());
 
     await engine.start();
@@ -137,13 +137,13 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     kafka?.start();
     inlets.push(() => kafka?.stopConsuming());
     inlets.push(() => readiness.close());
-    alerts.watch(destinations, timeZone);
+    alerts.watch(destinations, timeStyle);
     const addresses = { intakeUrl: intake.url, adminUrl: admin.url };
     await administration.announce(addresses);
     void metrics.load();
 
     async function reload(next: Config, commit: () => void): Promise<string[]> {
-      const target = { ...siebelTarget(next), timeZone };
+      const target = { ...siebelTarget(next), ...timeStyle };
       const nextGroups = createGroups(next.groups);
       // With a full disk, these are made when they are first needed.
       await Promise.allSettled(nextGroups.names.map((name) => spool.makeGroup(name)));

@@ -11,6 +11,7 @@ import { Reconciler } from "./spool/reconciler.ts";
 import type { Spool } from "./spool/spool.ts";
 import type { WorkerSettings } from "./scheduler/settings.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
+import type { TimeStyle } from "./task/time.ts";
 import { Reconciliation } from "./sync/reconciliation.ts";
 import type { Groups } from "./workflow/groups.ts";
 import type { Parts } from "./workflow/parts.ts";
@@ -24,7 +25,7 @@ type EngineOptions = {
   siebel: Siebel;
   siteCode: SiteCode;
   groups: Groups;
-  timeZone: string;
+  timeStyle: TimeStyle;
   settings: WorkerSettings;
   createRouter: (host: Omit<RouterHost, "options">) => Router | Promise<Router>;
 };

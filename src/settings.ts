@@ -63,7 +63,7 @@ export async function loadConfig(file?: string): Promise<Config> {
 
 /** The keys that a running daemon takes from a reloaded config, each with all that is below it. */
 function isReloadable(key: string, { router }: Config): boolean {
-  if (key === "siebel.timeZone") return false;
+  if (key === "siebel.timeZone" || key === "siebel.dayFirst") return false;
   if (key.startsWith("router.")) return routerReloads(router, key.slice("router.".length));
   return /^(groups|alerts|log|siebel)\b|^(intake|admin)\.(username|password)$|^intake\.allow$/.test(key);
 }

@@ -3,6 +3,7 @@ import { counted } from "../base/counts.ts";
 import { BadInput, UserError } from "../base/errors.ts";
 import { LARGEST_REQUEST, readRequest } from "../intake/request.ts";
 import { TASK_FIELDS, type Task } from "../task/task.ts";
+import { ANY_STYLE } from "../task/time.ts";
 import { readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { ACTS_AT_START, answer } from "./shared/output.ts";
 import { inBatches } from "./shared/progress.ts";
@@ -25,8 +26,7 @@ function readField(text: string, earlier: Partial<Task> = {}): Partial<Task> {
 async function wholeRequest(bytes: Uint8Array): Promise<{ tasks: Task[]; removals: string[] }> {
   let problems: string[];
   try {
-    // A task keeps a time as it was written, so the zone does not matter here.
-    const request = await readRequest(bytes, "UTC");
+    const request = await readRequest(bytes, ANY_STYLE);
     if (request.problems.length === 0) return { tasks: [...request.tasks], removals: request.removals };
     problems = request.problems;
   } catch (error) {
@@ -53,6 +53,9 @@ async function submit(spool: string, file: string | undefined, options: SubmitOp
     const answered = await operations.submit({ ...part, group, dryRun });
     for (const name of ["stored", "repeats", "removed"] as const) receipt[name] += answered[name];
   }
+  // Only the daemon or its config knows the order of a slashed date, and a refusal must come before the first batch.
+  const dated = tasks.filter((task) => task.MCA_RouteTimeStamp?.includes("/"));
+  await inBatches("Checking", dated, async (batch) => void (await operations.submit({ tasks: batch, dryRun: true })));
   await inBatches("Submitting", tasks, (batch) => send({ tasks: batch }));
   await inBatches("Removing", removals, (batch) => send({ removals: batch }));
 

@@ -6,6 +6,7 @@ import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { decodeKey } from "../spool/names.ts";
 import type { EventType, Need } from "../scheduler/event-type.ts";
 import type { Task } from "../task/task.ts";
+import { ANY_STYLE } from "../task/time.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { DropOrder, type Dropped } from "./drop-order.ts";
@@ -16,7 +17,7 @@ const IMPORT: Need = { destination: "import", internal: true, siteCode: true };
 
 /** Whether a dropped file can be read as a whole, so that its writer must be done. */
 export function isWholeRequest(bytes: Uint8Array): Promise<boolean> {
-  return readRequest(bytes, "UTC").then(
+  return readRequest(bytes, ANY_STYLE).then(
     () => true,
     () => false,
   );
@@ -27,7 +28,7 @@ function* without(tasks: Iterable<Task>, ids: Set<string>): Iterable<Task> {
 }
 
 /** Turns a dropped file into one synced file per task. The scheduler deletes it after that. */
-export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, inbox: Inbox): EventType {
+export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeStyle">, inbox: Inbox): EventType {
   /** A file with some invalid tasks is tried again and again: what was taken from it is not taken twice. */
   const taken = new WeakMap<Entry, Set<string>>();
   const order = new DropOrder(parts.spool.catalog);
@@ -36,7 +37,7 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeZone">, 
   async function read(entry: Entry, before: Set<string>): Promise<Dropped> {
     try {
       const bytes = await parts.spool.withKey(entry.key, (tx) => tx.readBytes(entry));
-      const { tasks, removals: all, problems } = await readRequest(bytes, parts.timeZone);
+      const { tasks, removals: all, problems } = await readRequest(bytes, parts.timeStyle);
       const removals = all.filter((id) => !before.has(id));
       const ids = new Set(removals);
       await walk(without(tasks, before), ({ MediaURL }) => ids.add(MediaURL));

@@ -6,6 +6,7 @@ import { decodePieces } from "../base/pieces.ts";
 import { printable, shorten, strictDecoder } from "../base/text.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { checkIdIsWhole, noteOnLostText, readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
+import type { TimeStyle } from "../task/time.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import { readJsonRecords } from "./json-records.ts";
 import type { IntakeReceipt } from "./replies.ts";
@@ -46,14 +47,14 @@ function checkSpelling(record: unknown): void {
 
 /** Checks records as they come. Nothing may be stored before the request has ended well, so the valid ones wait here. */
 class Gatherer {
-  readonly #timeZone: string;
+  readonly #timeStyle: TimeStyle;
   readonly #tasks = new PackedList<Task>();
   readonly #removals = new PackedList<string>();
   readonly #problems = new PackedList<string>();
   #count = 0;
 
-  constructor(timeZone: string) {
-    this.#timeZone = timeZone;
+  constructor(timeStyle: TimeStyle) {
+    this.#timeStyle = timeStyle;
   }
 
   readonly add = (record: unknown, operation: SoapOperation = "NewTask"): void => {
@@ -65,7 +66,7 @@ class Gatherer {
       checkIdIsWhole(record);
       if (operation === "RemoveTask") return this.#removals.push(readMediaUrl(record));
       checkSpelling(record);
-      this.#tasks.push(readTask(record, this.#timeZone));
+      this.#tasks.push(readTask(record, this.#timeStyle));
     } catch (error) {
       if (!(error instanceof BadInput)) throw error;
       this.#problems.push(`${nameOf(record, index)}: ${error.message}`);
@@ -80,24 +81,24 @@ class Gatherer {
 /** `onHeader` is shown the SOAP Header as soon as that is read. Throws BadInput. */
 export async function readSoapRequest(
   text: AsyncIterable<string>,
-  timeZone: string,
+  timeStyle: TimeStyle,
   onHeader?: (header: XmlElement) => void,
 ): Promise<{ operation: SoapOperation; request: Request }> {
-  const gatherer = new Gatherer(timeZone);
+  const gatherer = new Gatherer(timeStyle);
   const operation = await readSoapRecords(text, gatherer.add, onHeader);
   return { operation, request: gatherer.request() };
 }
 
 /** Throws BadInput. */
-export async function readJsonRequest(text: AsyncIterable<string>, timeZone: string): Promise<Request> {
-  const gatherer = new Gatherer(timeZone);
+export async function readJsonRequest(text: AsyncIterable<string>, timeStyle: TimeStyle): Promise<Request> {
+  const gatherer = new Gatherer(timeStyle);
   await readJsonRecords(text, gatherer.add);
   return gatherer.request();
 }
 
 /** Checks new tasks that are parsed already. Throws BadInput. */
-export async function checkRecords(records: unknown[], timeZone: string): Promise<Request> {
-  const gatherer = new Gatherer(timeZone);
+export async function checkRecords(records: unknown[], timeStyle: TimeStyle): Promise<Request> {
+  const gatherer = new Gatherer(timeStyle);
   await walk(records, gatherer.add);
   return gatherer.request();
 }
@@ -108,12 +109,12 @@ async function firstCharacter(text: AsyncIterable<string>): Promise<string | und
 }
 
 /** A file: a SOAP request or JSON tasks. Throws BadInput if it cannot be read as a whole. */
-export async function readRequest(bytes: Uint8Array, timeZone: string): Promise<Request> {
+export async function readRequest(bytes: Uint8Array, timeStyle: TimeStyle): Promise<Request> {
   checkSize(bytes.length);
   const text = () => decodePieces([bytes], strictDecoder);
   const first = await firstCharacter(text());
-  if (first === "<") return (await readSoapRequest(text(), timeZone)).request;
-  if (first === "[" || first === "{") return readJsonRequest(text(), timeZone);
+  if (first === "<") return (await readSoapRequest(text(), timeStyle)).request;
+  if (first === "[" || first === "{") return readJsonRequest(text(), timeStyle);
   if (first === undefined) throw new BadInput("the file is empty");
   throw new BadInput("the file is neither a SOAP request nor JSON tasks: it must start with <, { or [");
 }

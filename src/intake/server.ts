@@ -6,6 +6,7 @@ import { isLoopback, listen, type Listener } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { readMediaUrl } from "../task/task.ts";
+import type { TimeStyle } from "../task/time.ts";
 import type { Inbox } from "../workflow/inbox.ts";
 import { allowList, passesBasic, passesWsSecurity } from "./access.ts";
 import { readBody } from "./body.ts";
@@ -24,7 +25,7 @@ import { handIn, readJsonRequest, readSoapRequest, type Request } from "./reques
 import type { IntakeSettings } from "./settings.ts";
 import { writeWsdl } from "./wsdl.ts";
 
-type IntakeParts = { inbox: Inbox; timeZone: string };
+type IntakeParts = { inbox: Inbox; timeStyle: TimeStyle };
 type Exchange = HonoContext<{ Bindings: HttpBindings }>;
 type ExchangeHandler = (exchange: Exchange) => Response | Promise<Response>;
 
@@ -33,7 +34,7 @@ const NO_BASIC =
   "the credentials are missing or wrong: send intake.username and intake.password by Basic authentication";
 const NO_CREDENTIALS = `${NO_BASIC} or in a clear-text WS-Security UsernameToken`;
 
-function createHandlers(settings: IntakeSettings, { inbox, timeZone }: IntakeParts) {
+function createHandlers(settings: IntakeSettings, { inbox, timeStyle }: IntakeParts) {
   async function take(request: Request, source: string): Promise<IntakeReceipt> {
     const receipt = await handIn(request, inbox, { source });
     if (request.problems.length > 0) throw new InvalidRecords(receipt, request.problems);
@@ -46,7 +47,7 @@ function createHandlers(settings: IntakeSettings, { inbox, timeZone }: IntakePar
       admitted ||= passesWsSecurity(header, settings);
       if (!admitted) throw new Denied(401, NO_CREDENTIALS);
     };
-    const soap = await readBody(env.incoming, (text) => readSoapRequest(text, timeZone, admit)).catch((error) => {
+    const soap = await readBody(env.incoming, (text) => readSoapRequest(text, timeStyle, admit)).catch((error) => {
       if (admitted || error instanceof Denied) throw error;
       throw new Denied(401, `no credentials could be read, because ${messageOf(error)}`);
     });
@@ -66,7 +67,7 @@ function createHandlers(settings: IntakeSettings, { inbox, timeZone }: IntakePar
     },
     post: async (exchange) => {
       requireBasic(exchange);
-      const request = await readBody(exchange.env.incoming, (text) => readJsonRequest(text, timeZone));
+      const request = await readBody(exchange.env.incoming, (text) => readJsonRequest(text, timeStyle));
       return jsonReply(202, await take(request, "json"));
     },
     remove: async (exchange) => {

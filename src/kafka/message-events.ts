@@ -78,7 +78,7 @@ export class MessageEvents implements EventType {
   }
 
   #decide(message: Message): Next {
-    const { spool, timeZone } = this.#given.parts;
+    const { spool, timeStyle } = this.#given.parts;
     const topic = this.#given.topics.find(({ name }) => name === message.topic);
     if (!topic) throw new Unreadable(`the topic ${message.topic} is no longer among kafka.topics`);
     const event = orUnreadable("the message cannot be read", () => readPayload(bytesOf(message)));
@@ -104,7 +104,7 @@ export class MessageEvents implements EventType {
       return step("map", LOCAL_STEP, async () => ({ action: "RemoveTask", mediaUrl }));
     }
     if (event.idOnly) return step("QueryTaskById", QUERY, (call) => this.#complete(mediaUrl, call));
-    const task = orUnreadable("the topic's fields give no task", () => readTask(recordOf(event, topic), timeZone));
+    const task = orUnreadable("the topic's fields give no task", () => readTask(recordOf(event, topic), timeStyle));
     return step("map", LOCAL_STEP, async () => newTask(task));
   }
 
@@ -123,18 +123,18 @@ export class MessageEvents implements EventType {
       throw scrubbed(error, event);
     }
     try {
-      return returned ? newTask(readTask(returned, parts.timeZone)) : {};
+      return returned ? newTask(readTask(returned, parts.timeStyle)) : {};
     } catch (error) {
       throw error instanceof BadInput ? new Error(`it returned a bad task: ${unquoted(error)}`) : error;
     }
   }
 
   async #complete(mediaUrl: string, { signal }: StepCall): Promise<MessageChoice> {
-    const { siebel, timeZone } = this.#given.parts;
+    const { siebel, timeStyle } = this.#given.parts;
     const record = await siebel.queryById(mediaUrl, { signal });
     // Siebel may publish before it commits. This is tried again for a while, and holds up no later message.
     if (!record) throw new Unreadable("the message holds only an id, and Siebel has no task with that id");
-    const task = orUnreadable("Siebel's record is no task", () => readTask(record, timeZone));
+    const task = orUnreadable("Siebel's record is no task", () => readTask(record, timeStyle));
     return { ...newTask(task), ...(!isFinal(task.MCA_RouteStatus) && { checked: true }) };
   }
 
@@ -156,7 +156,7 @@ export class MessageEvents implements EventType {
       // for a task that the spool knows: the 03 of a removal just before this must not end it.
       const followsRemoval = last?.action === "RemoveTask";
       const known = taskIds.length > 0 && (followsRemoval || !entry.unverified);
-      const task = orUnreadable("its decision is damaged", () => readTask(decided.task, parts.timeZone));
+      const task = orUnreadable("its decision is damaged", () => readTask(decided.task, parts.timeStyle));
       await inbox.accept(task, { source, stale: !known && !(decided.checked && !entry.unverified) });
     }
     return true;

@@ -7,6 +7,7 @@ import { refOf, type Entry } from "../spool/catalog.ts";
 import { NotOurs, parseEventFile, readBytes, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
+import { ANY_STYLE } from "../task/time.ts";
 import { foldTask, type TaskState } from "../workflow/task-state.ts";
 import type { EventSummary } from "./api-types.ts";
 import type { View } from "./view.ts";
@@ -27,9 +28,11 @@ function contentOf(kind: string, file: NonNullable<Content["file"]>): Content {
 }
 
 /** A dropped file's errors are not written into it. */
-async function diagnoseDrop({ disk }: View, path: string): Promise<Content> {
+async function diagnoseDrop({ disk, timeStyle = ANY_STYLE }: View, path: string): Promise<Content> {
   const bytes = await disk.read(path, 0, LARGEST_DIAGNOSED + 1);
-  return { unreadable: bytes.length > LARGEST_DIAGNOSED ? undefined : (await readRequest(bytes, "UTC")).problems[0] };
+  return {
+    unreadable: bytes.length > LARGEST_DIAGNOSED ? undefined : (await readRequest(bytes, timeStyle)).problems[0],
+  };
 }
 
 export async function readEvent(view: View, entry: Entry): Promise<Reading> {

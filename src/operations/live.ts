@@ -22,7 +22,7 @@ export type ConnectedOperations = { view: View; operations: Operations; close():
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
   const { engine, siebel, kafkaHealth, stalls } = given;
   const { parts, workflow, reconciliation } = engine;
-  const { spool, scheduler, timeZone } = parts;
+  const { spool, scheduler, timeStyle } = parts;
   const { root, disk, catalog, simulated } = spool;
   const { clock } = context;
   const router: ManagedRouter = workflow.router;
@@ -56,6 +56,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     daemon: { state: "running", pid: process.pid, since: new Date(clock.now()).toISOString() },
     groups: () => parts.groups.names,
     dropped: 0,
+    timeStyle,
     live,
   };
   function applyPauses(pauses: Pause[]): void {
@@ -74,7 +75,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     ],
     applyPauses,
     allowLogins: () => siebel.resume(),
-    takeSnapshot: (dryRun) => (dryRun ? previewSync(siebel, catalog, timeZone) : reconciliation.sync()),
+    takeSnapshot: (dryRun) => (dryRun ? previewSync(siebel, catalog, timeStyle) : reconciliation.sync()),
   });
   return { view, operations, close: trouble.close };
 }

@@ -2,6 +2,7 @@ import { BadInput } from "../base/errors.ts";
 import type { IntakeReceipt } from "../intake/replies.ts";
 import { checkRecords, handIn } from "../intake/request.ts";
 import { readMediaUrl } from "../task/task.ts";
+import { ANY_STYLE } from "../task/time.ts";
 import type { Submission } from "./api-types.ts";
 import { SOURCE, type BulkParts } from "./bulk-actions.ts";
 
@@ -11,8 +12,7 @@ const MOST_PROBLEMS_NAMED = 10;
 export async function submit({ view, inbox }: BulkParts, submission: Submission): Promise<IntakeReceipt> {
   const { group, dryRun } = submission;
   const records = submission.tasks ?? [];
-  // Line 1 keeps a time as it was written, so the zone does not matter here.
-  const { tasks, problems } = await checkRecords(records, "UTC");
+  const { tasks, problems } = await checkRecords(records, view.timeStyle ?? ANY_STYLE);
   if (problems.length > 0) throw new BadInput(problems.slice(0, MOST_PROBLEMS_NAMED).join("; "));
   const removals = (submission.removals ?? []).map((MediaURL) => readMediaUrl({ MediaURL }));
   if (group !== undefined && !view.groups().includes(group)) {

@@ -9,6 +9,7 @@ import { isSimulated, MODE } from "../spool/mode.ts";
 import { isDropName, parseFileName } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
 import { readStored } from "../spool/store.ts";
+import type { TimeStyle } from "../task/time.ts";
 import type { DaemonStatus, DestinationStatus, KafkaStatus, Trouble } from "./api-types.ts";
 
 /** What only a running daemon knows or does. */
@@ -43,6 +44,8 @@ export type View = {
   groups(): string[];
   /** Dropped files that no daemon has taken in yet. */
   dropped: number;
+  /** Known to a daemon, or from a config. */
+  timeStyle?: TimeStyle;
   live?: Live;
 };
 

@@ -27,10 +27,11 @@ const MCA_FIELDS = [
   "MCA_PreviousTaskID", "MCA_RerouteReason", "MCA_RerouteScript",
 ] as const;
 
-function writeTime(text: string, { timeZone, timeFormat }: SiebelSettings): string {
-  const time = parseTime(text, timeZone);
+function writeTime(text: string, settings: SiebelSettings): string {
+  const time = parseTime(text, settings);
   if (time === undefined) return text;
-  if (timeFormat === "siebel") return formatTime(time, timeZone);
+  const { timeZone, timeFormat } = settings;
+  if (timeFormat === "siebel") return formatTime(time, settings);
   return DateTime.fromMillis(time, { zone: timeZone, locale: "en-US" }).toFormat("yyyy-MM-dd'T'HH:mm:ss");
 }
 

@@ -25,6 +25,10 @@ export const siebelSettings = z
         return IANAZone.isValidZone(zone) ? zone : "UTC";
       })
       .meta({ description: "The zone of Siebel's wall-clock times, such as `Europe/Zurich`", unset: "the machine's" }),
+    dayFirst: z
+      .boolean()
+      .default(false)
+      .describe("Slashed dates are read and written with the day first, as `31/12/2026`"),
     timeFormat: z
       .enum(["siebel", "iso"])
       .default("siebel")

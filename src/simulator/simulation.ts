@@ -77,7 +77,11 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
   return {
     adapt: (config) => ({
       ...config,
-      siebel: siebelSettings.parse({ url: siebel.url, timeZone: config.siebel.timeZone }),
+      siebel: siebelSettings.parse({
+        url: siebel.url,
+        timeZone: config.siebel.timeZone,
+        dayFirst: config.siebel.dayFirst,
+      }),
       router: adaptRouter(config.router),
       kafka: undefined,
     }),

@@ -5,10 +5,11 @@ import type { Catalog } from "../spool/catalog.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
 import { STATUS } from "../task/status.ts";
 import { readMediaUrl } from "../task/task.ts";
+import type { TimeStyle } from "../task/time.ts";
 import { needsFile, PAGE, readRecord, type SnapshotResult } from "./snapshot.ts";
 
 /** What a snapshot would find and add. It changes nothing. Throws unless Siebel gave both lists. */
-export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: string): Promise<SnapshotResult> {
+export async function previewSync(siebel: Siebel, catalog: Catalog, timeStyle: TimeStyle): Promise<SnapshotResult> {
   const result: SnapshotResult = { found: 0, added: 0, problems: [] };
   const seen = new Set<string>();
   for (const status of [STATUS.routing, STATUS.new]) {
@@ -22,7 +23,7 @@ export async function previewSync(siebel: Siebel, catalog: Catalog, timeZone: st
         if (seen.has(id)) return;
         result.found = seen.add(id).size;
         if (!needsFile(catalog.byKey(encodeKey(TASK, id)), status)) return;
-        readRecord(record, status, timeZone);
+        readRecord(record, status, timeStyle);
         result.added++;
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;

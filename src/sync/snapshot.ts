@@ -8,6 +8,7 @@ import { encodeKey, TASK } from "../spool/names.ts";
 import type { Transaction } from "../spool/transaction.ts";
 import { isFinal, STATUS, type Status } from "../task/status.ts";
 import { checkIdIsWhole, readMediaUrl, readTask, type Task } from "../task/task.ts";
+import type { TimeStyle } from "../task/time.ts";
 import type { TaskInbox } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { tryReadTask, type TaskRecord } from "../workflow/task-record.ts";
@@ -28,7 +29,7 @@ export type SnapshotResult = {
   paged?: true;
 };
 
-export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log"> & {
+export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeStyle" | "log"> & {
   inbox: TaskInbox;
   /** Whether to take over a task that has no file. Without this, all are. */
   takes?(mediaUrl: string, status: Status): boolean;
@@ -42,9 +43,9 @@ export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeZone" | "log">
 const EMPTY_MAIL = { Sender: "", Destination: "", Subject: "" };
 
 /** Throws BadInput. */
-export function readRecord(record: SiebelRecord, status: Status, timeZone: string): Task {
+export function readRecord(record: SiebelRecord, status: Status, timeStyle: TimeStyle): Task {
   checkIdIsWhole(record);
-  return readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeZone);
+  return readTask({ ...EMPTY_MAIL, ...record, MCA_RouteStatus: status }, timeStyle);
 }
 
 const isReadable = ({ ignored, state }: Entry) => !ignored && state !== "failed";
@@ -61,7 +62,7 @@ async function isRouted(tx: Transaction, entry: TaskRecord): Promise<boolean> {
 
 /** Brings in the tasks that Siebel has at 00 or 01 and the spool lacks. Throws unless both lists were read. */
 export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<SnapshotResult> {
-  const { spool, siebel, inbox, log, timeZone, listed = new Set() } = parts;
+  const { spool, siebel, inbox, log, timeStyle, listed = new Set() } = parts;
   const result: SnapshotResult = { found: 0, added: 0, problems: [] };
   const finishedBefore = spool.history.count;
 
@@ -80,7 +81,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       const late = !known && status === STATUS.routing && before?.unconfirmed && isFinal(before.status);
       if (!follows && !(needsFile(files, status) && (late || (parts.takes?.(mediaUrl, status) ?? true)))) return;
       const origin = { source: "snapshot", note: record[NOTE] };
-      await inbox.store(tx, readRecord(record, status, timeZone), origin, follows ? "maybe" : undefined);
+      await inbox.store(tx, readRecord(record, status, timeStyle), origin, follows ? "maybe" : undefined);
       if (!late) result.added++;
     });
   }

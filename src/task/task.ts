@@ -1,6 +1,6 @@
 import { BadInput } from "../base/errors.ts";
 import { printable, shorten } from "../base/text.ts";
-import { parseTime } from "./time.ts";
+import { explainTime, parseTime, type TimeStyle } from "./time.ts";
 
 export const REQUIRED_FIELDS = ["MediaURL", "ChannelType", "Sender", "Destination", "Subject"] as const;
 
@@ -65,7 +65,7 @@ export function noteOnLostText(record: Record<string, unknown>): string | undefi
 }
 
 /** Checks a record from any source and gives its one normal form. Unknown fields are dropped. Throws BadInput. */
-export function readTask(raw: unknown, timeZone: string): Task {
+export function readTask(raw: unknown, timeStyle: TimeStyle): Task {
   const record = asRecord(raw);
   const required = (field: TaskField) => {
     const value = readField(record, field);
@@ -86,17 +86,16 @@ export function readTask(raw: unknown, timeZone: string): Task {
     const value = readField(record, field);
     if (value) task[field] = value;
   }
-  routeTime(task, timeZone);
-  return task;
+  const stamp = task.MCA_RouteTimeStamp;
+  if (!stamp || parseTime(stamp, timeStyle) !== undefined) return task;
+  throw new BadInput(`MCA_RouteTimeStamp "${printable(shorten(stamp, 60))}" ${explainTime(stamp, timeStyle)}`);
 }
 
-/** When the task may be routed, or undefined for "at once". Throws BadInput. */
-export function routeTime({ MCA_RouteTimeStamp: stamp }: Task, timeZone: string): number | undefined {
+/** When a checked task may be routed, or undefined for "at once". */
+export function routeTime({ MCA_RouteTimeStamp: stamp }: Task, timeStyle: TimeStyle): number | undefined {
   if (!stamp) return undefined;
-  const time = parseTime(stamp, timeZone);
-  if (time !== undefined) return time;
-  const shown = printable(shorten(stamp, 60));
-  throw new BadInput(`MCA_RouteTimeStamp "${shown}" is not a real time in the form MM/DD/YYYY HH:MM:SS or ISO 8601`);
+  // A date that only the other order can read was accepted before siebel.dayFirst changed.
+  return parseTime(stamp, timeStyle) ?? parseTime(stamp, { timeZone: timeStyle.timeZone });
 }
 
 /** A task of which only the id is known. */

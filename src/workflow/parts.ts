@@ -6,6 +6,7 @@ import type { Siebel } from "../siebel/siebel.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { Status } from "../task/status.ts";
 import type { Task } from "../task/task.ts";
+import type { TimeStyle } from "../task/time.ts";
 import type { Groups } from "./groups.ts";
 
 /** The names of the two destinations that every task calls. */
@@ -23,7 +24,7 @@ export type Parts = Context & {
   siteCode: SiteCode;
   /** Replaced when the config is reloaded. */
   groups: Groups;
-  timeZone: string;
+  timeStyle: TimeStyle;
   settings: WorkerSettings;
   /** The status counts as set only when this has resolved. */
   onStatus?: (change: StatusChange) => Promise<void>;

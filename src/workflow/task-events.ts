@@ -101,7 +101,7 @@ export class TaskEvents implements EventType {
   }
 
   #decide(entry: Entry, state: TaskState): Decision {
-    const { clock, groups, settings, timeZone } = this.#parts;
+    const { clock, groups, settings, timeStyle } = this.#parts;
     const pause = state.refusals === 0 ? 0 : backoff(state.refusals, settings.firstRetry, settings.longestRetry);
     const now = clock.now();
     // A return that seems to lie ahead means that the clock was set back.
@@ -110,7 +110,7 @@ export class TaskEvents implements EventType {
       now,
       mustQuery: this.#given.statuses.mustQuery(entry, state),
       steps: groups.get(entry.group).stepNames,
-      startAt: routeTime(state.task, timeZone) ?? 0,
+      startAt: routeTime(state.task, timeStyle) ?? 0,
       resubmitAt: returnedAt + pause,
       ...this.#given.tickets.situation(entry, state),
     });
@@ -125,7 +125,7 @@ export class TaskEvents implements EventType {
   }
 
   async #runModule(entry: Entry, task: Task, name: string, { signal, alone, record }: StepCall): Promise<void> {
-    const { groups, siteCode, timeZone } = this.#parts;
+    const { groups, siteCode, timeStyle } = this.#parts;
     const module = groups.get(entry.group).steps.get(name);
     // A reload has taken the step away.
     if (!module) return;
@@ -136,7 +136,7 @@ export class TaskEvents implements EventType {
     );
     const fields = Object.fromEntries(changes) as Partial<Task>;
     try {
-      readTask({ ...task, ...fields }, timeZone);
+      readTask({ ...task, ...fields }, timeStyle);
     } catch (error) {
       throw error instanceof BadInput ? new Error(`it returned a bad field: ${error.message}`) : error;
     }

@@ -5,6 +5,7 @@ import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/ev
 import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
+import { ANY_STYLE } from "../task/time.ts";
 
 /** Line 1 of a task's file, after `format` and `event`. */
 export type TaskBody = {
@@ -148,7 +149,7 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       return;
     case "step":
       state.stepsDone.push(fact.step);
-      state.task = readTask({ ...state.task, ...fact.fields }, "UTC");
+      state.task = readTask({ ...state.task, ...fact.fields }, ANY_STYLE);
       return;
     case "ticket":
       attempt.begun = true;
@@ -194,7 +195,9 @@ export function foldMore(before: TaskState, facts: Fact[]): TaskState {
 
 /** Throws Unreadable. */
 export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">): TaskState {
-  const task = orUnreadable(() => (header.bare ? bareTask(readMediaUrl(header.task)) : readTask(header.task, "UTC")));
+  const task = orUnreadable(() =>
+    header.bare ? bareTask(readMediaUrl(header.task)) : readTask(header.task, ANY_STYLE),
+  );
   if (header.event.slice(ID_LENGTH + 1) !== encodeKey(TASK, task.MediaURL)) {
     throw new Unreadable("its MediaURL is not the one in its name; put it back, and send a new task as a request");
   }

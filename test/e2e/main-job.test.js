@@ -88,7 +88,7 @@ describe("the main job", () => {
     const zone = "Pacific/Auckland";
     const site = await createLedgerSite({ config: { siebel: { timeZone: zone } } });
     const daemon = await site.start();
-    const at = (id, ms) => sampleTask(id, { MCA_RouteTimeStamp: formatTime(Date.now() + ms, zone) });
+    const at = (id, ms) => sampleTask(id, { MCA_RouteTimeStamp: formatTime(Date.now() + ms, { timeZone: zone }) });
     await daemon.post([at("1-LATER", 3_600_000), at("1-SOON", 2000), at("1-PAST", -3_600_000)]);
     await site.untilStatus("1-SOON", "02");
     await site.fileIn("1-LATER", "waiting");

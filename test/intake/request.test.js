@@ -14,8 +14,9 @@ import { MOST_HELD } from "../../src/soap/xml-stream.ts";
 import { sampleTask } from "../support/tasks.js";
 import { NEW_TASK, newTaskXml, REMOVE_TASK, TASK } from "./support.js";
 
+const STYLE = { timeZone: "UTC", dayFirst: false };
 const unpacked = (request) => ({ ...request, tasks: [...request.tasks] });
-const read = (input) => readRequest(Buffer.from(input), "UTC").then(unpacked);
+const read = (input) => readRequest(Buffer.from(input), STYLE).then(unpacked);
 async function refusalOf(reading) {
   const error = await reading.catch((thrown) => thrown);
   expect(error).to.be.instanceOf(BadInput);
@@ -95,9 +96,9 @@ describe("readRequest", () => {
       .map((task) => JSON.stringify(task))
       .join()} ] `;
     for (let size = 1; size < 20; size++) {
-      const { request } = await readSoapRequest(cut(xml, size), "UTC");
+      const { request } = await readSoapRequest(cut(xml, size), STYLE);
       expect(unpacked(request).tasks[0].Subject).to.equal("a\ufffd\ufffd|😀|😀\n]]&#27;]\ufffd");
-      expect(unpacked(await readJsonRequest(cut(json, size), "UTC"))).to.eql(only(...JSON.parse(json)));
+      expect(unpacked(await readJsonRequest(cut(json, size), STYLE))).to.eql(only(...JSON.parse(json)));
     }
   });
 
@@ -108,7 +109,7 @@ describe("readRequest", () => {
     });
     const agrees = fc.asyncProperty(texts, async (text) => {
       const wanted = await (async () => [JSON.parse(text)].flat().length)().catch(() => "refused");
-      const counted = readJsonRequest(cut(text, 2), "UTC").then(
+      const counted = readJsonRequest(cut(text, 2), STYLE).then(
         ({ problems }) => problems.length,
         () => "refused",
       );
@@ -123,8 +124,8 @@ describe("readRequest", () => {
       for (;;) yield record;
     }
     const xml = endless("<Envelope><Body><NewTask><tasks>", "<RoutingAdapterTask/>");
-    expect(await refusalOf(readSoapRequest(xml, "UTC"))).to.include("too many tasks");
-    expect(await refusalOf(readJsonRequest(endless("[", "{},"), "UTC"))).to.include("too many tasks");
+    expect(await refusalOf(readSoapRequest(xml, STYLE))).to.include("too many tasks");
+    expect(await refusalOf(readJsonRequest(endless("[", "{},"), STYLE))).to.include("too many tasks");
   });
 
   it("lets other work run while it reads", async () => {

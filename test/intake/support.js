@@ -36,7 +36,7 @@ export async function openIntake(settings = {}) {
   const context = testContext();
   const listener = await startIntake(
     intakeSettings.parse({ port: 0, ...settings }),
-    { inbox, timeZone: "UTC" },
+    { inbox, timeStyle: { timeZone: "UTC", dayFirst: false } },
     context,
   );
   afterTest(() => listener.close());

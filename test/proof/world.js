@@ -303,7 +303,15 @@ export class World {
         this.siebel.connect(reach, options),
       );
       const siteCode = this.#siteCode(reach, clock);
-      const options = { spool, siebel, siteCode, groups, timeZone: "UTC", settings: settings.worker, createRouter };
+      const options = {
+        spool,
+        siebel,
+        siteCode,
+        groups,
+        timeStyle: settings.siebel,
+        settings: settings.worker,
+        createRouter,
+      };
       const engine = await createEngine(options, context);
       // This may load a module, which takes real time. Simulated time must not run away meanwhile.
       process.equipping = true;

@@ -29,6 +29,14 @@ describe("updates to Siebel", () => {
     });
   });
 
+  it("writes the day first where Siebel does", async () => {
+    const { siebel, simulator } = await rig({ timeZone: "Europe/Zurich", dayFirst: true });
+    for (const MCA_RouteTimeStamp of ["2030-11-04T08:30Z", "4.11.2030 9:30", "4/11/2030 9:30"]) {
+      await siebel.update(at("01", "1-A", { MCA_RouteTimeStamp }), call);
+      expect(simulator.activity("1-A").MCA_RouteTimeStamp).to.equal("04/11/2030 09:30:00");
+    }
+  });
+
   it("writes ISO times where the service wants them", async () => {
     const { siebel, simulator } = await rig({ timeZone: "Europe/Zurich", timeFormat: "iso" });
     await siebel.update(at("01", "1-A", { MCA_RouteTimeStamp: "01/02/2026 03:04:05" }), call);

@@ -17,13 +17,13 @@ export async function checkSiebel(
   settings: SiebelSettings,
   { root, catalog }: { root: string; catalog: Catalog },
 ): Promise<Finding & { takeover: SyncResult }> {
-  const { url, username, timeZone } = settings;
+  const { url, username } = settings;
   if (url === undefined) throw new UserError("there is no Siebel to talk to: set siebel.url, or give --siebel-url");
   let uncounted = "";
   const store = loginStore(root, (cause) => (uncounted = `. This one could not be counted in the spool: ${cause}`));
   const siebel = createSiebel({ ...settings, url }, store, quietContext());
   try {
-    const takeover = await previewSync(siebel, catalog, timeZone);
+    const takeover = await previewSync(siebel, catalog, settings);
     const { found, added, problems, paged = false } = takeover;
     const findings = [
       `${new URL(url).host} ${username ? `accepts the login of ${username}` : "answers"}`,

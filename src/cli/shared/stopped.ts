@@ -79,6 +79,7 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
     daemon: { state: "stopped" },
     groups: () => groups,
     dropped: spool.strays.length,
+    timeStyle: options.config === undefined ? undefined : config.siebel,
   };
   await claimMode(spool);
 
@@ -95,10 +96,9 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
     allowLogins: () => forgetFailedLogins(spool.store),
     async takeSnapshot() {
       const siebel = createSiebel(siebelOf(config), dryRun ? loginStore(root) : spool.store, context);
-      const { timeZone } = config.siebel;
-      const parts = { ...context, spool, siebel, inbox, timeZone };
+      const parts = { ...context, spool, siebel, inbox, timeStyle: config.siebel };
       try {
-        if (dryRun) return await previewSync(siebel, spool.catalog, timeZone);
+        if (dryRun) return await previewSync(siebel, spool.catalog, config.siebel);
         return await takeSnapshot(parts, { signal: new AbortController().signal });
       } catch (error) {
         throw new UserError(messageOf(error));

@@ -7,6 +7,7 @@ import { refOf, type Entry } from "../../spool/catalog.ts";
 import { encodeKey, TASK } from "../../spool/names.ts";
 import type { Spool } from "../../spool/spool.ts";
 import type { Health } from "../../scheduler/destination.ts";
+import type { TimeStyle } from "../../task/time.ts";
 import { eventAlert, parkedNotice, troubleAlert, type Alert, type EventTrouble } from "./alert.ts";
 import { channelsOf } from "./channels.ts";
 import { outageWatch } from "./outages.ts";
@@ -87,11 +88,11 @@ export class Alerts {
   }
 
   /** Starts to look for the trouble that only time brings: lasting outages, long waits and a disk that fills. */
-  watch(destinations: () => Health[], timeZone: string): void {
+  watch(destinations: () => Health[], timeStyle: TimeStyle): void {
     const { clock } = this.#context;
     const raise = (alert: Alert) => this.#raise(alert);
     const outages = outageWatch(clock);
-    const findOverdue = overdueSearch({ spool: this.#spool, clock, timeZone });
+    const findOverdue = overdueSearch({ spool: this.#spool, clock, timeStyle });
     void this.#repeat(
       () => LOOK_AT_DESTINATIONS,
       () => outages(destinations(), this.#settings.outageAfter).forEach(raise),

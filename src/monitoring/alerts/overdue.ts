@@ -3,6 +3,7 @@ import { refOf, type Entry } from "../../spool/catalog.ts";
 import { idAt, receivedAt, TASK } from "../../spool/names.ts";
 import { isParked } from "../../spool/states.ts";
 import { routeTime } from "../../task/task.ts";
+import type { TimeStyle } from "../../task/time.ts";
 import type { Parts } from "../../workflow/parts.ts";
 import { tryReadTask } from "../../workflow/task-record.ts";
 import { isClosing, type TaskState } from "../../workflow/task-state.ts";
@@ -12,14 +13,14 @@ import { overdueAlert, type Alert } from "./alert.ts";
 const MOST_READ = 1000;
 
 /** Since when a customer has waited for an agent; undefined if one has the task, or none is wanted. */
-function waitingSince(taskState: TaskState, received: number, timeZone: string): number | undefined {
+function waitingSince(taskState: TaskState, received: number, timeStyle: TimeStyle): number | undefined {
   if (taskState.attempt.routed || isClosing(taskState)) return undefined;
   const transferred = taskState.outcomes.at(-2)?.type === "routed" ? taskState.previous?.at : undefined;
-  return Math.max(received, routeTime(taskState.task, timeZone) ?? 0, transferred ?? 0);
+  return Math.max(received, routeTime(taskState.task, timeStyle) ?? 0, transferred ?? 0);
 }
 
 /** Gives a search for tasks that have waited longer than `limit`, which finds each task once. */
-export function overdueSearch({ spool, clock, timeZone }: Pick<Parts, "spool" | "clock" | "timeZone">) {
+export function overdueSearch({ spool, clock, timeStyle }: Pick<Parts, "spool" | "clock" | "timeStyle">) {
   /** For tasks whose files have been read: no wait of theirs began before this time. */
   const notBefore = new WeakMap<Entry, number>();
 
@@ -40,7 +41,7 @@ export function overdueSearch({ spool, clock, timeZone }: Pick<Parts, "spool" | 
     const now = clock.now();
     async function examine(entry: Entry): Promise<void> {
       const task = await spool.withKey(entry.key, (tx) => tryReadTask(tx, entry));
-      const since = (task && waitingSince(task.state, receivedAt(entry.id), timeZone)) ?? now;
+      const since = (task && waitingSince(task.state, receivedAt(entry.id), timeStyle)) ?? now;
       const overdue = now - since >= limit;
       notBefore.set(entry, overdue ? Infinity : since);
       if (overdue) raise(overdueAlert(refOf(entry), now - since));

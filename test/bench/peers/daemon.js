@@ -23,5 +23,9 @@ async function work({ MediaURL }, keepOutcome) {
 const { default: open } = await import(`./${module}.js`);
 const add = await open(address, idle ? undefined : work);
 const inbox = { accept: (task) => add(task).then(() => "stored") };
-const intake = await startIntake(intakeSettings.parse({ port: 0 }), { inbox, timeZone: "UTC" }, context);
+const intake = await startIntake(
+  intakeSettings.parse({ port: 0 }),
+  { inbox, timeStyle: { timeZone: "UTC", dayFirst: false } },
+  context,
+);
 console.log(JSON.stringify({ intake: intake.url }));

@@ -53,7 +53,7 @@ describe("the search for tasks that have waited too long", () => {
       withKeys(spool).append(entry, await withKeys(spool).read(entry), [
         { fact: "outcome", ticket: `${entry.id}.1`, outcome },
       ]);
-    const search = overdueSearch({ spool, clock, timeZone: "UTC" });
+    const search = overdueSearch({ spool, clock, timeStyle: { timeZone: "UTC", dayFirst: false } });
     async function foundAfter(ms) {
       await clock.advance(ms);
       const found = [];
