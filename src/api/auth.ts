@@ -7,7 +7,7 @@ import { sameSecret } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
 import type { AdminEnv, Identity } from "../http/roles.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
-import { foldText } from "../task/task.ts";
+import { foldName } from "../task/mail-text.ts";
 import type { AdminSettings } from "./settings.ts";
 
 export type Accounts = { settings: AdminSettings; router?: ManagedRouter; token?: string };
@@ -45,7 +45,7 @@ export function authenticate(
     }
     const address = c.env.incoming.socket.remoteAddress;
     const name = basicCredentials(c.req.raw)?.username;
-    const key = name === undefined ? undefined : `${address} ${shorten(foldText(name), 100)}`;
+    const key = name === undefined ? undefined : `${address} ${shorten(foldName(name), 100)}`;
     const failed = key === undefined ? 0 : (failures.get(key) ?? 0);
     if (failed >= WRONG_PASSWORDS.most) {
       c.header("retry-after", String(WRONG_PASSWORDS.perMs / 1000));

@@ -3,6 +3,7 @@ import type { EventDetail } from "../operations/api-types.ts";
 import type { Readings } from "../operations/operations.ts";
 import { ageText, statusText } from "../operations/words.ts";
 import { quoted, withSpool } from "../base/text.ts";
+import { readable } from "../task/mail-text.ts";
 import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { searchAll } from "./shared/filter.ts";
 import { answer, remark, timeText } from "./shared/output.ts";
@@ -31,7 +32,7 @@ function detailLines(event: EventDetail, spool: string): string[] {
     ["File", event.file],
     ...others.map(([name, value]): [string, string] => [
       name,
-      fit(typeof value === "string" ? value : JSON.stringify(value), LONGEST_FIELD),
+      fit(typeof value === "string" ? readable(value) : JSON.stringify(value), LONGEST_FIELD),
     ]),
   ];
   const known = facts.flatMap(([name, value]) => (value ? [[name, value]] : []));

@@ -1,6 +1,7 @@
 // From an event to NewTask or RemoveTask, by a topic's settings.
 import { BadInput } from "../base/errors.ts";
-import { foldText, readMediaUrl, TASK_FIELDS, type TaskField } from "../task/task.ts";
+import { foldName } from "../task/mail-text.ts";
+import { readMediaUrl, TASK_FIELDS, type TaskField } from "../task/task.ts";
 import { idOf, lookUp, type SiebelEvent } from "./event.ts";
 import type { Action } from "./message.ts";
 import type { TopicSettings } from "./settings.ts";
@@ -32,7 +33,7 @@ export function mediaUrlOf(event: SiebelEvent, { fields, idField }: TopicSetting
 export function actionOf(event: SiebelEvent, { action = "NewTask", removeWhen }: TopicSettings): Action {
   const holds = ([name, values]: [string, string[]]) => {
     const value = lookUp(event, name);
-    return value !== undefined && values.some((each) => foldText(each) === foldText(value));
+    return value !== undefined && values.some((each) => foldName(each) === foldName(value));
   };
   return removeWhen && Object.entries(removeWhen).every(holds) ? "RemoveTask" : action;
 }

@@ -24,10 +24,10 @@ export const filter = z.strictObject({
   kind: described("task, drop, copy, or one of Kafka's kinds"),
   olderThan: described("A duration such as 30m, since it was received"),
   newerThan: described("A duration such as 1d"),
-  sender: described("Part of the sender, in any case"),
+  sender: described("A whole address for that mailbox, or part of the sender's address or name"),
   subject: described("Part of the subject"),
   error: described("Part of the latest error"),
-  text: described("Part of the id, key, sender, recipient, subject, agent or error"),
+  text: described("Part of the id, key, sender, recipient, subject, agent, error or dropped file's name"),
 });
 export type Filter = z.infer<typeof filter>;
 
@@ -161,7 +161,7 @@ const eventSummary = object({
   ageMs: number,
   /** Relative to the spool. */
   file: text.optional(),
-  /** These three are cut at 300 characters. */
+  /** These three have their encoded words decoded, and are cut at 300 characters. */
   sender: text.optional(),
   recipient: text.optional(),
   subject: text.optional(),

@@ -8,6 +8,7 @@ import { NotOurs, parseEventFile, readBytes, Unreadable, type EventFile, type Ru
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
 import { ANY_STYLE } from "../task/time.ts";
+import { readable } from "../task/mail-text.ts";
 import { foldTask, type TaskState } from "../workflow/task-state.ts";
 import type { EventSummary } from "./api-types.ts";
 import type { View } from "./view.ts";
@@ -82,9 +83,9 @@ export function summarise(view: View, reading: Reading): EventSummary {
     received: new Date(received).toISOString(),
     ageMs: Math.max(0, view.clock.now() - received),
     file: entry && refOf(entry).file,
-    sender: task && shorten(task.Sender, LONGEST_SHOWN),
-    recipient: task && shorten(task.Destination, LONGEST_SHOWN),
-    subject: task && shorten(task.Subject, LONGEST_SHOWN),
+    sender: task && shorten(readable(task.Sender), LONGEST_SHOWN),
+    recipient: task && shorten(readable(task.Destination), LONGEST_SHOWN),
+    subject: task && shorten(readable(task.Subject), LONGEST_SHOWN),
     agentId: taskState?.attempt.routed?.agentId,
     error: causeOf(view, reading),
     finished: record?.finished,

@@ -2,7 +2,9 @@ import { BadInput } from "../base/errors.ts";
 import { duration } from "../config/values.ts";
 import type { Filter, StateOrDone } from "./api-types.ts";
 import { causeOf, type Reading } from "./event.ts";
-import { idAt, decodeKey } from "../spool/names.ts";
+import { decodeKey, DROP, encodeKey, idAt, withoutDropEnding } from "../spool/names.ts";
+import { compileQuery, mayHold, type TextQuery } from "../task/query.ts";
+import type { Task } from "../task/task.ts";
 import type { View } from "./view.ts";
 
 type Named = { id: string; kind: string; group: string; state: StateOrDone };
@@ -18,21 +20,60 @@ export type Matcher = {
   firstId: string;
 };
 
-const fold = (text: string) => text.normalize("NFC").toLowerCase();
-
 function idAgo(view: View, text: string): string {
   const parsed = duration.safeParse(text);
   if (parsed.success) return idAt(view.clock.now() - parsed.data);
   throw new BadInput(`"${text}" is not an age: write a number and a unit, such as 30s, 5m, 2h or 1d.`);
 }
 
-function fieldsOf(view: View, reading: Reading) {
+/** Siebel sends the display names of a mail's sender and recipient in fields of their own. */
+const namesOf = (task: Task) => (/mail/i.test(task.ChannelType) ? [task.TypeSpecific1, task.TypeSpecific2] : []);
+
+function isFrom(task: Task, query: TextQuery): boolean {
+  return query.inAddresses(task.Sender) || query.inName(namesOf(task)[0] ?? "");
+}
+
+/** The name of a dropped file, or of the one that a task came in. */
+function droppedAs({ entry, record, file }: Reading): string | undefined {
+  if ((entry ?? record).kind === DROP) return `${entry ? decodeKey(entry) : record.key}.evt`;
+  const source = file?.header.source;
+  return typeof source === "string" && source.startsWith("file ") ? `${source.slice("file ".length)}.evt` : undefined;
+}
+
+function isAnywhereIn(view: View, reading: Reading, query: TextQuery): boolean {
   const { entry, record, taskState } = reading;
-  const { MediaURL, Sender, Destination, Subject } = taskState?.task ?? {};
-  const error = causeOf(view, reading);
-  const names = entry ? [entry.id, decodeKey(entry)] : [record.id, record.key];
-  const text = [...names, MediaURL, Sender, Destination, Subject, taskState?.attempt.routed?.agentId, error];
-  return { sender: [Sender], subject: [Subject], error: [error], text };
+  const task = taskState?.task;
+  const texts = [
+    ...(entry ? [entry.id, decodeKey(entry)] : [record.id, record.key]),
+    ...(task ? [task.MediaURL, task.Sender, task.Destination, task.Subject, ...namesOf(task)] : []),
+    taskState?.attempt.routed?.agentId,
+    droppedAs(reading),
+    causeOf(view, reading),
+  ];
+  if (texts.some((text) => text && query.inText(text))) return true;
+  return task !== undefined && (query.inAddresses(task.Sender) || query.inAddresses(task.Destination));
+}
+
+const TEXT_FILTERS = ["sender", "subject", "error", "text"] as const;
+type TextFilter = (typeof TEXT_FILTERS)[number];
+
+const TESTS: Record<TextFilter, (view: View, reading: Reading, query: TextQuery) => boolean> = {
+  sender: (_, { taskState }, query) => taskState !== undefined && isFrom(taskState.task, query),
+  subject: (_, { taskState }, query) => query.inText(taskState?.task.Subject ?? ""),
+  error: (view, reading, query) => query.inText(causeOf(view, reading) ?? ""),
+  text: isAnywhereIn,
+};
+
+/** Any one of them must match. Throws BadInput. */
+function queriesFor(field: TextFilter, given: string): TextQuery[] {
+  const query = compileQuery(given);
+  // An unset shell variable must not turn a bulk action on a few events into one on all.
+  if (!query) throw new BadInput(`The filter's ${field} is empty: give some text, or leave it out.`);
+  if (field !== "text") return [query];
+  // The history has a dropped file's name without its ending, and of a long name only the start and a hash.
+  const words = query.words.filter((word) => !"evt".includes(word));
+  const byHash = compileQuery(/~\w+$/.exec(encodeKey(DROP, withoutDropEnding(given.trim())))?.[0] ?? "");
+  return [{ ...query, words }, ...(byHash ? [byHash] : [])];
 }
 
 /** Throws BadInput. */
@@ -40,18 +81,12 @@ export function compileFilter(view: View, filter: Filter): Matcher {
   const { group, state, kind, olderThan, newerThan } = filter;
   const firstId = newerThan === undefined ? "" : idAgo(view, newerThan);
   const lastId = olderThan === undefined ? "~" : idAgo(view, olderThan);
-  const wanted = (["sender", "subject", "error", "text"] as const).flatMap((field) => {
+  const wanted = TEXT_FILTERS.flatMap((field) => {
     const given = filter[field];
-    // An unset shell variable must not turn a bulk action on a few events into one on all.
-    if (given?.trim() === "") throw new BadInput(`The filter's ${field} is empty: give some text, or leave it out.`);
-    return given === undefined ? [] : [{ field, text: fold(given) }];
+    return given === undefined ? [] : [{ test: TESTS[field], queries: queriesFor(field, given) }];
   });
-  const asInJson = wanted.map(({ text }) => JSON.stringify(text).slice(1, -1));
-
-  function byContent(reading: Reading): boolean {
-    const fields = fieldsOf(view, reading);
-    return wanted.every(({ field, text }) => fields[field].some((value) => value && fold(value).includes(text)));
-  }
+  const byContent = (reading: Reading) =>
+    wanted.every(({ test, queries }) => queries.some((query) => test(view, reading, query)));
 
   return {
     byName: (event) =>
@@ -61,7 +96,7 @@ export function compileFilter(view: View, filter: Filter): Matcher {
       event.id > firstId &&
       event.id < lastId,
     byContent: wanted.length > 0 ? byContent : undefined,
-    mayBeIn: (line) => asInJson.every((text) => fold(line).includes(text)),
+    mayBeIn: (line) => wanted.every(({ queries }) => queries.some(({ words }) => mayHold(line, words))),
     firstId,
   };
 }

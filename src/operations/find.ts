@@ -1,5 +1,5 @@
 import type { Catalog, Entry } from "../spool/catalog.ts";
-import { encodeKey, TASK } from "../spool/names.ts";
+import { DROP, encodeKey, TASK, withoutDropEnding } from "../spool/names.ts";
 
 const EVENT_NAME = /(?:^|[\\/])(\d{8}T\d{9}-[0-9a-z]{8})(?:_[^\\/]+)?$/;
 
@@ -12,6 +12,8 @@ export async function createFinder(catalog: Catalog): Promise<(name: string) => 
   await catalog.walk(({ kind }) => void kinds.add(kind));
   return (name) => {
     const entry = catalog.get(eventIdIn(name) ?? "");
-    return entry ? [entry] : [...kinds].flatMap((kind) => catalog.byKey(encodeKey(kind, name)));
+    const keysOf = (kind: string) => new Set(kind === DROP ? [name, withoutDropEnding(name)] : [name]);
+    const byKey = (kind: string) => [...keysOf(kind)].flatMap((key) => catalog.byKey(encodeKey(kind, key)));
+    return entry ? [entry] : [...kinds].flatMap(byKey);
   };
 }

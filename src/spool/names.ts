@@ -75,6 +75,9 @@ export function isDropName(text: string): boolean {
   return /^[^.].*\.evt$/is.test(text);
 }
 
+/** The key of a dropped file, from its name. */
+export const withoutDropEnding = (name: string): string => name.replace(/\.evt$/i, "");
+
 /** Sorts after the id of every event that was received before `time`, and before all others. */
 export const idAt = (time: number): string => new Date(Math.max(0, time)).toISOString().replace(/[-:.Z]/g, "");
 

@@ -6,7 +6,17 @@ import { newEntry, type Entry } from "./catalog.ts";
 import { isMissing } from "./disk.ts";
 import { NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
 import { DEFAULT_GROUP, digestOf, listSpool } from "./layout.ts";
-import { COPY, DROP, fileName, ID_LENGTH, isDropName, makeName, parseFileName, type Name } from "./names.ts";
+import {
+  COPY,
+  DROP,
+  fileName,
+  ID_LENGTH,
+  isDropName,
+  makeName,
+  parseFileName,
+  withoutDropEnding,
+  type Name,
+} from "./names.ts";
 import type { Place, Spool } from "./spool.ts";
 import { isParked, type State } from "./states.ts";
 
@@ -184,7 +194,7 @@ export class Reconciler {
       const original = file && parseFileName(`${file.header.event}.evt`);
       if (original) return this.#settle(original, "evt", place);
       if (!young || (await this.#isWhole(bytes))) {
-        return this.#settle(makeName(this.#spool.newId(), DROP, place.name.slice(0, -".evt".length)), "evt", place);
+        return this.#settle(makeName(this.#spool.newId(), DROP, withoutDropEnding(place.name)), "evt", place);
       }
     }
     if (this.#closed) return;

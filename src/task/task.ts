@@ -1,5 +1,6 @@
 import { BadInput } from "../base/errors.ts";
 import { printable, shorten } from "../base/text.ts";
+import { readable } from "./mail-text.ts";
 import { explainTime, parseTime, type TimeStyle } from "./time.ts";
 
 export const REQUIRED_FIELDS = ["MediaURL", "ChannelType", "Sender", "Destination", "Subject"] as const;
@@ -103,29 +104,19 @@ export function bareTask(MediaURL: string): Task {
   return { MediaURL, ChannelType: "", Sender: "", Destination: "", Subject: "" };
 }
 
-/** "Email – Inbound" and "email - inbound" give the same text. */
-export function foldText(text: string): string {
-  return text
-    .normalize("NFC")
-    .toLowerCase()
-    .replace(/\s+/g, " ")
-    .replace(/ ?[\p{Pd}\u2212] ?/gu, "-")
-    .trim();
-}
-
 /** A shorter subject would be found in ordinary words. */
 const SHORTEST_SCRUBBED = 4;
 
 /** An error message without the subject, in the spellings that a program is likely to give it. */
 export function withoutSubject(message: string, subject: unknown): string {
-  const words = typeof subject === "string" ? subject.trim() : "";
-  if (words.length < SHORTEST_SCRUBBED) return message;
-  const inQuery = new URLSearchParams({ "": words }).toString().slice(1);
-  const spellings = [
-    words,
-    JSON.stringify(words).slice(1, -1),
-    inQuery,
-    encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
-  ];
+  const subjects = typeof subject === "string" ? [subject.trim(), readable(subject).trim()] : [];
+  const spellings = [...new Set(subjects)]
+    .filter((words) => words.length >= SHORTEST_SCRUBBED)
+    .flatMap((words) => [
+      words,
+      JSON.stringify(words).slice(1, -1),
+      new URLSearchParams({ "": words }).toString().slice(1),
+      encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
+    ]);
   return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
 }

@@ -75,14 +75,6 @@ describe("the administrator's operations", () => {
     expect(await operations.status()).to.deep.include({ ages: [1, 0, 0, 0, 1, 0, 0, 0], oldestMs: 2 * HOUR + 1000 });
   });
 
-  it("match text in any case and normal form, in the history too", async () => {
-    const { add, finish, keys } = await createRig();
-    await add("1-A", { Subject: 'Cafe\u0301 "Zoë"' });
-    await finish(await add("1-B", { Subject: 'CAFÉ "ZOË"' }));
-    await add("1-C");
-    expect(await keys({ subject: 'café "zoë', history: true })).to.eql(["1-A", "1-B"]);
-  });
-
   it("find a task by an id that its file name cannot hold", async () => {
     const { operations, add, finish } = await createRig();
     for (const id of ["..", "a/b c", "x".repeat(500)]) {
@@ -134,5 +126,78 @@ describe("the administrator's operations", () => {
     const [{ file }] = (await operations.search({})).events;
     fs.writeFileSync(join(spool.root, file), "");
     expect((await operations.show("1-A")).events[0]).to.include({ state: "hold", error: "the file is empty" });
+  });
+});
+
+describe("a search", () => {
+  const MAIL = {
+    plain: { Sender: "anna@example.org", TypeSpecific1: "=?utf-8?Q?Anna_M=C3=BCller?=" },
+    dressed: { Sender: "'Łukasz Søren' <SMTP:Anna+shop@Example.org\u200b>", Subject: 'Cafe\u0301 "Zoë"' },
+    longer: { Sender: "joanna@example.org", Subject: "CAFÉ “ZOE”" },
+    further: { Sender: "anna@example.org.uk", Subject: "=?iso-8859-1?Q?Neue_Stra=DFe?=" },
+    accent: { Sender: "änna@example.org", Subject: "Late\r\n de\u00adliv\u0001ery" },
+    posing: { Sender: "anna@example.org <x@other.example>", Subject: "non-urgent" },
+    punycode: { Sender: "ben@xn--mnchen-3ya.example", Subject: "Not sent to anna@example.org." },
+    unicode: { Sender: "Ben <ben@münchen.example>", Subject: "Not sent to joanna@example.org - urgent" },
+    copied: { Destination: "Help <help@example.com>, anna@example.org", TypeSpecific2: "Équipe İzmir" },
+  };
+  const cases = [
+    [{ sender: "anna@example.org" }, "plain dressed"],
+    [{ sender: " <mailto:ANNA@example.org> " }, "plain dressed"],
+    [{ sender: "anna+shop@example.org" }, "dressed"],
+    [{ sender: "änna@example.org" }, "accent"],
+    [{ sender: "Anna <anna@example.org>" }, "plain"],
+    [{ sender: "anna@" }, "plain dressed longer further accent"],
+    [{ sender: "@other.example" }, "posing"],
+    [{ sender: "ben@münchen.example" }, "punycode unicode"],
+    [{ sender: "@xn--mnchen-3ya." }, "punycode unicode"],
+    [{ sender: "munchen" }, "punycode unicode"],
+    [{ sender: "anna muller" }, "plain"],
+    [{ sender: "lukasz soren" }, "dressed"],
+    [{ sender: "smtp:" }, "dressed"],
+    [{ subject: 'café "zoë' }, "dressed longer"],
+    [{ subject: "STRASSE" }, "further"],
+    [{ subject: "=?utf-8?Q?Stra=C3=9Fe?=" }, "further"],
+    [{ subject: "late delivery" }, "accent"],
+    [{ subject: " – urgent" }, "unicode"],
+    [{ subject: "anna@example.org" }, "punycode"],
+    [{ subject: "to anna@example.org" }, "punycode"],
+    [{ text: "anna@example.org" }, "plain dressed posing punycode copied"],
+    [{ text: "equipe izmir" }, "copied"],
+    [{ text: "ｃａｆｅ", sender: "jo" }, "longer"],
+  ];
+  let rig;
+  beforeEach(async () => {
+    rig = await createRig();
+    for (const [id, fields] of Object.entries(MAIL)) {
+      await rig.finish(await rig.add(id, fields));
+      await rig.add(id, fields);
+    }
+  });
+
+  it("finds mailboxes and text as people read them, in the spool and in the history", async () => {
+    for (const [filter, found] of cases) {
+      const ids = found.split(" ");
+      expect(await rig.keys({ ...filter, history: true }), JSON.stringify(filter)).to.eql([
+        ...ids,
+        ...ids.toReversed(),
+      ]);
+    }
+  });
+
+  it("decides what cancel takes", async () => {
+    const { events } = await rig.operations.bulkAction("cancel", { filter: cases[0][0], dryRun: true });
+    expect(events.map(({ key }) => key)).to.eql(["plain", "dressed"]);
+  });
+
+  it("for nothing that can be seen is refused, and does not find everything", async () => {
+    for (const text of ["\u200b", "\u0301", "=?utf-8?Q?_?="]) {
+      expect(String(await rig.keys({ text }).catch((error) => error))).to.include("is empty");
+    }
+  });
+
+  it("shows encoded words decoded, and leaves the task's fields as they came", async () => {
+    const [event] = (await rig.operations.show("further")).events;
+    expect([event.subject, event.fields.Subject]).to.eql(["Neue Straße", MAIL.further.Subject]);
   });
 });

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { BadInput } from "../../src/base/errors.ts";
-import { foldText, LONGEST_FIELD, readTask } from "../../src/task/task.ts";
+import { LONGEST_FIELD, readTask } from "../../src/task/task.ts";
 import { sampleTask } from "../support/tasks.js";
 
 describe("a task", () => {
@@ -32,9 +32,5 @@ describe("a task", () => {
     expect(read({ Subject: "x".repeat(LONGEST_FIELD) }).Subject).to.have.length(LONGEST_FIELD);
     expect(() => read({ Subject: "x".repeat(LONGEST_FIELD + 1) })).to.throw(BadInput, "the limit is 32768");
     expect(() => read({ MediaURL: "x".repeat(1025) })).to.throw(BadInput, "the limit is 1024");
-  });
-
-  it("has a channel type that folds across case and dashes", () => {
-    expect(foldText("Email\u00a0– Inbound")).to.equal(foldText("email-inbound"));
   });
 });

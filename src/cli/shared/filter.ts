@@ -15,15 +15,15 @@ function readStates(text: string, earlier: Filter["state"] = []): Filter["state"
 
 export function addFilterOptions(command: Command): Command {
   return command
-    .optionsGroup("Filters (all must match; text matches any part, in any case):")
+    .optionsGroup("Filters (all must match; text matches any part, whatever its case and accents):")
     .option("--group <name>", "in this group")
     .option("--state <states>", "in one of these, such as error,paused", readStates)
     .option("--older-than <age>", "received more than 30m, 2h or 1d ago")
     .option("--newer-than <age>", "received less than that ago")
-    .option("--sender <text>", "in the sender")
+    .option("--sender <text>", "in the sender's address or name; a whole address means that mailbox")
     .option("--subject <text>", "in the subject")
     .option("--error <text>", "in the latest error")
-    .option("--text <text>", "in any of those, the id, the recipient or the agent")
+    .option("--text <text>", "in any of those, the id, the recipient, the agent or a dropped file's name")
     .option("--kind <kind>", "task, drop, copy, or one of Kafka's kinds");
 }
 

@@ -1,4 +1,4 @@
-import { foldText } from "../../task/task.ts";
+import { foldName } from "../../task/mail-text.ts";
 import type { HeldTicket } from "./held-ticket.ts";
 import { OTHER_CHANNELS, type AgentSettings } from "./settings.ts";
 
@@ -22,7 +22,7 @@ export class Agent {
   configure(settings: AgentSettings | undefined): void {
     this.settings = settings;
     this.#skills = new Set(settings?.skills);
-    this.#capacity = new Map(Object.entries(settings?.capacity ?? {}).map(([name, most]) => [foldText(name), most]));
+    this.#capacity = new Map(Object.entries(settings?.capacity ?? {}).map(([name, most]) => [foldName(name), most]));
     if (!settings) this.ready = false;
   }
 

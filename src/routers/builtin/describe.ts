@@ -1,3 +1,4 @@
+import { readable } from "../../task/mail-text.ts";
 import { fillActivityUrl } from "./activity-url.ts";
 import type { Agent } from "./agent.ts";
 import { returnsOf, taskOf, type HeldTicket } from "./held-ticket.ts";
@@ -32,6 +33,9 @@ function describeTask(held: HeldTicket, template: string | undefined, now: numbe
     ageMs: Math.round(now - held.receivedAt),
     returns: returnsOf(ticket).map(({ agentId, reason }) => ({ agentId, reason })),
     activityUrl: template && fillActivityUrl(template, task),
+    sender: readable(task.Sender),
+    recipient: readable(task.Destination),
+    subject: readable(task.Subject),
     task,
   };
 }

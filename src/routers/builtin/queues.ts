@@ -1,4 +1,5 @@
-import { foldText, type Task } from "../../task/task.ts";
+import { foldName } from "../../task/mail-text.ts";
+import { type Task } from "../../task/task.ts";
 import { OTHER_CHANNELS, type BuiltinSettings, type QueueSettings } from "./settings.ts";
 
 /** It takes every selector that names no other queue. */
@@ -26,10 +27,10 @@ export class Queues {
   readonly #channels: Set<string>;
 
   constructor({ queues, agents }: BuiltinSettings) {
-    this.#byName = new Map(Object.entries(queues).map(([name, queue]) => [foldText(name), buildQueue(name, queue)]));
+    this.#byName = new Map(Object.entries(queues).map(([name, queue]) => [foldName(name), buildQueue(name, queue)]));
     this.#default = this.named(DEFAULT_QUEUE) ?? buildQueue(DEFAULT_QUEUE, { skills: [], priority: 0, escalate: [] });
     this.#byName.set(DEFAULT_QUEUE, this.#default);
-    this.#channels = new Set(agents.flatMap(({ capacity }) => Object.keys(capacity).map(foldText)));
+    this.#channels = new Set(agents.flatMap(({ capacity }) => Object.keys(capacity).map(foldName)));
   }
 
   all(): SkillQueue[] {
@@ -37,14 +38,14 @@ export class Queues {
   }
 
   named(name: string): SkillQueue | undefined {
-    return this.#byName.get(foldText(name));
+    return this.#byName.get(foldName(name));
   }
 
   classify({ scriptSelector, task }: { scriptSelector: string; task: Pick<Task, "ChannelType"> }): {
     queue: SkillQueue;
     channel: string;
   } {
-    const channel = foldText(task.ChannelType);
+    const channel = foldName(task.ChannelType);
     return {
       queue: this.named(scriptSelector) ?? this.#default,
       channel: this.#channels.has(channel) ? channel : OTHER_CHANNELS,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Store } from "../../base/context.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
-import { foldText } from "../../task/task.ts";
+import { foldName } from "../../task/mail-text.ts";
 import { Agent } from "./agent.ts";
 import type { AgentSettings } from "./settings.ts";
 
@@ -29,12 +29,12 @@ export class Roster {
 
   /** Whatever the case, since Siebel writes logins in capitals. */
   find(id: string | undefined): Agent | undefined {
-    return id === undefined ? undefined : this.#agents.get(foldText(id));
+    return id === undefined ? undefined : this.#agents.get(foldName(id));
   }
 
   findOrAdd(id: string): Agent {
     const agent = this.find(id) ?? new Agent(id);
-    this.#agents.set(foldText(id), agent);
+    this.#agents.set(foldName(id), agent);
     return agent;
   }
 
@@ -51,14 +51,14 @@ export class Roster {
   changed(agent: Agent): void {
     if (agent.isFree()) this.free.add(agent);
     else this.free.delete(agent);
-    if (!agent.settings && agent.work.size === 0) this.#agents.delete(foldText(agent.id));
-    for (const key of [undefined, foldText(agent.id)]) {
+    if (!agent.settings && agent.work.size === 0) this.#agents.delete(foldName(agent.id));
+    for (const key of [undefined, foldName(agent.id)]) {
       for (const listener of this.#watchers.get(key) ?? []) queueMicrotask(() => listener(agent.id));
     }
   }
 
   watch(listener: (agentId: string) => void, agentId?: string): () => void {
-    const key = agentId === undefined ? undefined : foldText(agentId);
+    const key = agentId === undefined ? undefined : foldName(agentId);
     const listeners = this.#watchers.get(key) ?? new Set();
     this.#watchers.set(key, listeners.add(listener));
     return () => void listeners.delete(listener);

@@ -4,7 +4,7 @@ import type { Clock } from "../../base/clock.ts";
 import { streamState } from "../../http/event-stream.ts";
 import { jsonBody } from "../../http/json-body.ts";
 import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
-import { foldText } from "../../task/task.ts";
+import { foldName } from "../../task/mail-text.ts";
 import { UnknownAgent } from "./roster.ts";
 import type { BuiltinRouter } from "./router.ts";
 import { readyBody, transferBody } from "./views.ts";
@@ -12,7 +12,7 @@ import { readyBody, transferBody } from "./views.ts";
 /** For paths with an `:agent`. The administrator may act for anyone. */
 const thatAgentOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
   const { identity } = c.var;
-  if (identity.role === "agent" && foldText(identity.id) !== foldText(c.req.param("agent") ?? "")) {
+  if (identity.role === "agent" && foldName(identity.id) !== foldName(c.req.param("agent") ?? "")) {
     throw new HTTPException(403, { message: `you are signed in as "${identity.id}" and may act only as that agent` });
   }
   await next();

@@ -1,23 +1,23 @@
 import { z } from "zod";
 import { duration, positiveDuration, secret } from "../../config/values.ts";
-import { foldText } from "../../task/task.ts";
+import { foldName } from "../../task/mail-text.ts";
 import { activityUrl } from "./activity-url.ts";
 
 /** In a capacity: all the channels that it does not name, together. */
 export const OTHER_CHANNELS = "*";
 
 const name = z.string("write it as text, in quotes if it is a number").trim().min(1, "it must not be empty");
-const skills = z.array(name.transform(foldText), "write a list, such as [billing, german]").default([]);
+const skills = z.array(name.transform(foldName), "write a list, such as [billing, german]").default([]);
 const priority = z.int("write a whole number; the highest goes first");
 
 /** Names are matched whatever their case, so two that differ only so would hide each other. */
 function refuseTwins(names: string[], context: z.RefinementCtx): void {
   const seen = new Set<string>();
   for (const text of names) {
-    if (seen.has(foldText(text))) {
+    if (seen.has(foldName(text))) {
       context.addIssue({ code: "custom", message: `"${text}" is there twice (case does not count): rename one` });
     }
-    seen.add(foldText(text));
+    seen.add(foldName(text));
   }
 }
 

@@ -18,7 +18,11 @@ const taskView = object({
   ageMs: number,
   /** Who gave it back, and why, oldest first. */
   returns: array(object({ agentId: text, reason: text })),
-  /** The record, under Siebel's field names. */
+  /** These three are for display: their encoded words are decoded. */
+  sender: text,
+  recipient: text,
+  subject: text,
+  /** The record as it came, under Siebel's field names. */
   task: object({ MediaURL: text }).catchall(text.optional()),
 });
 export type TaskView = z.infer<typeof taskView>;

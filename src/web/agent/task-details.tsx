@@ -5,12 +5,13 @@ import { useSince } from "../shared/hooks.ts";
 
 const RETURNS: Record<string, string> = { REJECT: "Rejected by", RONA: "Missed by", REROUTE: "Transferred by" };
 
-export function TaskDetails({ view: { task, queue, ageMs, returns }, at }: { view: TaskView; at: number }) {
+export function TaskDetails({ view, at }: { view: TaskView; at: number }) {
+  const { task, sender, recipient, subject, queue, ageMs, returns } = view;
   const age = formatDuration(ageMs + useSince(at));
   const last = returns.at(-1);
   const rows = [
-    ["From", task.Sender],
-    ["To", task.Destination],
+    ["From", sender],
+    ["To", recipient],
     ["Activity", task.MediaURL],
     ["Arrived", `${age} ago`],
     ...[1, 2, 3, 4, 5].map((n) => [task[`Key${n}`], task[`Value${n}`]]),
@@ -26,7 +27,7 @@ export function TaskDetails({ view: { task, queue, ageMs, returns }, at }: { vie
           </span>
         )}
       </p>
-      <h3 dir="auto">{task.Subject?.trim() || "(no subject)"}</h3>
+      <h3 dir="auto">{subject.trim() || "(no subject)"}</h3>
       <dl>
         {rows.map(([label, value], index) => (
           <Fragment key={index}>
