@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { HEAD, type Decode } from "./text.ts";
+import { checkOpening, HEAD, type Decode } from "./text.ts";
 
 /** Bytes. Reading the tasks in them takes a few milliseconds at most. */
 const PIECE = 16_384;
 
-type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** Bytes as short pieces of text, between which the rest of the process runs. `open` is shown the first chunks. */
 export async function* decodePieces(chunks: Chunks, open: (head: Uint8Array) => Decode): AsyncGenerator<string> {
@@ -15,13 +15,15 @@ export async function* decodePieces(chunks: Chunks, open: (head: Uint8Array) => 
     const bytes = head ? Buffer.concat([head, chunk]) : chunk;
     head = !decode && bytes.length < HEAD ? bytes : undefined;
     if (head) continue;
+    const isFirst = !decode;
     decode ??= open(bytes);
     for (let at = 0; at < bytes.length; at += PIECE) {
       const piece = bytes.subarray(at, at + PIECE);
-      yield decode(piece, { stream: true });
+      const text = decode(piece, { stream: true });
+      yield isFirst && at === 0 ? checkOpening(text) : text;
       if ((sincePause += piece.length) >= PIECE) sincePause = await setImmediate(0);
     }
   }
-  const rest = head ? open(head)(head) : decode?.();
+  const rest = head ? checkOpening(open(head)(head)) : decode?.();
   if (rest) yield rest;
 }

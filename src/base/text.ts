@@ -1,45 +1,38 @@
-import { isAscii, isUtf8 } from "node:buffer";
-import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
+import { normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { getEncoding } from "encoding-sniffer/sniffer";
 import { BadInput } from "./errors.ts";
 
 /** The bytes at the start of a text that can name its encoding. */
-export const HEAD = 200;
+export const HEAD = 80;
+/** A byte-order mark, or "<?x" in UTF-16. */
+const OPENING = 6;
 
-/** The sniffer is shown the XML declaration alone, or it would obey a `<meta charset>` in a customer's subject. */
-function declaredEncoding(bytes: Uint8Array): string | undefined {
-  const declaration = /^\s*(<\?xml[^<>]+encoding[^<>]+>)/.exec(Buffer.from(bytes.subarray(0, HEAD)).toString())?.[1];
-  return declaration && getEncoding(Buffer.from(declaration), { defaultEncoding: "utf-8" }).toLowerCase();
-}
-
-/** What the first bytes and `charset` (from a Content-Type) say. Where two labels differ, UTF-8 wins. */
+/** By byte-order mark, XML declaration or `charset` (from a Content-Type), in that order; otherwise UTF-8. */
 function encodingOf(head: Uint8Array, charset = ""): string {
-  const marked = getBOMEncoding(head);
-  if (marked) return marked;
-  // XML and JSON start with an ASCII character, so a zero byte shows UTF-16 and its order. Labels often get both wrong.
-  if (head[0] === 0) return "utf-16be";
-  if (head[1] === 0) return "utf-16le";
-  const labels = [normalizeEncoding(charset), declaredEncoding(head)].filter((label) => typeof label === "string");
-  const legacy = labels.find((label) => !label.startsWith("utf-") && label !== "replacement");
-  return legacy && !labels.includes("utf-8") ? legacy : "utf-8";
+  const label = normalizeEncoding(charset);
+  const encoding = getEncoding(head, {
+    // Shown more than an XML declaration, the sniffer would obey a <meta charset> in a customer's subject.
+    maxBytes: head[0] === "<".charCodeAt(0) ? HEAD : OPENING,
+    // What converts a message to UTF-8 on its way leaves the declaration as it was.
+    transportLayerEncodingLabel: label === "utf-8" ? label : undefined,
+    defaultEncoding: label ?? "utf-8",
+  });
+  // The standard's name for the encodings that it does not decode.
+  return encoding === "replacement" ? "UTF-8" : encoding;
 }
 
 /** As TextDecoder's `decode`. */
 export type Decode = (bytes?: Uint8Array, options?: { stream: boolean }) => string;
 
 /** For a file, which its author can save again: throws BadInput at bytes that are not in its encoding. */
-export function strictDecoder(file: Uint8Array): Decode {
-  const encoding = encodingOf(file);
-  if (!encoding.startsWith("utf-") && !isAscii(file) && isUtf8(file)) {
-    throw new BadInput(`the text is labelled ${encoding}, but its bytes are UTF-8: label it UTF-8`);
-  }
+export function strictDecoder(head: Uint8Array): Decode {
+  const encoding = encodingOf(head);
   const decoder = new TextDecoder(encoding, { fatal: true });
   return (bytes, options) => {
     try {
       return decoder.decode(bytes, options);
     } catch {
-      const remedy = "send or save it as UTF-8, or declare the encoding it has";
-      throw new BadInput(`the text is not valid ${encoding.toUpperCase()}: ${remedy}`);
+      throw new BadInput(`the text is not valid ${encoding}: send or save it as UTF-8, or declare the encoding it has`);
     }
   };
 }
@@ -50,9 +43,15 @@ export function lenientDecoder(head: Uint8Array, charset?: string): Decode {
   return (bytes, options) => decoder.decode(bytes, options);
 }
 
+/** Gives the start of a text back, unless it is no text. Throws BadInput. */
+export function checkOpening(text: string): string {
+  if (!text.slice(0, 2).includes("\0")) return text;
+  throw new BadInput("the text has zero bytes, as UTF-16 has: send or save it as UTF-8, or with a byte-order mark");
+}
+
 /** Bytes to text, by byte-order mark or XML declaration; otherwise UTF-8. Throws BadInput. */
 export function decodeText(bytes: Uint8Array): string {
-  return strictDecoder(bytes)(bytes);
+  return checkOpening(strictDecoder(bytes)(bytes));
 }
 
 /** Spells out the characters that could start a line, move the cursor or reorder text in a terminal or a log. */

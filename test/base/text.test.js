@@ -16,11 +16,14 @@ describe("decoding", () => {
     ["utf8", "UTF-8", "ISO-8859-1"],
     ["utf8", "ISO-8859-1", "utf-8"],
     ["utf8", undefined, "nonsense"],
+    ["utf8", "ISO-2022-KR"],
     ["latin1", "ISO-8859-1"],
     ["latin1", undefined, "ISO-8859-1"],
-    ["utf16le"],
-    ["utf16le", "UTF-16", "utf-8"],
-    ["utf16be", undefined, "utf-16"],
+    ["utf16le", "UTF-16"],
+    ["utf16le", "UTF-8", "latin1"],
+    ["utf16le", undefined, "utf-16"],
+    ["utf16be", "UTF-16", "utf-16"],
+    ["utf16be", undefined, "utf-16be"],
   ];
   for (const [bytes, declared, charset] of readable) {
     it(`reads ${bytes} declared as ${declared ?? "nothing"} and sent as ${charset ?? "nothing"}`, () => {
@@ -49,8 +52,8 @@ describe("decoding", () => {
 
   it("refuses a file with bytes that are not what they claim", () => {
     expect(() => decodeText(encode(xml("UTF-8"), "latin1"))).to.throw(BadInput, "not valid UTF-8");
-    expect(() => decodeText(encode(xml("ISO-8859-1"), "utf8"))).to.throw(BadInput, "its bytes are UTF-8");
-    expect(() => decodeText(encode(xml(), "utf16le").subarray(0, -1))).to.throw(BadInput, "not valid UTF-16LE");
+    for (const as of ["utf16le", "utf16be"]) expect(() => decodeText(encode("{}", as))).to.throw(BadInput, "UTF-16");
+    expect(() => decodeText(encode(xml("UTF-16"), "utf16le").subarray(0, -1))).to.throw(BadInput, "not valid UTF-16LE");
   });
 });
 

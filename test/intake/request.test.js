@@ -56,11 +56,10 @@ describe("readRequest", () => {
     "JSON with nulls and unknown fields": JSON.stringify({ ...TASK, Key1: null, extra: [1] }),
   };
   for (const [form, text] of Object.entries(sameTask)) {
-    it(`reads ${form}, in UTF-8 and UTF-16 with or without a BOM`, async () => {
-      for (const marked of [text, `\ufeff${text}`]) {
-        const wide = () => Buffer.from(marked, "utf16le");
-        for (const bytes of [marked, wide(), wide().swap16()]) expect(await read(bytes)).to.eql(only(TASK));
-      }
+    it(`reads ${form}, in UTF-8 and with each byte-order mark`, async () => {
+      const marked = `\ufeff${text}`;
+      const wide = () => Buffer.from(marked, "utf16le");
+      for (const bytes of [text, marked, wide(), wide().swap16()]) expect(await read(bytes)).to.eql(only(TASK));
     });
   }
 
@@ -169,6 +168,7 @@ describe("readRequest", () => {
     ["line 4: Expected", '[\n{},\n{"Subject":\n"private" "a"}]'],
     ["a comma before a closing bracket", "[{},]"],
     ["not valid UTF-8", Buffer.from(NEW_TASK.replace("order", "private\xf0\x9f"), "latin1")],
+    ["zero bytes, as UTF-16 has", Buffer.from(JSON_TASK, "utf16le")],
     [`the limit is ${MOST_TASKS}`, JSON.stringify(Array(MOST_TASKS + 1).fill({}))],
     ["larger than 32 MiB", " ".repeat(LARGEST_REQUEST + 1)],
   ];
