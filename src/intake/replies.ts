@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BadInput, DiskFault } from "../base/errors.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
 import { DISK } from "../spool/reserve.ts";
-import { SOAP_CONTENT_TYPE, writeEnvelope, writeFault } from "../soap/envelope.ts";
+import { SOAP_1_1, writeEnvelope, writeFault, writeFault12, type SoapVersion } from "../soap/envelope.ts";
 import { TASK_NAMESPACE } from "../soap/task-records.ts";
 import { TooLarge } from "./request.ts";
 
@@ -55,22 +55,26 @@ function reply(status: number, type: string, body: string): Response {
   return new Response(body, { status, headers });
 }
 
-export const xmlReply = (status: number, xml: string) => reply(status, SOAP_CONTENT_TYPE, xml);
+export const xmlReply = (status: number, xml: string, { mediaType } = SOAP_1_1) =>
+  reply(status, `${mediaType}; charset=utf-8`, xml);
 export const jsonReply = (status: number, value: object) =>
   reply(status, "application/json", `${JSON.stringify(value)}\n`);
 
-export function soapReceipt(operation: string, receipt: IntakeReceipt): Response {
+export function soapReceipt(operation: string, receipt: IntakeReceipt, version: SoapVersion): Response {
   const name = `${operation}Response`;
-  return xmlReply(
-    200,
-    writeEnvelope(`<${name} xmlns="${TASK_NAMESPACE}"><Accepted>${countOf(receipt)}</Accepted></${name}>`),
-  );
+  const content = `<${name} xmlns="${TASK_NAMESPACE}"><Accepted>${countOf(receipt)}</Accepted></${name}>`;
+  return xmlReply(200, writeEnvelope(content, "", version), version);
 }
 
-export function soapRefusal(error: unknown): Response {
+export function soapRefusal(error: unknown, version: SoapVersion): Response {
   const { status, message } = refusalOf(error);
-  // SOAP 1.1 sends a fault with status 500, but some clients offer their credentials only after a 401.
-  return xmlReply(error instanceof Denied ? status : 500, writeFault(status < 500 ? "Client" : "Server", message));
+  const ours = status >= 500;
+  const [usualStatus, fault] =
+    version === SOAP_1_1
+      ? [500, writeFault(ours ? "Server" : "Client", message)]
+      : [ours ? 500 : 400, writeFault12(ours ? "Receiver" : "Sender", message)];
+  // SOAP prescribes a fault's status, but some clients offer their credentials only after a 401.
+  return xmlReply(error instanceof Denied ? status : usualStatus, fault, version);
 }
 
 export function jsonRefusal(error: unknown): Response {

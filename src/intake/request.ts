@@ -4,13 +4,13 @@ import { BadInput } from "../base/errors.ts";
 import { PackedList } from "../base/packed-list.ts";
 import { decodePieces } from "../base/pieces.ts";
 import { printable, shorten, strictDecoder } from "../base/text.ts";
-import type { XmlElement } from "../soap/xml.ts";
+import type { XmlSource } from "../soap/xml-stream.ts";
 import { checkIdIsWhole, noteOnLostText, readMediaUrl, readTask, TASK_FIELDS, type Task } from "../task/task.ts";
 import type { TimeStyle } from "../task/time.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import { readJsonRecords } from "./json-records.ts";
 import type { IntakeReceipt } from "./replies.ts";
-import { readSoapRecords, type SoapOperation } from "./soap-records.ts";
+import { readSoapRecords, type EnvelopeWatcher, type SoapOperation } from "./soap-records.ts";
 
 /** `problems` name each invalid record and why. They hold no subject, so they may be logged. */
 export type Request = { tasks: Iterable<Task>; removals: string[]; problems: string[] };
@@ -78,14 +78,14 @@ class Gatherer {
   }
 }
 
-/** `onHeader` is shown the SOAP Header as soon as that is read. Throws BadInput. */
+/** Throws BadInput. */
 export async function readSoapRequest(
-  text: AsyncIterable<string>,
+  source: XmlSource,
   timeStyle: TimeStyle,
-  onHeader?: (header: XmlElement) => void,
+  watcher: EnvelopeWatcher = {},
 ): Promise<{ operation: SoapOperation; request: Request }> {
   const gatherer = new Gatherer(timeStyle);
-  const operation = await readSoapRecords(text, gatherer.add, onHeader);
+  const operation = await readSoapRecords(source, gatherer.add, watcher);
   return { operation, request: gatherer.request() };
 }
 
@@ -113,7 +113,7 @@ export async function readRequest(bytes: Uint8Array, timeStyle: TimeStyle): Prom
   checkSize(bytes.length);
   const text = () => decodePieces([bytes], strictDecoder);
   const first = await firstCharacter(text());
-  if (first === "<") return (await readSoapRequest(text(), timeStyle)).request;
+  if (first === "<") return (await readSoapRequest({ text: text() }, timeStyle)).request;
   if (first === "[" || first === "{") return readJsonRequest(text(), timeStyle);
   if (first === undefined) throw new BadInput("the file is empty");
   throw new BadInput("the file is neither a SOAP request nor JSON tasks: it must start with <, { or [");

@@ -4,6 +4,7 @@ import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import { isLoopback, listen, type Listener } from "../http/listener.ts";
 import { shorten } from "../base/text.ts";
+import { SOAP_1_1, SOAP_1_2, type SoapVersion } from "../soap/envelope.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { readMediaUrl } from "../task/task.ts";
 import type { TimeStyle } from "../task/time.ts";
@@ -26,13 +27,23 @@ import type { IntakeSettings } from "./settings.ts";
 import { writeWsdl } from "./wsdl.ts";
 
 type IntakeParts = { inbox: Inbox; timeStyle: TimeStyle };
-type Exchange = HonoContext<{ Bindings: HttpBindings }>;
+/** `namespace` is that of the envelope, once its start is read. */
+type IntakeEnv = { Bindings: HttpBindings; Variables: { namespace?: string } };
+type Exchange = HonoContext<IntakeEnv>;
 type ExchangeHandler = (exchange: Exchange) => Response | Promise<Response>;
 
 const LONGEST_LOGGED_CAUSE = 2000;
 const NO_BASIC =
   "the credentials are missing or wrong: send intake.username and intake.password by Basic authentication";
 const NO_CREDENTIALS = `${NO_BASIC} or in a clear-text WS-Security UsernameToken`;
+
+/** The envelope says. Where none was read, the Content-Type does, which for MTOM has the type in a parameter. */
+function versionOf({ req, var: { namespace } }: Exchange): SoapVersion {
+  const named = [SOAP_1_1, SOAP_1_2].find((version) => version.namespace === namespace);
+  return named ?? (req.header("content-type")?.toLowerCase().includes(SOAP_1_2.mediaType) ? SOAP_1_2 : SOAP_1_1);
+}
+
+const soapFault = (error: unknown, exchange: Exchange) => soapRefusal(error, versionOf(exchange));
 
 function createHandlers(settings: IntakeSettings, { inbox, timeStyle }: IntakeParts) {
   async function take(request: Request, source: string): Promise<IntakeReceipt> {
@@ -41,16 +52,20 @@ function createHandlers(settings: IntakeSettings, { inbox, timeStyle }: IntakePa
     return receipt;
   }
 
-  async function admittedSoap({ req, env }: Exchange): ReturnType<typeof readSoapRequest> {
+  async function admittedSoap(exchange: Exchange): ReturnType<typeof readSoapRequest> {
+    const { req, env } = exchange;
     let admitted = passesBasic(req.raw, settings);
     const admit = (header?: XmlElement) => {
       admitted ||= passesWsSecurity(header, settings);
       if (!admitted) throw new Denied(401, NO_CREDENTIALS);
     };
-    const soap = await readBody(env.incoming, (text) => readSoapRequest(text, timeStyle, admit)).catch((error) => {
-      if (admitted || error instanceof Denied) throw error;
-      throw new Denied(401, `no credentials could be read, because ${messageOf(error)}`);
-    });
+    const watcher = { onHeader: admit, onRoot: (namespace?: string) => exchange.set("namespace", namespace) };
+    const soap = await readBody(env.incoming, (source) => readSoapRequest(source, timeStyle, watcher)).catch(
+      (error) => {
+        if (admitted || error instanceof Denied) throw error;
+        throw new Denied(401, `no credentials could be read, because ${messageOf(error)}`);
+      },
+    );
     admit();
     return soap;
   }
@@ -63,11 +78,11 @@ function createHandlers(settings: IntakeSettings, { inbox, timeStyle }: IntakePa
     wsdl: ({ req }) => xmlReply(200, writeWsdl(new URL(settings.path, req.url).href)),
     soap: async (exchange) => {
       const { operation, request } = await admittedSoap(exchange);
-      return soapReceipt(operation, await take(request, "soap"));
+      return soapReceipt(operation, await take(request, "soap"), versionOf(exchange));
     },
     post: async (exchange) => {
       requireBasic(exchange);
-      const request = await readBody(exchange.env.incoming, (text) => readJsonRequest(text, timeStyle));
+      const request = await readBody(exchange.env.incoming, ({ text }) => readJsonRequest(text, timeStyle));
       return jsonReply(202, await take(request, "json"));
     },
     remove: async (exchange) => {
@@ -81,7 +96,7 @@ function createHandlers(settings: IntakeSettings, { inbox, timeStyle }: IntakePa
 /** Gives a wrapper that checks the sender, and turns whatever is thrown into a log line and a refusal. */
 function createGuard(settings: IntakeSettings, { log }: Context) {
   const isAllowed = allowList(settings.allow);
-  return (handler: ExchangeHandler, refuse: (error: unknown) => Response): ExchangeHandler =>
+  return (handler: ExchangeHandler, refuse: (error: unknown, exchange: Exchange) => Response): ExchangeHandler =>
     async (exchange) => {
       const { incoming } = exchange.env;
       const from = incoming.socket.remoteAddress;
@@ -93,7 +108,7 @@ function createGuard(settings: IntakeSettings, { log }: Context) {
       } catch (error) {
         const level = refusalOf(error).status < 500 ? "warn" : "error";
         log[level](`Refused a request: ${shorten(messageOf(error), LONGEST_LOGGED_CAUSE)}`, { from });
-        return refuse(error);
+        return refuse(error, exchange);
       }
     };
 }
@@ -104,9 +119,9 @@ function createApp(settings: IntakeSettings, parts: IntakeParts, context: Contex
   const { path } = settings;
   const usage = { error: `use POST ${path}, GET ${path}?wsdl, POST /tasks, DELETE /tasks/<MediaURL> or GET /healthz` };
 
-  return new Hono<{ Bindings: HttpBindings }>({ strict: false })
-    .post(path, guard(handlers.soap, soapRefusal))
-    .get(path, guard(handlers.wsdl, soapRefusal))
+  return new Hono<IntakeEnv>({ strict: false })
+    .post(path, guard(handlers.soap, soapFault))
+    .get(path, guard(handlers.wsdl, soapFault))
     .post("/tasks", guard(handlers.post, jsonRefusal))
     .delete("/tasks/:id{.+}", guard(handlers.remove, jsonRefusal))
     .get("/healthz", () => jsonReply(200, { status: "ok" }))

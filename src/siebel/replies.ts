@@ -1,9 +1,10 @@
 // What an HTTP reply from Siebel, or from something in front of it, means.
-import { MIMEType } from "node:util";
 import { BadInput } from "../base/errors.ts";
 import { decodePieces } from "../base/pieces.ts";
 import { lenientDecoder } from "../base/text.ts";
+import { charsetOf, parseMediaType } from "../http/media-type.ts";
 import { mendCharacters } from "../soap/characters.ts";
+import { isMtom, unpackMtom } from "../soap/mtom.ts";
 import { streamXml } from "../soap/xml-stream.ts";
 import { child, parseXml, type XmlElement } from "../soap/xml.ts";
 import { classify, type Fault, type FaultKind } from "./faults.ts";
@@ -21,14 +22,6 @@ export type Sent = { operation: Operation; content: string };
 /** The bytes of a page that are searched for codes. */
 const LONGEST_PAGE = 2 ** 20;
 
-function charsetOf(contentType: string): string | undefined {
-  try {
-    return new MIMEType(contentType).params.get("charset") ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function textOf(element: XmlElement): string {
   return [element.text, ...element.children.map(textOf)].join(" ");
 }
@@ -41,7 +34,7 @@ function explainStatus(status: number): string {
 }
 
 function decodeReply({ bytes, contentType }: HttpReply, most?: number): string {
-  return lenientDecoder(bytes, charsetOf(contentType))(bytes.subarray(0, most));
+  return lenientDecoder(bytes, charsetOf(parseMediaType(contentType)))(bytes.subarray(0, most));
 }
 
 /** A page from the web tier. It may hold Siebel's codes too, and one for a refused login must not be missed. */
@@ -58,9 +51,11 @@ function readPage(http: HttpReply, faultIn: (text: string) => Fault, flaw = "it 
 
 /** Gives the root element. The output's tasks go to `records`. Throws BadInput. */
 async function readDocument(http: HttpReply, operation: Operation, records: RecordList): Promise<XmlElement> {
+  const type = parseMediaType(http.contentType);
+  if (isMtom(type)) return streamXml(await unpackMtom([http.bytes], type), records.take);
   if (operation === "QueryTaskByStatus") {
-    const text = decodePieces([http.bytes], (head) => lenientDecoder(head, charsetOf(http.contentType)));
-    return streamXml(text, records.take);
+    const text = decodePieces([http.bytes], (head) => lenientDecoder(head, charsetOf(type)));
+    return streamXml({ text }, records.take);
   }
   const root = parseXml(mendCharacters(decodeReply(http)));
   records.takeFrom(root);

@@ -1,8 +1,11 @@
 import { BadInput } from "../base/errors.ts";
-import { child, parseXml, textElement, type XmlElement } from "./xml.ts";
+import { child, escapeXml, parseXml, textElement, type XmlElement } from "./xml.ts";
 
-export const SOAP_NAMESPACE = "http://schemas.xmlsoap.org/soap/envelope/";
-export const SOAP_CONTENT_TYPE = "text/xml; charset=utf-8";
+export const SOAP_1_1 = { namespace: "http://schemas.xmlsoap.org/soap/envelope/", mediaType: "text/xml" };
+export const SOAP_1_2 = { namespace: "http://www.w3.org/2003/05/soap-envelope", mediaType: "application/soap+xml" };
+export type SoapVersion = typeof SOAP_1_1;
+
+export const SOAP_CONTENT_TYPE = `${SOAP_1_1.mediaType}; charset=utf-8`;
 
 /** `content` is the Body's first element: the operation, its reply or a Fault. */
 export type Envelope = { header: XmlElement | undefined; body: XmlElement; content: XmlElement };
@@ -25,9 +28,9 @@ export function toEnvelope(root: XmlElement): Envelope {
 }
 
 /** `body` and `header` are XML. */
-export function writeEnvelope(body: string, header = ""): string {
+export function writeEnvelope(body: string, header = "", { namespace } = SOAP_1_1): string {
   return (
-    `<?xml version="1.0" encoding="UTF-8"?><soapenv:Envelope xmlns:soapenv="${SOAP_NAMESPACE}">` +
+    `<?xml version="1.0" encoding="UTF-8"?><soapenv:Envelope xmlns:soapenv="${namespace}">` +
     (header && `<soapenv:Header>${header}</soapenv:Header>`) +
     `<soapenv:Body>${body}</soapenv:Body></soapenv:Envelope>`
   );
@@ -37,4 +40,10 @@ export function writeEnvelope(body: string, header = ""): string {
 export function writeFault(code: "Client" | "Server", message: string, detail = ""): string {
   const reason = `<faultcode>soapenv:${code}</faultcode>${textElement("faultstring", message)}`;
   return writeEnvelope(`<soapenv:Fault>${reason}${detail && `<detail>${detail}</detail>`}</soapenv:Fault>`);
+}
+
+export function writeFault12(code: "Sender" | "Receiver", message: string): string {
+  const value = `<soapenv:Code><soapenv:Value>soapenv:${code}</soapenv:Value></soapenv:Code>`;
+  const reason = `<soapenv:Reason><soapenv:Text xml:lang="en">${escapeXml(message)}</soapenv:Text></soapenv:Reason>`;
+  return writeEnvelope(`<soapenv:Fault>${value}${reason}</soapenv:Fault>`, "", SOAP_1_2);
 }

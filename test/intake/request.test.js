@@ -95,7 +95,7 @@ describe("readRequest", () => {
       .map((task) => JSON.stringify(task))
       .join()} ] `;
     for (let size = 1; size < 20; size++) {
-      const { request } = await readSoapRequest(cut(xml, size), STYLE);
+      const { request } = await readSoapRequest({ text: cut(xml, size) }, STYLE);
       expect(unpacked(request).tasks[0].Subject).to.equal("a\ufffd\ufffd|😀|😀\n]]&#27;]\ufffd");
       expect(unpacked(await readJsonRequest(cut(json, size), STYLE))).to.eql(only(...JSON.parse(json)));
     }
@@ -123,7 +123,7 @@ describe("readRequest", () => {
       for (;;) yield record;
     }
     const xml = endless("<Envelope><Body><NewTask><tasks>", "<RoutingAdapterTask/>");
-    expect(await refusalOf(readSoapRequest(xml, STYLE))).to.include("too many tasks");
+    expect(await refusalOf(readSoapRequest({ text: xml }, STYLE))).to.include("too many tasks");
     expect(await refusalOf(readJsonRequest(endless("[", "{},"), STYLE))).to.include("too many tasks");
   });
 

@@ -126,10 +126,6 @@ describe("the intake port", () => {
     expect(faultOf(await replyTo(chunked))).to.include("larger than 32 MiB");
   });
 
-  it("says that it reads no compressed body", async () => {
-    expect(faultOf(await intake.soap(NEW_TASK, { "content-encoding": "gzip" }))).to.include("uncompressed");
-  });
-
   it("answers /healthz, and lists its endpoints at any other path", async () => {
     expect(await send(`${intake.url}/healthz`)).to.include({ status: 200 });
     expect(await send(`${intake.url}/task`))

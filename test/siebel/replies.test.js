@@ -1,7 +1,9 @@
 import { expect } from "chai";
+import { HttpClient } from "soap";
 import { readReply } from "../../src/siebel/replies.ts";
 import { NOTE } from "../../src/siebel/siebel.ts";
 import { writeEnvelope, writeFault } from "../../src/soap/envelope.ts";
+import { include, MTOM_TYPE, packMtom } from "../support/mtom.js";
 
 function read(body, { status = 500, contentType = "text/xml", content = "", site = {} } = {}) {
   return readReply(
@@ -98,6 +100,31 @@ describe("a reply from Siebel", () => {
     const [record] = (await read(Buffer.from(list("a\xf0\x9f"), "latin1"))).records;
     expect(record.Subject).to.equal("a\ufffd");
     expect(record[NOTE]).to.include("In Subject, U+FFFD");
+  });
+
+  it("is read from MTOM as node-soap packs it, for a list and for one task", async () => {
+    const attachments = [{ mimetype: "text/plain; charset=utf-8", contentId: "s@x", name: "s", body: "café <&>" }];
+    for (const operation of ["QueryTaskByStatus", "QueryTaskById"]) {
+      const xml = list(include("s@x")).replaceAll("QueryTaskByStatus", operation);
+      const packed = new HttpClient().buildRequest(
+        "http://siebel.invalid/",
+        xml,
+        { "Content-Type": "" },
+        { attachments },
+      );
+      const http = { status: 200, contentType: packed.headers["Content-Type"], bytes: packed.data };
+      expect(subjectIn(await readReply(http, { operation, content: "" }, {}))).to.equal("café <&>");
+    }
+  });
+
+  it("gives its fault and its token from MTOM, and is an outage if that is cut short", async () => {
+    const readMtom = (xml, end) => read(packMtom(xml).subarray(0, end), { contentType: MTOM_TYPE });
+    expect(await readMtom(fault("SBL-DAT-00523"))).to.include({ kind: "conflict" });
+    expect(await readMtom(output("", "<SessionToken>t</SessionToken>"))).to.include({ kind: "done", token: "t" });
+    expect(await readMtom(list("SBL-SEC-10018"), -5))
+      .to.include({ kind: "outage" })
+      .and.property("cause")
+      .include("cut short");
   });
 
   it("keeps nothing of what lies between its records", async () => {

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { MOST_TASKS } from "../../src/intake/request.ts";
@@ -13,10 +14,13 @@ import { TASK_FIELDS } from "../../src/task/task.ts";
 import { send } from "../intake/support.js";
 import { afterTest } from "./cleanup.js";
 import { createSite } from "./daemon.js";
+import { MTOM_TYPE, packMtom } from "./mtom.js";
 import { until } from "./until.js";
 
 const MIB = 2 ** 20;
 const PATIENCE = 600_000;
+const ALL_ACCEPTED = `<Accepted>${MOST_TASKS}<`;
+const GZIP = { "content-encoding": "gzip" };
 
 const FULL = {
   ...Object.fromEntries(TASK_FIELDS.map((field) => [field, `${field} value`])),
@@ -77,9 +81,9 @@ async function untilLogged(daemon, message, count) {
   await until(enough, () => `${count} times "${message}", not ${found}`, PATIENCE);
 }
 
-function posting(bodies, path, accepted) {
+function posting(bodies, path, accepted, headers) {
   return async ({ daemon }) => {
-    const post = async (body) => (await send(daemon.intakeUrl + path, { method: "POST", body })).text;
+    const post = async (body) => (await send(daemon.intakeUrl + path, { method: "POST", body, headers })).text;
     for (const round of ["Task accepted.", "The task is already under way."]) {
       for (const reply of await Promise.all(bodies.map(post))) expect(reply).to.include(accepted);
       await untilLogged(daemon, round, bodies.length * MOST_TASKS);
@@ -107,8 +111,19 @@ const three = (write) => ["A", "B", "C"].map((prefix) => request(prefix, write))
 
 /** Each builds its input, and gives the function that sends it to what `startInSmallHeap` gave. */
 export const LARGEST = {
-  "three SOAP requests at once, twice": () => posting(three(asSoap), "/RoutingAdapter", `<Accepted>${MOST_TASKS}<`),
+  "three SOAP requests at once, twice": () => posting(three(asSoap), "/RoutingAdapter", ALL_ACCEPTED),
   "three JSON requests at once, twice": () => posting(three(JSON.stringify), "/tasks", `:${MOST_TASKS},`),
+  "three gzip requests at once, twice": () =>
+    posting(
+      three(asSoap).map((body) => gzipSync(body)),
+      "/RoutingAdapter",
+      ALL_ACCEPTED,
+      GZIP,
+    ),
+  "three MTOM requests in gzip at once, twice": () => {
+    const bodies = three((tasks) => packMtom(asSoap(tasks))).map((body) => gzipSync(body));
+    return posting(bodies, "/RoutingAdapter", ALL_ACCEPTED, { ...GZIP, "content-type": MTOM_TYPE });
+  },
   "three dropped files at once": () => {
     const files = [request("A", asSoap), request("B", JSON.stringify), request("C", asSoap)];
     return async ({ site, daemon }) => {
