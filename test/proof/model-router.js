@@ -15,6 +15,7 @@ export class ModelRouter {
   limits;
   /** Hears of each submit and find that arrives: (name, MediaURL, connection). */
   onCall = () => {};
+  #held = [];
   #link;
   #byTask = new Map();
 
@@ -24,6 +25,18 @@ export class ModelRouter {
 
   live(task) {
     return this.contactsOf(task).find(({ state }) => state !== "over");
+  }
+
+  /** The next submit of this task takes effect only at `land()`. `arrived` is set once it waits for that. */
+  holdSubmit(task) {
+    const hold = { task };
+    hold.landed = new Promise((resolve) => (hold.land = resolve));
+    this.#held.push(hold);
+    return hold;
+  }
+
+  forgetHolds() {
+    this.#held = [];
   }
 
   /** Queues a ticket, as a submit does. */
@@ -77,6 +90,9 @@ export class ModelRouter {
       submit: ({ id, task: { MediaURL: task } }) =>
         call(async () => {
           this.onCall("submit", task, link);
+          const hold = this.#held.find((each) => each.task === task && !each.arrived);
+          // It ignores its deadline, but ends with its process.
+          if (hold) await Object.assign(hold, { arrived: true }).landed.then(reach);
           if (this.live(task) && this.canFind) this.violations.push(`${task} is at the router twice`);
           const contact = this.add(id, task);
           contact.replyLost = this.repliesToLose > 0 && this.repliesToLose-- > 0;

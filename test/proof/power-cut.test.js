@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { lateScenarios } from "./late-scenarios.js";
 import { afterAKill, scenarios } from "./scenarios.js";
 import { describeSweeps, sweep } from "./sweep.js";
 
@@ -6,6 +7,7 @@ describe("at every disk call", function () {
   this.timeout(300_000);
 
   describeSweeps(scenarios);
+  describeSweeps(lateScenarios);
 
   for (const [name, scenario] of Object.entries(afterAKill)) {
     for (const trouble of ["kill", "EIO"]) {

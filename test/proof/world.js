@@ -119,6 +119,13 @@ export class World {
     return this.#listing.names;
   }
 
+  /** The history's records of this key, oldest first. */
+  historyOf(key) {
+    const days = this.disk.paths().filter((path) => /\/history\/[^/]*\.jsonl$/.test(path));
+    const lines = days.sort().flatMap((path) => this.disk.bytesOf(path).toString().split("\n"));
+    return lines.filter((line) => line.includes(`"key":"${key}"`)).map((line) => JSON.parse(line));
+  }
+
   /** Ends the process; with `cut`, by taking the power away. The next one starts by itself. */
   crash(how = "cut") {
     if (this.process) this.process.dead = true;

@@ -1,4 +1,4 @@
-// npm run soak [-- --tasks N --kills N --seed N]: the real process under kill -9 and outages of Siebel and the router.
+// npm run soak [-- --tasks N --kills N --seed N]: the real process under kill -9, outages and an unruly Siebel.
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -8,6 +8,7 @@ import { createLedgerSite, inState } from "../support/ledger-site.js";
 import { seeded } from "../support/random.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
+import { UnrulySiebel } from "./unruly-siebel.js";
 
 const number = (value) => ({ type: "string", default: String(value) });
 const { values } = parseArgs({ options: { tasks: number(100_000), kills: number(200), seed: number(1) } });
@@ -19,9 +20,8 @@ const MOST_LEFT_OVER = 500;
 const REMOVED_SHARE = 0.02;
 const random = seeded(Number(values.seed));
 
-const site = await createLedgerSite();
-// The snapshot would bring a lost task back, and so hide the loss.
-site.siebel.faults.QueryTaskByStatus = "SBL-DAT-00500";
+const site = await createLedgerSite({ config: { siebel: UnrulySiebel.settings } });
+const unruly = new UnrulySiebel(site.siebel, random, (task) => untilAcknowledged(() => daemon.post(task)));
 const acknowledged = [];
 const removed = new Set();
 const quarantined = new Set();
@@ -39,11 +39,11 @@ async function send() {
       continue;
     }
     const id = `1-S${next++}`;
+    if (random() < REMOVED_SHARE) removed.add(id);
+    else unruly.follow(id);
     await untilAcknowledged(() => daemon.post(sampleTask(id)));
     acknowledged.push(id);
-    if (random() >= REMOVED_SHARE) continue;
-    removed.add(id);
-    await untilAcknowledged(() => daemon.remove(id));
+    if (removed.has(id)) await untilAcknowledged(() => daemon.remove(id));
   }
 }
 
@@ -111,21 +111,38 @@ async function calm() {
   }
 }
 
+/** The reconciliation brings back a task that the spool has lost at 01, which would hide the loss. */
+function broughtBack() {
+  const folder = join(site.spool, ".evtspool/history");
+  const days = fs.readdirSync(folder).filter((name) => name.endsWith(".jsonl"));
+  const lines = days.flatMap((name) => fs.readFileSync(join(folder, name), "utf8").split("\n"));
+  const records = lines
+    .filter((line) => line.includes('"source":"snapshot"') && line.endsWith("}"))
+    .map((line) => JSON.parse(line));
+  const wasLost = ({ header, facts }) =>
+    header.task.MCA_RouteStatus === "01" && facts.some(({ fact }) => fact === "ticket");
+  return records.filter(wasLost).map(({ key }) => key);
+}
+
 try {
   const began = performance.now();
   const senders = Promise.all(Array.from({ length: SENDERS }, send));
   const outages = await makeTrouble();
   await calm();
   await senders;
+  await unruly.calmDown();
+  await drained();
+  await unruly.reconciled();
   await drained();
 
   const submits = new Map();
   for (const id of site.submitted()) submits.set(id, (submits.get(id) ?? 0) + 1);
   const canceled = new Set(site.calls("cancel").map(({ task }) => task));
   const rightStatus = (id) => (submits.has(id) && !canceled.has(id) ? "02" : "03");
+  const rounds = (id) => (unruly.reopened.has(id) ? 2 : 1);
   const failures = {
-    lost: acknowledged.filter((id) => !submits.has(id) && !removed.has(id)),
-    doubled: acknowledged.filter((id) => submits.get(id) > 1),
+    lost: [...acknowledged.filter((id) => (submits.get(id) ?? 0) < rounds(id) && !removed.has(id)), ...broughtBack()],
+    doubled: acknowledged.filter((id) => submits.get(id) > rounds(id)),
     // This router says "canceled" even when its report of an agent is on its way, so either status may then stand.
     "wrong status": acknowledged.filter(
       (id) => ![rightStatus(id), canceled.has(id) && "02"].includes(site.siebel.statusOf(id)),
@@ -133,6 +150,7 @@ try {
   };
   console.table(memory);
   console.log({ tasks: acknowledged.length, removed: removed.size, kills: KILLS, outages });
+  console.log({ reopened: unruly.reopened.size, ...unruly.counts });
   console.log(`seconds: ${Math.round((performance.now() - began) / 1000)}`);
   for (const [name, list] of Object.entries(failures))
     console.log(`${name}: ${list.length}`, list.slice(0, 10).join(" "));
