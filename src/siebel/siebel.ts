@@ -17,8 +17,13 @@ export const LOGIN_REFUSED = "Siebel refused the login";
 /** "background" rows share batches only with one another, so that their faults split no other batch. */
 export type Apart = "background" | "alone" | undefined;
 
-/** `onTimeout`: a call with this update got no answer, so it may take effect after later ones. */
-export type UpdateOptions = { apart?: Apart; onTimeout?: () => void };
+export type UpdateOptions = {
+  apart?: Apart;
+  /** Asked just before each send. At false, the update resolves and is not sent. */
+  isWanted?: () => boolean;
+  /** A call with this update got no answer, so it may take effect after later ones. */
+  onTimeout?: () => void;
+};
 
 /** What the workflow asks of Siebel. A call throws Unavailable for an outage or a refused login. */
 export interface Siebel {

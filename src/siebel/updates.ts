@@ -35,8 +35,8 @@ export class UpdateQueue {
   readonly #parts = { batches: [] as QueuedUpdate[][], inFlight: 0 };
   /** Batches of rows that go apart, and the parts of those. */
   readonly #apart = { batches: [] as QueuedUpdate[][], inFlight: 0 };
-  /** The one of them that still takes in rows. */
-  #filling: QueuedUpdate[] = [];
+  /** Those of them that take in rows while they are the last. */
+  readonly #filling = new WeakSet<QueuedUpdate[]>();
   #inFlight = 0;
   #pumpDue = false;
   #cancelLinger: (() => void) | undefined;
@@ -47,9 +47,9 @@ export class UpdateQueue {
     this.#clock = clock;
   }
 
-  add(update: TaskUpdate, { signal, apart, onTimeout }: Call & UpdateOptions): Promise<void> {
+  add(update: TaskUpdate, options: Call & UpdateOptions): Promise<void> {
     return new Promise((resolve, reject) => {
-      const row: QueuedUpdate = { update, signal, apart, onTimeout, resolve, reject, conflicts: 0 };
+      const row: QueuedUpdate = { ...options, update, resolve, reject, conflicts: 0 };
       const before = this.#lastOf.get(update.MediaURL);
       this.#lastOf.set(update.MediaURL, row);
       if (before) before.next = row;
@@ -62,9 +62,11 @@ export class UpdateQueue {
     if (!row.apart) return void this.#ready.push(row);
     const { batches } = this.#apart;
     if (row.apart === "alone") return void batches.push([row]);
-    if (batches.at(-1) !== this.#filling || this.#filling.length >= this.#limits().batchSize)
-      batches.push((this.#filling = []));
-    this.#filling.push(row);
+    const last = batches.at(-1);
+    if (last && this.#filling.has(last) && last.length < this.#limits().batchSize) return void last.push(row);
+    const batch = [row];
+    this.#filling.add(batch);
+    batches.push(batch);
   }
 
   #sendAgain(batches: QueuedUpdate[][]): void {
@@ -111,8 +113,10 @@ export class UpdateQueue {
   async #run(batch: QueuedUpdate[]): Promise<void> {
     let rows = batch;
     const stillWanted = () => {
-      for (const row of rows) if (row.signal.aborted) this.#fail([row], row.signal.reason);
-      rows = rows.filter((row) => !row.signal.aborted);
+      rows = rows.filter((row) => {
+        if (row.signal.aborted) return this.#fail([row], row.signal.reason);
+        return row.isWanted?.() === false ? this.#release(row).resolve() : true;
+      });
       if (rows.length === 0) throw new Error("every update of the batch was given up");
       return rows.map((row) => row.update);
     };

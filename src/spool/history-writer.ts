@@ -25,9 +25,13 @@ export class HistoryWriter {
     this.#onDays = onDays;
   }
 
-  /** For a history with no file: one that is there can be appended to when the disk has no inode left. */
-  makeFirstFile(): Promise<void> {
-    return this.#place.durable.write(this.#pathOf(this.#today()), "");
+  /**
+   * A run that was killed may have left its last records unsynced. A history with no file gets one, since that can be
+   * appended to when the disk has no inode left.
+   */
+  prepare(newest: string | undefined): Promise<void> {
+    const { disk, durable } = this.#place;
+    return newest ? disk.append(this.#pathOf(newest), "", true) : durable.write(this.#pathOf(this.#today()), "");
   }
 
   /** Resolves once on disk, with the place where `text` begins. */

@@ -94,8 +94,8 @@ export class History {
       for (const table of await this.#index.read(day)) parts.push({ day, table, firstNumber: 0 });
     }
     this.#parts = parts;
-    // If this fails, the first record makes the file.
-    if (days.length === 0) await this.#writer.makeFirstFile().catch(() => {});
+    // If this fails, the first record does the same.
+    await this.#writer.prepare(days.at(-1)).catch(() => {});
   }
 
   /** Resolves once on disk. */

@@ -2,13 +2,14 @@ import { backoff, sleep } from "../base/clock.ts";
 import { counted } from "../base/counts.ts";
 import { isUnavailable, messageOf } from "../base/errors.ts";
 import { LOCAL_BACKGROUND } from "../scheduler/event-type.ts";
-import { idAt, TASK } from "../spool/names.ts";
+import { oldestFirst, TASK } from "../spool/names.ts";
 import { isParked } from "../spool/states.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import type { TaskInbox } from "../workflow/inbox.ts";
 import { SIEBEL, type Parts } from "../workflow/parts.ts";
-import { UPDATE, verifiedStatus } from "../workflow/statuses.ts";
+import { UPDATE } from "../workflow/statuses.ts";
 import type { TaskRecord } from "../workflow/task-record.ts";
+import { LateUpdates } from "./late-updates.ts";
 import { repeat01 } from "./repeat.ts";
 import { takeSnapshot, type SnapshotResult } from "./snapshot.ts";
 
@@ -16,6 +17,8 @@ const LOOK_EVERY = 250;
 /** A snapshot that fails is trouble at its second failure in a row, or after this long. */
 const FAILING_FOR = 60_000;
 const MOST_NAMED = 20;
+/** Of the tasks that are off a page, this many are asked about every `siebel.syncEvery`, in turn. */
+const MOST_OFF_PAGE = 500;
 
 /** `rechecked`: tasks in the spool that Siebel's lists contradict. Each is asked about, and withdrawn or put right. */
 export type Reconciled = SnapshotResult & { rechecked?: number };
@@ -27,6 +30,8 @@ export class Reconciliation {
   readonly #parts: Parts;
   readonly #inbox: TaskInbox;
   readonly #signal: AbortSignal;
+  readonly #lateUpdates: LateUpdates;
+  #offPage = { lastId: "", dueAt: 0 };
   /** At a start and after a sync, until Siebel has given whole lists: every open task without a file is ours. */
   #takingOver = true;
   /** From the last snapshot: tasks at 00 that had no file, and what the administrator has been told of. */
@@ -42,15 +47,19 @@ export class Reconciliation {
     this.#inbox = inbox;
     inbox.onRepeat = (entry) => void repeat01(parts, entry, signal);
     this.#signal = signal;
+    this.#lateUpdates = new LateUpdates(parts, inbox);
     signal.addEventListener("abort", () => this.#due.abort());
     spool.onChange((entry) => {
       const finished = entry.kind === TASK && !spool.catalog.has(entry) && spool.history.latest(entry.key);
-      if (finished && finished.unconfirmed) this.#within(siebel.settings().timeout);
+      if (!finished || !finished.unconfirmed) return;
+      this.#lateUpdates.add(entry.key);
+      this.#within(siebel.settings().timeout);
     });
   }
 
   /** Takes over at once. Throws unless Siebel gave both lists. */
   async sync(): Promise<Reconciled> {
+    this.#offPage.dueAt = 0;
     const result = await this.#compare(true);
     this.#takingOver ||= Boolean(result.paged);
     return result;
@@ -58,7 +67,7 @@ export class Reconciliation {
 
   /** Resolves when the signal aborts. */
   async keepUp(): Promise<void> {
-    const { clock, siebel, scheduler, settings } = this.#parts;
+    const { clock, siebel, scheduler, settings, log } = this.#parts;
     const destination = scheduler.destinations.get(SIEBEL);
     for (let failures = 0; !this.#signal.aborted;) {
       const began = clock.elapsed();
@@ -71,6 +80,7 @@ export class Reconciliation {
       try {
         const { paged = false } = await this.#compare(this.#takingOver);
         this.#takingOver &&= paged;
+        if (!paged) this.#lateUpdates.forget(began);
         failures = 0;
       } catch (error) {
         if (this.#signal.aborted) return;
@@ -81,6 +91,10 @@ export class Reconciliation {
         this.#failed(error, ++failures > 1 || clock.elapsed() - began >= FAILING_FOR);
         this.#planIn(backoff(failures, settings.firstRetry, settings.longestRetry));
       }
+      if (destination.isUsable)
+        await this.#lateUpdates
+          .ask({ signal: this.#signal })
+          .catch((error) => log.warn(`Cannot look for an update that took effect late: ${messageOf(error)}`));
       this.#planIn(Math.min(this.#gap, siebel.settings().syncEvery));
     }
   }
@@ -99,7 +113,7 @@ export class Reconciliation {
 
   async #compare(takingOver: boolean): Promise<Reconciled> {
     const { spool, clock, settings } = this.#parts;
-    const [began, firstNewId] = [clock.elapsed(), idAt(clock.now())];
+    const [began, firstNewId] = [clock.elapsed(), spool.newId()];
     const [listed, unsent, foreign] = [new Set<string>(), new Set<string>(), new Set<string>()];
     let rechecked = 0;
     const takes = (mediaUrl: string, status: Status) => {
@@ -110,7 +124,8 @@ export class Reconciliation {
     };
     /** The lists cannot speak for a task whose status has been set since they were asked for, or is being set. */
     const recheck = (entry: TaskRecord) => {
-      if (entry.run || isParked(entry.state) || (entry.confirmed?.at ?? -Infinity) >= began) return;
+      const isBusy = entry.run && entry.state !== "waiting";
+      if (isBusy || isParked(entry.state) || (entry.confirmed?.at ?? -Infinity) >= began) return;
       rechecked++;
       if (entry.recheck) return;
       entry.recheck = true;
@@ -128,12 +143,11 @@ export class Reconciliation {
 
     const isMissing = (entry: TaskRecord) =>
       entry.kind === TASK &&
-      entry.id < firstNewId &&
+      (entry.confirmed !== undefined || entry.id < firstNewId) &&
       !listed.has(entry.key) &&
       entry.confirmed?.status !== STATUS.routed;
-    // What is unverified is asked about anyway.
-    const isVerified = (entry: TaskRecord) => !entry.unverified || verifiedStatus(entry) !== undefined;
-    if (!result.paged) await spool.catalog.walk((entry) => isMissing(entry) && isVerified(entry) && recheck(entry));
+    if (result.paged) (await this.#nextOffPage(isMissing)).forEach(recheck);
+    else await spool.catalog.walk((entry) => isMissing(entry) && recheck(entry));
 
     if (unsent.size > 0) this.#planIn(settings.firstRetry);
     // The next page shows once these have moved on.
@@ -143,6 +157,23 @@ export class Reconciliation {
     const remedy = `Another adapter may be running on this Siebel: stop it. To take them over, ${sync}`;
     this.#report("other-adapter", [...foreign], "at 01 in Siebel, with no file in this spool", remedy);
     return { ...result, ...(rechecked > 0 && { rechecked }) };
+  }
+
+  /** A page says nothing of the tasks beyond it, and to ask about all of them each time would load Siebel. */
+  async #nextOffPage(isOffPage: (entry: TaskRecord) => boolean): Promise<TaskRecord[]> {
+    const { spool, clock, siebel } = this.#parts;
+    const { lastId, dueAt } = this.#offPage;
+    if (clock.elapsed() < dueAt) return [];
+    const all: TaskRecord[] = [];
+    await spool.catalog.walk((entry) => entry.state === "waiting" && isOffPage(entry) && all.push(entry));
+    const from = Math.max(
+      0,
+      all.sort(oldestFirst).findIndex(({ id }) => id > lastId),
+    );
+    const next = [...all.slice(from), ...all.slice(0, from)].slice(0, MOST_OFF_PAGE);
+    const last = next.at(-1);
+    if (last) this.#offPage = { lastId: last.id, dueAt: clock.elapsed() + siebel.settings().syncEvery };
+    return next;
   }
 
   /** The list shows an inherited task as open. That does not speak for a file that was requeued by hand. */

@@ -1,16 +1,16 @@
 import { messageOf } from "../base/errors.ts";
 import type { Need } from "../scheduler/event-type.ts";
 import { isParked } from "../spool/states.ts";
-import { isFinal, STATUS } from "../task/status.ts";
+import { STATUS } from "../task/status.ts";
 import { SIEBEL, type Parts } from "../workflow/parts.ts";
-import { QUERY_REPEAT, statusIn, UPDATE, verifiedStatus } from "../workflow/statuses.ts";
+import { QUERY_REPEAT, statusIn, UPDATE } from "../workflow/statuses.ts";
 import { tryReadTask, type TaskRecord } from "../workflow/task-record.ts";
-import { isClosing, type TaskFact, type TaskState } from "../workflow/task-state.ts";
+import { isClosing, type TaskFact } from "../workflow/task-state.ts";
 
 const UPDATE_REPEAT: Need = { ...UPDATE, background: "check" };
 
 /**
- * Siebel has a task that is under way at 00, and resends it until that changes. This is no step, since it serves parked
+ * Siebel may have a task that is under way at 00, and then resends it until that changes. This is no step, since it serves parked
  * files too. If it fails, Siebel's next repeat brings another try.
  */
 export async function repeat01(parts: Parts, entry: TaskRecord & { repeating?: boolean }, signal: AbortSignal) {
@@ -19,7 +19,7 @@ export async function repeat01(parts: Parts, entry: TaskRecord & { repeating?: b
   entry.repeating = true;
 
   /** Begins the call under the lock, so that an update cannot overtake a later status. */
-  const ifWanted = <T>(need: Need, call: (state: TaskState) => T) =>
+  const ifWanted = <T>(need: Need, call: (mediaUrl: string) => T) =>
     scheduler.whenAdmitted(entry, need, async () => {
       const begun = await spool.withKey(entry.key, async (tx) => {
         const { file, state } = (await tryReadTask(tx, entry)) ?? {};
@@ -27,19 +27,19 @@ export async function repeat01(parts: Parts, entry: TaskRecord & { repeating?: b
         // Otherwise its own next step sets the status.
         if (!state.attempt.status && !isParked(entry.state)) return [];
         // Nothing waits for this update, so the task may end before it has taken effect.
-        if (!state.unconfirmed) await tx.append(entry, file, [{ fact: "unconfirmed" } satisfies TaskFact]);
-        return [call(state)];
+        if (need === UPDATE_REPEAT && !state.unconfirmed)
+          await tx.append(entry, file, [{ fact: "unconfirmed" } satisfies TaskFact]);
+        return [call(state.task.MediaURL)];
       });
       return begun[0];
     });
-  const update = ({ task: { MediaURL } }: TaskState) =>
-    siebel.update({ MediaURL, MCA_RoutingStatus: STATUS.routing }, { signal, apart: "background" });
-  const isOpen = async ({ task }: TaskState) => !isFinal(statusIn(await siebel.queryById(task.MediaURL, { signal })));
-  const mayBeStale = (state: TaskState) =>
-    !state.everUpdated || entry.recheck || (entry.unverified && verifiedStatus(entry) === undefined);
   try {
-    const done = await ifWanted(UPDATE_REPEAT, (state) => (mayBeStale(state) ? "query" : update(state)));
-    if (done === "query" && (await ifWanted(QUERY_REPEAT, isOpen))) await ifWanted(UPDATE_REPEAT, update);
+    // The repeat may be stale, and a 01 must not undo a status that Siebel has set since.
+    const found = await ifWanted(QUERY_REPEAT, (mediaUrl) => siebel.queryById(mediaUrl, { signal }));
+    if (!found || ![STATUS.new, ""].includes(statusIn(found))) return;
+    await ifWanted(UPDATE_REPEAT, (MediaURL) =>
+      siebel.update({ MediaURL, MCA_RoutingStatus: STATUS.routing }, { signal, apart: "background" }),
+    );
   } catch (error) {
     log.debug(`Cannot set the status again: ${messageOf(error)}`, { event: entry.stem });
   } finally {

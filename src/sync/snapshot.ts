@@ -81,7 +81,7 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       const late = !known && status === STATUS.routing && before?.unconfirmed && isFinal(before.status);
       if (!follows && !(needsFile(files, status) && (late || (parts.takes?.(mediaUrl, status) ?? true)))) return;
       const origin = { source: "snapshot", note: record[NOTE] };
-      await inbox.store(tx, readRecord(record, status, timeStyle), origin, follows ? "maybe" : undefined);
+      await inbox.store(tx, readRecord(record, status, timeStyle), origin, follows);
       if (!late) result.added++;
     });
   }

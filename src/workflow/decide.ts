@@ -45,7 +45,9 @@ export function decide(state: TaskState, situation: Situation): Decision {
       : { do: "updateStatus", status };
 
   if (settled !== undefined && !state.repair) {
-    return held && !attempt.cancel ? { do: "cancel", reference } : { do: "finish", result: "settled", status: settled };
+    if (situation.mustFind && settled !== STATUS.routed && !hasEnded(attempt) && !state.bare) return find(situation);
+    if (held && !attempt.cancel) return { do: "cancel", reference };
+    return held && attempt.routed ? follow(reference, situation) : { do: "finish", result: "settled", status: settled };
   }
   if (situation.mustQuery) return { do: "queryStatus" };
   if (state.repair) return end("settled", settled as Status);

@@ -1,4 +1,3 @@
-import type { Clock } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
@@ -7,9 +6,8 @@ import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import { bareTask, type Task } from "../task/task.ts";
-import { likelihoodOf } from "./successors.ts";
 import { tryReadTask, type TaskFile } from "./task-record.ts";
-import { isClosing, type TaskBody, type TaskFact } from "./task-state.ts";
+import { finalStatusOf, isClosing, type TaskBody, type TaskFact } from "./task-state.ts";
 
 export type Origin = {
   source?: string;
@@ -25,11 +23,10 @@ export type Inbox = Pick<TaskInbox, "accept" | "remove">;
 
 export type InboxParts = {
   spool: Spool;
-  clock: Clock;
   log: Log;
-  chooseGroup(task: Task): string;
+  chooseGroup: (task: Task) => string;
   /** Left out when no scheduler runs. */
-  onNews?(entry: Entry): void;
+  onNews?: (entry: Entry) => void;
 };
 
 /** Every source hands in its tasks here. Calls take effect in order, and resolve once on disk or throw DiskFault. */
@@ -44,8 +41,7 @@ export class TaskInbox {
   accept(task: Task, origin: Origin = {}): Promise<"stored" | "repeat"> {
     return this.#withLatest(task.MediaURL, async (tx, latest) => {
       if (!latest || isClosing(latest.state)) {
-        const follows = latest && likelihoodOf(task, latest, this.#parts.clock.now());
-        await this.store(tx, task, origin, follows && origin.stale ? "maybe" : follows);
+        await this.store(tx, task, origin, latest && finalStatusOf(latest.state) !== undefined);
         return "stored";
       }
       // evtspool synced the file when it made it, but one put here by hand may be in memory alone.
@@ -77,18 +73,15 @@ export class TaskInbox {
   }
 
   /** Makes the task's file. */
-  async store(tx: Transaction, task: Task, origin: Origin, follows?: TaskBody["follows"]): Promise<void> {
-    const { source = "api", group = this.#parts.chooseGroup(task), stale, note } = origin;
+  async store(tx: Transaction, task: Task, origin: Origin, follows = false): Promise<void> {
+    const { spool, log, chooseGroup, onNews } = this.#parts;
+    const { source = "api", group = chooseGroup(task), stale, note } = origin;
     const body: TaskBody = { source, task, ...(stale && { stale }), ...(follows && { follows }) };
     const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
     const { key } = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
-    if (follows)
-      this.#parts.spool.catalog
-        .byKey(key)
-        .slice(0, -1)
-        .forEach((earlier) => this.#parts.onNews?.(earlier));
-    if (note) this.#parts.log.warn(note, { task: task.MediaURL });
-    this.#parts.log.info("Task accepted.", { task: task.MediaURL, group, source });
+    if (follows) for (const earlier of spool.catalog.byKey(key).slice(0, -1)) onNews?.(earlier);
+    if (note) log.warn(note, { task: task.MediaURL });
+    log.info("Task accepted.", { task: task.MediaURL, group, source });
   }
 
   /** Gives `action` the task's newest file that can be read. */

@@ -4,8 +4,8 @@ import { NoSuchActivity, type SiebelRecord } from "../siebel/siebel.ts";
 import { MCA_LENGTH, STATUS, type Status, type TaskUpdate } from "../task/status.ts";
 import { isLate01, isSettledBy } from "./decide.ts";
 import { SIEBEL, type Parts } from "./parts.ts";
-import { judgeSuccessor, successorOf } from "./successors.ts";
-import type { TaskRecord } from "./task-record.ts";
+import { isOverwritten, judgeSuccessor, successorOf } from "./successors.ts";
+import { tryStateOf, type TaskRecord } from "./task-record.ts";
 import { finalStatusOf, hasEnded, hasFallenBehind, type TaskFact, type TaskState } from "./task-state.ts";
 
 export const QUERY: Need = { destination: SIEBEL, lane: "query", ownDeadline: true };
@@ -74,13 +74,13 @@ export class Statuses {
     if (successor) successor.repeated = false;
     const known = this.#known(entry, state);
     const found = known === undefined ? await siebel.queryById(task.MediaURL, { signal }) : {};
-    const status = known ?? statusIn(found);
+    const status = await this.#beneathOurOwn(entry, state, known ?? statusIn(found), record);
     const before = spool.history.latest(entry.key);
     // Neither Siebel's lists nor its query has an activity that took our status.
     const deleted = !found && entry.recheck && state.everUpdated;
     const reopened = finalStatusOf(state) !== undefined && status === STATUS.new;
     // These are synced: without its line, the file would swallow the task's next NewTask as a repeat, or overwrite its 00.
-    if (reopened || (successor && (await judgeSuccessor(this.#parts, successor, status)))) {
+    if (reopened || (successor && (await judgeSuccessor(this.#parts, state, successor, status)))) {
       if (!state.reopened) await record<TaskFact>({ fact: "reopened" }, { sync: true });
     } else if (state.repair || (state.reopened && attempt.routed)) {
       // It has nothing more to learn from the status.
@@ -110,10 +110,14 @@ export class Statuses {
     const { task, attempt } = state;
     const update = updateOf(state, status, siebel.settings().writeAgentId);
     // The last run may have sent it too.
-    let unconfirmed = entry.unverified?.cause === "start" && !entry.confirmed;
+    let unconfirmed = entry.unverified !== undefined && !entry.confirmed;
+    // A successor that comes before the update goes, or goes again, is asked about first.
+    let overtaken = false;
+    const isWanted = () => !(overtaken = this.#undecided(entry, state) !== undefined);
     try {
       const apart = attempt.updateFailed && (attempt.updateFailed === "unanswered" ? "alone" : "background");
-      await siebel.update(update, { signal, apart, onTimeout: () => (unconfirmed = true) });
+      await siebel.update(update, { signal, apart, isWanted, onTimeout: () => (unconfirmed = true) });
+      if (overtaken) return;
     } catch (error) {
       unconfirmed ||= isUnavailable(error);
       // At 01, the transaction that makes the activity may not have been committed yet.
@@ -127,6 +131,20 @@ export class Statuses {
     if (!state.repair) await this.#parts.onStatus?.({ id, task, group: entry.group, status, agentId, reason });
     await record<TaskFact>({ fact: "status", status, agentId: update.MCA_PreferredAgentID || undefined });
     entry.confirmed = { status, at: clock.elapsed() };
+  }
+
+  /** Gives 00 for a status that the finished event before it may have written over one. */
+  async #beneathOurOwn(entry: TaskRecord, state: TaskState, shown: string, record: StepCall["record"]) {
+    const { history } = this.#parts.spool;
+    const before = shown !== STATUS.new && !state.everUpdated && history.latest(entry.key);
+    const finished = before && (await history.read(before));
+    const earlier = finished && tryStateOf({ ...finished, untidy: false });
+    if (!earlier || !isOverwritten(entry, state, earlier, shown)) return shown;
+    await record<TaskFact>({
+      fact: "note",
+      text: `Taken for new: Siebel's ${shown} may be our own, written over its 00`,
+    });
+    return STATUS.new;
   }
 
   /** Its successor, until it is known whether that is the task opened anew. */

@@ -1,14 +1,8 @@
 import { backoff } from "../base/clock.ts";
 import { BadInput } from "../base/errors.ts";
 import type { Router } from "../routers/router.ts";
-import {
-  LOCAL_STEP,
-  type EventType,
-  type Need,
-  type Next,
-  type NextStep,
-  type StepCall,
-} from "../scheduler/event-type.ts";
+import type { EventType, Need, Next, NextStep, StepCall } from "../scheduler/event-type.ts";
+import { LOCAL_STEP } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
@@ -67,8 +61,8 @@ export class TaskEvents implements EventType {
         );
       case "find":
       case "submit": {
-        // A find for a removal or an agent's open task needs no place, and a submit that never came back has one.
-        const placed = state.removal || state.attempt.routed || entry.attempt?.heldFor;
+        // A find for a task that is closing needs no place, and a submit that never came back has one.
+        const placed = isClosing(state) || entry.attempt?.heldFor;
         const limited = router.limits && (placed ? "rate" : "rate and place");
         return step(decision.do, { ...atRouter, lane: limited, limited }, (call) =>
           tickets[decision.do](entry, state, call),

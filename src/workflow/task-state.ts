@@ -15,8 +15,8 @@ export type TaskBody = {
   bare?: true;
   /** It may have been handed in before. */
   stale?: true;
-  /** It came when the event before it had been routed or refused: how likely it is to be the task opened anew. */
-  follows?: "maybe" | "likely";
+  /** It came when the event before it had been routed or refused. */
+  follows?: true;
 };
 
 export type TaskFact = { at?: string } &
@@ -51,6 +51,9 @@ type AttemptFacts = {
   ticket: string;
   /** The status that Siebel has from us since this attempt began. */
   status?: Status;
+  /** When Siebel took that, and when an agent took the ticket or the router refused it. */
+  statusAt?: number;
+  endedAt?: number;
   agentWritten?: string | undefined;
   /** Its latest update failed while Siebel was up. */
   updateFailed?: "refused" | "unanswered" | undefined;
@@ -65,6 +68,10 @@ type AttemptFacts = {
 
 export type TaskState = {
   task: Task;
+  /** As it came, before any step. */
+  sent: Task;
+  /** Siebel has just sent it at 00, as against a file that we made or that may have been handed in before. */
+  announced: boolean;
   bare: boolean;
   stale: boolean;
   /** It came from Siebel at 01. */
@@ -74,7 +81,7 @@ export type TaskState = {
   repair?: boolean;
   unconfirmed?: boolean;
   reopened?: boolean;
-  follows: TaskBody["follows"];
+  follows: boolean;
   /** When our first 01 was confirmed. */
   routingSince?: number;
   everUpdated: boolean;
@@ -99,8 +106,9 @@ export type TaskState = {
 export const hasFallenBehind = (ours: Status | undefined, shown: string): boolean =>
   ours !== undefined && shown !== "" && shown !== ours && (shown !== STATUS.new || ours === STATUS.routing);
 
-function applyOutcome(state: TaskState, outcome: Outcome, at: string | undefined): void {
+function applyOutcome(state: TaskState, outcome: Outcome, at: number | undefined): void {
   const { attempt } = state;
+  attempt.endedAt ??= at;
   state.outcomes.push(outcome);
   switch (outcome.type) {
     case "routed":
@@ -115,7 +123,7 @@ function applyOutcome(state: TaskState, outcome: Outcome, at: string | undefined
       attempt.failed = outcome.reason;
       return;
     case "returned":
-      state.previous = { ticket: attempt.ticket, outcome, at: Date.parse(at ?? "") || 0 };
+      state.previous = { ticket: attempt.ticket, outcome, at: at ?? 0 };
       state.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : state.refusals + 1;
       state.scriptSelector = outcome.scriptSelector || state.scriptSelector;
       state.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++state.returns + 1}` };
@@ -124,6 +132,7 @@ function applyOutcome(state: TaskState, outcome: Outcome, at: string | undefined
 
 function apply(state: TaskState, fact: TaskFact | RunFact): void {
   const { attempt } = state;
+  const at = Date.parse(fact.at ?? "") || undefined;
   // A submit can resolve after its ticket has already been returned.
   if ("ticket" in fact && fact.ticket !== attempt.ticket) return;
   switch (fact.fact) {
@@ -140,10 +149,13 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       state[fact.fact] = true;
       return;
     case "status":
-      attempt.status = fact.status;
-      attempt.agentWritten = fact.agentId;
-      attempt.updateFailed = undefined;
-      state.routingSince ??= Date.parse(fact.at ?? "") || undefined;
+      Object.assign(attempt, {
+        status: fact.status,
+        statusAt: at,
+        agentWritten: fact.agentId,
+        updateFailed: undefined,
+      });
+      state.routingSince ??= at;
       state.everUpdated = true;
       state.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
       return;
@@ -153,13 +165,13 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       return;
     case "ticket":
       attempt.begun = true;
-      state.attemptTimes[state.returns] ??= Date.parse(fact.at ?? "") || undefined;
+      state.attemptTimes[state.returns] ??= at;
       return;
     case "submitted":
       attempt.reference = fact.reference;
       return;
     case "outcome":
-      return applyOutcome(state, fact.outcome, fact.at);
+      return applyOutcome(state, fact.outcome, at);
     case "removal":
       state.removal = true;
       return;
@@ -203,9 +215,11 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
   }
   const first: TaskState = {
     task,
+    sent: task,
+    announced: !header.bare && !header.stale && header.source !== "snapshot" && task.MCA_RouteStatus !== STATUS.routing,
     bare: Boolean(header.bare),
     stale: Boolean(header.stale),
-    follows: header.follows as TaskBody["follows"],
+    follows: Boolean(header.follows),
     recovered: task.MCA_RouteStatus === STATUS.routing,
     everUpdated: false,
     mayShowRouted: false,

@@ -30,7 +30,6 @@ export async function createWorkflow(
 
   const inbox = new TaskInbox({
     spool,
-    clock,
     log,
     chooseGroup: (task) => parts.groups.choose(task),
     onNews: (entry) => scheduler.look(entry),

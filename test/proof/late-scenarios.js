@@ -80,6 +80,18 @@ const stories = {
     await settlesAt(world, { A: "02" }, ["A", "A"]);
   },
 
+  async "a reopen that was seen, and that a late 01 then overwrites"(world) {
+    const late = world.siebel.holdUpdate("A", "01");
+    await takenInAnOutage(world, { ...routed, open: true });
+    await reopen(world, "A")();
+    world.siebel.down = false;
+    await world.pass(10_000);
+    late.commit();
+    world.crash();
+    await world.pass(5000);
+    await settlesAt(world, { A: "02" }, ["A", "A"]);
+  },
+
   async "a stale repeat while the 02 waits in an outage"(world) {
     await takenInAnOutage(world);
     await world.send("A");

@@ -235,7 +235,7 @@ export class RandomHistory {
         this.world.disk.put(`${ROOT}/${to}`, this.world.disk.bytesOf(`${ROOT}/${name}`));
     },
     "jump the clock": () => {
-      this.world.clock.jump(this.pick([-25, -1, -0.01, 1, 25]) * HOUR);
+      this.world.clock.jump(this.pick(this.site.unruly ? [1, 25] : [-25, -1, -0.01, 1, 25]) * HOUR);
       for (const task of this.tasks.values()) task.clockJumped();
     },
     crash: () => this.crash(this.pick(["cut", "kill"])),

@@ -11,8 +11,8 @@ const BATCHING = 25;
  * What must come of one activity. Each time that Siebel opens it is a round, which gets exactly one answer, unless it
  * was removed or ended, or falls in a window that a register without compare-and-set leaves:
  *
- * - unheard: an update of ours overwrites the round's 00, and its NewTask is lost or comes over a minute later. It may
- *   get no answer.
+ * - unheard: an update of ours overwrites the round's 00, and its NewTask is lost, or comes later after the reply than
+ *   three times as long as the update took, or a minute. It may get no answer.
  * - alike: an update of ours overwrites the round's 00, and its NewTask has the fields of the round before and comes
  *   within a minute of that one's 01. It may get no answer.
  * - unlike: a stale NewTask that an update of ours may have crossed has other fields, or comes over a minute after our
@@ -159,7 +159,8 @@ export class Rounds {
     const isItsOwn = over?.status === "01" && !over.reason && over.sentAt > round.at && over.sentAt >= newTask?.to;
     if (!over || isItsOwn) return false;
     if (!newTask) return over.status !== "01" || over.reason !== undefined || over.sentAt <= round.at + this.#lag;
-    if (newTask.to > over.committedAt + MINUTE) return true;
+    const took = (over.answeredAt ?? Infinity) - over.sentAt;
+    if (newTask.to > over.committedAt + Math.min(3 * took, MINUTE)) return true;
     return over.sentAt <= newTask.to + this.#lag && round.alike && this.#since01(newTask, round).least <= MINUTE;
   }
 

@@ -1,9 +1,12 @@
 import { basename } from "node:path";
 import { expect } from "chai";
 import { LOST, NOT_PUBLISHED, PARTIAL_FILE, ROUTED_THOUGH_ENDED, ROUTED_TWICE, WRONG_STATUS } from "./invariants.js";
-import { afterAKill, scenarios } from "./scenarios.js";
+import { lateScenarios } from "./late-scenarios.js";
+import { afterAKill, scenarios as plainScenarios } from "./scenarios.js";
 import { expectToBreak, POLICIES, sweep } from "./sweep.js";
 import { ROOT } from "./world.js";
+
+const scenarios = { ...plainScenarios, ...lateScenarios };
 
 /** Which of the product's syncs a disk call is; undefined for any other call. */
 function syncOf(call, path, text) {
@@ -31,6 +34,7 @@ const NEEDED = [
   ['the fact "removal"', "remove", ROUTED_THOUGH_ENDED],
   ['the fact "asked"', "remove with no file, and publish the 03", NOT_PUBLISHED],
   ['the fact "settled"', "a late repeat, and then the task anew", LOST],
+  ['the fact "reopened"', "a reopen that was seen, and that a late 01 then overwrites", LOST],
   ['the fact "submitted"', "a router that cannot be asked, once the file waits", ROUTED_TWICE],
   ["a repeat", "a RemoveTask", ROUTED_THOUGH_ENDED],
 ];
