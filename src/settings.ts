@@ -15,7 +15,7 @@ import { routerReloads, routerSettings } from "./routers/settings.ts";
 import { siebelSettings } from "./siebel/settings.ts";
 import { spoolSettings } from "./spool/settings.ts";
 import { workerSettings } from "./scheduler/settings.ts";
-import { distinctNames, groupSettings } from "./workflow/groups.ts";
+import { distinctNames, groupSettings } from "./task/group-settings.ts";
 
 export const configSchema = z
   .strictObject({

@@ -4,7 +4,7 @@ import { clientTlsSettings } from "../http/client.ts";
 import { filePath, httpUrl, positiveDuration, secret } from "../config/values.ts";
 import { TASK_FIELDS } from "../task/task.ts";
 import type { SiteModule } from "../scheduler/thread/messages.ts";
-import { groupName } from "../workflow/groups.ts";
+import { groupName } from "../task/group-settings.ts";
 
 /** The folder of events that are on their way to Kafka. */
 export const OUTBOX_GROUP = "kafka-out";

@@ -32,6 +32,13 @@ export function readOutcome(reported: unknown): Outcome {
   return parsed.data as Outcome;
 }
 
+/** What a module's `find` may give for "absent". */
+export const isNone = (found: unknown): boolean => found === undefined || found === null || found === false;
+
+/** By now the router has the task, so whatever it gave must do: an error would lead to a second submit. */
+export const readReference = (reference: unknown): string =>
+  typeof reference === "string" ? reference : (JSON.stringify(reference) ?? "");
+
 export type Ticket = {
   /** One per attempt, the same across restarts. */
   id: string;

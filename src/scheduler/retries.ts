@@ -17,6 +17,7 @@ const ERRORS_KEPT = 10;
 
 /** `destination` is down if the error says so. */
 export type Failure = { step: string; error: unknown; destination?: string | undefined };
+type Blame = { step?: string; cause?: string };
 
 function worthRecording({ facts }: EventFile, cause: string, unreadable: boolean): boolean {
   const inARow = facts.length - 1 - facts.findLastIndex(({ fact }) => fact !== "error");
@@ -73,13 +74,7 @@ export async function recordFailure(
   return { for: "retry", until: Math.ceil(clock.now() + delay) };
 }
 
-async function park(
-  tx: Transaction,
-  entry: Entry,
-  type: "crash" | "failed",
-  cause: string | undefined,
-  context: Context,
-) {
+async function park(tx: Transaction, entry: Entry, type: "crash" | "failed", { cause }: Blame, context: Context) {
   if (!(await tx.move(entry, type))) return;
   const event = refOf(entry);
   const message = parkedMessage(type, event);
@@ -91,22 +86,17 @@ async function park(
 export async function giveUpIfHopeless(tx: Transaction, entry: Scheduled, parts: RunParts): Promise<void> {
   const { unreadableSince = Infinity, cause } = entry.failures ?? {};
   if (entry.state !== "error" || parts.clock.now() - unreadableSince < parts.settings.failUnreadableAfter) return;
-  if ((await changedAt(parts.spool, entry)) === unreadableSince) await park(tx, entry, "failed", cause, parts);
+  if ((await changedAt(parts.spool, entry)) === unreadableSince) await park(tx, entry, "failed", { cause }, parts);
 }
 
 /** Blames an event that was running when its thread died, or without a `cause` the daemon. */
-export async function strike(
-  tx: Transaction,
-  entry: Entry,
-  crash: { step?: string; cause?: string },
-  context: Context,
-) {
+export async function strike(tx: Transaction, entry: Entry, crash: Blame, context: Context): Promise<void> {
   const { open: file, unverified } = entry;
   const fact: RunFact = { fact: "strike", strike: entry.state === "retry.xevt" ? 2 : 1, ...crash };
   // It is there already if the rename has failed before.
   if (file && strikesOf(file) !== fact.strike) await tx.append(entry, file, [fact]);
   if (entry.unverified !== unverified) return;
-  if (fact.strike === 2) return park(tx, entry, "crash", crash.cause, context);
+  if (fact.strike === 2) return park(tx, entry, "crash", crash, context);
   if (!(await tx.move(entry, "retry.evt"))) return;
   const { file: name, key: task, group } = refOf(entry);
   // Sites alert on this wording.

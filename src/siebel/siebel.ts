@@ -8,6 +8,11 @@ export const NOTE = Symbol("note");
 /** A task record as Siebel sent it, to be checked with `readTask`. */
 export type SiebelRecord = Record<string, unknown> & { [NOTE]?: string };
 
+export function statusIn(record: SiebelRecord | undefined): string {
+  const status = record?.MCA_RouteStatus || record?.MCA_RoutingStatus;
+  return typeof status === "string" ? status.trim() : "";
+}
+
 /** An update is for an activity that Siebel does not have. */
 export class NoSuchActivity extends Error {}
 

@@ -1,8 +1,8 @@
 import type { Call } from "../base/context.ts";
+import { statusIn } from "../siebel/siebel.ts";
 import { STATUS } from "../task/status.ts";
 import type { TaskInbox } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
-import { statusIn } from "../workflow/statuses.ts";
 import { readRecord } from "./snapshot.ts";
 
 /** In Siebel's time-outs: an update with no answer has taken effect by then, or most likely never will. */

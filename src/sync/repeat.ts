@@ -1,9 +1,10 @@
 import { messageOf } from "../base/errors.ts";
 import type { Need } from "../scheduler/event-type.ts";
+import { statusIn } from "../siebel/siebel.ts";
 import { isParked } from "../spool/states.ts";
 import { STATUS } from "../task/status.ts";
 import { SIEBEL, type Parts } from "../workflow/parts.ts";
-import { QUERY_REPEAT, statusIn, UPDATE } from "../workflow/statuses.ts";
+import { QUERY_REPEAT, UPDATE } from "../workflow/statuses.ts";
 import { tryReadTask, type TaskRecord } from "../workflow/task-record.ts";
 import { isClosing, type TaskFact } from "../workflow/task-state.ts";
 

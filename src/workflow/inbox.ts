@@ -21,7 +21,7 @@ export type Origin = {
 
 export type Inbox = Pick<TaskInbox, "accept" | "remove">;
 
-export type InboxParts = {
+type InboxParts = {
   spool: Spool;
   log: Log;
   chooseGroup: (task: Task) => string;

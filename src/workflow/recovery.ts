@@ -1,9 +1,7 @@
 // What the workflow does after a start, while intake and the scheduler are already going.
 import { sleep } from "../base/clock.ts";
-import type { Call } from "../base/context.ts";
 import { forEachGently } from "../base/each.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
-import type { Router } from "../routers/router.ts";
 import type { EventFile, RunFact } from "../spool/event-file.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
@@ -17,8 +15,6 @@ import type { Tickets } from "./tickets.ts";
 const PATIENCE = 2000;
 const LOOK_EVERY = 50;
 
-type RecoveryParts = Parts & Call & { router: Router; tickets: Tickets };
-
 /** The process died between a removal and the rename that it calls for, or the removal came during the second crash. */
 function hasUntriedRemoval({ facts }: EventFile): boolean {
   const last = (facts as (TaskFact | RunFact)[]).findLast(
@@ -28,8 +24,8 @@ function hasUntriedRemoval({ facts }: EventFile): boolean {
 }
 
 /** Counts the tickets that the router holds and gives it those that agents have. It needs nothing of Siebel. */
-export async function recoverTickets(parts: RecoveryParts, inherited: TaskRecord[]): Promise<void> {
-  const { spool, scheduler, router, tickets, clock, log, signal } = parts;
+export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: TaskRecord[], signal: AbortSignal) {
+  const { spool, scheduler, clock, log } = parts;
   let resuming = 0;
 
   /** Gives the task if an agent has it. */
@@ -41,10 +37,9 @@ export async function recoverTickets(parts: RecoveryParts, inherited: TaskRecord
     if (held) tickets.hold(entry, task.state);
     if (entry.state === "waiting" && attempt.status && !hasNews(task.state))
       entry.confirmed ??= { status: attempt.status, at: -Infinity };
-    if (isParked(entry.state) && hasUntriedRemoval(task.file)) {
-      // Not waited for, since its folder may be closed.
+    // Not waited for, since its folder may be closed.
+    if (isParked(entry.state) && hasUntriedRemoval(task.file))
       void withKey(entry, async (later) => isParked(entry.state) && later.move(entry, "evt"));
-    }
     if (held && attempt.routed) return task;
     if (held && entry.state === "hold") void tickets.withdraw(entry);
   }
@@ -69,7 +64,7 @@ export async function recoverTickets(parts: RecoveryParts, inherited: TaskRecord
 
   // A file in the queue holds a ticket only if it had just been woken. Reading a whole backlog for those is worth it
   // only for a router that must know its load before it starts.
-  const needsAll = router.ready !== undefined || router.limits?.inFlight !== undefined;
+  const needsAll = tickets.router.ready !== undefined || tickets.router.limits?.inFlight !== undefined;
   const pending = inherited.filter(({ state }) => state === "waiting");
   await forEachGently(needsAll ? inherited : inherited.filter(({ state }) => state !== "evt"), visit, { signal });
 

@@ -17,8 +17,7 @@ const LONGEST_NOTE = 1000;
 const LOOK_AGAIN = 1000;
 
 function isNews({ attempt, removal }: TaskState, ticket: string, outcome: Outcome): boolean {
-  if (ticket !== attempt.ticket) return false;
-  if (hasEnded(attempt)) return false;
+  if (ticket !== attempt.ticket || hasEnded(attempt)) return false;
   if (outcome.type === "closed") return attempt.routed !== undefined || removal;
   if (outcome.type !== "routed" || !attempt.routed) return true;
   return !outcome.open || outcome.agentId !== attempt.routed.agentId;
@@ -75,13 +74,10 @@ function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, o
   notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group });
 }
 
+type FileAction = (tx: Transaction, task: TaskFile) => Promise<void>;
+
 /** While the file cannot be read, this waits by default: the router forgets what it is told that we have. */
-async function withFile(
-  parts: Parts,
-  ticket: string,
-  waits: boolean,
-  action: (tx: Transaction, task: TaskFile) => Promise<void>,
-) {
+async function withFile(parts: Parts, ticket: string, waits: boolean, action: FileAction): Promise<void> {
   const { spool, scheduler, clock } = parts;
   const tryAction = async (tx: Transaction, entry: Entry) => {
     const task = await tryReadTask(tx, entry);

@@ -8,7 +8,7 @@ import { STATUS } from "../task/status.ts";
 import { TASK_FIELDS } from "../task/task.ts";
 import type { Parts } from "./parts.ts";
 import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
-import { finalStatusOf, type TaskFact, type TaskState } from "./task-state.ts";
+import { finalStatusOf, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 
 /** Siebel sends a task again only while it is at 00, so no stale repeat comes this long after our 01. */
 const REPEATS_COME_WITHIN = 60_000;
@@ -32,7 +32,7 @@ export function isOverwritten({ id }: Entry, later: TaskState, earlier: TaskStat
   return crossed && later.announced && (differs || came - (earlier.routingSince ?? came) > REPEATS_COME_WITHIN);
 }
 
-export async function endAsRepeat({ log }: Parts, tx: Transaction, { entry, file, state }: TaskFile, why: string) {
+async function endAsRepeat({ log }: Parts, tx: Transaction, { entry, file, state }: TaskFile, why: string) {
   const note: TaskFact = { fact: "note", text: `Taken for a repeat: ${why}` };
   await tx.append(entry, file, [note]);
   await tx.finish(entry, file, { result: "settled" });
@@ -49,5 +49,20 @@ export function judgeSuccessor(parts: Parts, earlier: TaskState, successor: Task
     // If Siebel has sent it once more since it was asked, it is asked again.
     if (task && !successor.repeated) await endAsRepeat(parts, tx, task, why);
     return false;
+  });
+}
+
+/** Of two files for a task that is not closing, keeps the one that has got further. */
+export function setOneAside(parts: Parts, entry: Entry, twin: Entry): Promise<void> {
+  return parts.spool.withKey(entry.key, async (tx) => {
+    const task = await tryReadTask(tx, twin);
+    if (!task) return void (twin.ignored = true);
+    const { state } = task;
+    if (state.follows && !state.everUpdated && !state.removal)
+      return endAsRepeat(parts, tx, task, "the task has come back, and is being routed again");
+    const loser = twin.open || state.everUpdated || isClosing(state) ? entry : twin;
+    if (!(await tx.locate(loser))) return;
+    await tx.setAside(loser, loser.group, parts.spool.pathOf(loser));
+    tx.forget(loser);
   });
 }

@@ -1,59 +1,62 @@
 import { backoff } from "../base/clock.ts";
 import { BadInput } from "../base/errors.ts";
-import type { Router } from "../routers/router.ts";
-import type { EventType, Need, Next, NextStep, StepCall } from "../scheduler/event-type.ts";
-import { LOCAL_STEP } from "../scheduler/event-type.ts";
+import { LOCAL_STEP, type EventType, type Need, type Next, type StepCall } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
 import { readTask, routeTime, TASK_FIELDS, withoutSubject, type Task } from "../task/task.ts";
 import { decide, type Decision } from "./decide.ts";
 import { ROUTER, type Parts } from "./parts.ts";
-import { UPDATE, verifiedStatus, VERIFY, type Statuses } from "./statuses.ts";
-import { endAsRepeat, successorOf } from "./successors.ts";
-import { stateOf, tryReadTask, tryStateOf, type TaskRecord } from "./task-record.ts";
+import * as statuses from "./statuses.ts";
+import { setOneAside, successorOf } from "./successors.ts";
+import { stateOf, tryStateOf, type TaskRecord } from "./task-record.ts";
 import { HOLD_REASON, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** What the router holds is offered to agents through any pause. */
 const RESUME: Need = { destination: "resume", internal: true, unpausable: true, inPlace: true };
 
-const step = (name: string, need: Need, run: NextStep["run"]): NextStep => ({ type: "step", name, need, run });
+const step = (name: string, need: Need, run: (call: StepCall) => Promise<void>): Next => ({
+  type: "step",
+  name,
+  need,
+  run,
+});
 
 /** Turns the workflow's decisions into steps for the scheduler. */
 export class TaskEvents implements EventType {
   readonly #parts: Parts;
-  readonly #given: { router: Router; statuses: Statuses; tickets: Tickets };
+  readonly #tickets: Tickets;
 
-  constructor(parts: Parts, router: Router, statuses: Statuses, tickets: Tickets) {
+  constructor(parts: Parts, tickets: Tickets) {
     this.#parts = parts;
-    this.#given = { router, statuses, tickets };
+    this.#tickets = tickets;
   }
 
   left(entry: Entry): void {
-    void this.#given.tickets.withdraw(entry);
+    void this.#tickets.withdraw(entry);
   }
 
   firstNeed(entry: Entry): Need {
-    return entry.unverified && verifiedStatus(entry) === undefined ? VERIFY : UPDATE;
+    return entry.unverified && statuses.verifiedStatus(entry) === undefined ? statuses.VERIFY : statuses.UPDATE;
   }
 
   next(entry: TaskRecord, file: EventFile): Next {
-    const state = stateOf(file);
-    const { router, statuses, tickets } = this.#given;
-    const twin = this.#twinOf(entry, state);
-    if (twin) return step("compare", LOCAL_STEP, () => this.#setOneAside(entry, twin));
+    const [parts, tickets, state] = [this.#parts, this.#tickets, stateOf(file)];
+    const { isSiteCode: siteCode, limits } = tickets.router;
+    // A later file follows a task that is closing. Beside one that is not, it is a second file for the same task.
+    const twin = !isClosing(state) && !state.reopened && successorOf(parts.spool, entry);
+    if (twin) return step("compare", LOCAL_STEP, () => setOneAside(parts, entry, twin));
     const decision = this.#decide(entry, state);
-    const scriptSelector = tickets.scriptSelectorOf(entry, state);
-    const atRouter: Need = { destination: ROUTER, siteCode: router.isSiteCode };
+    const atRouter: Need = { destination: ROUTER, siteCode };
     switch (decision.do) {
-      case "queryStatus":
-        return step("QueryTaskById", statuses.queryNeed(entry, state, scriptSelector), (call) =>
-          statuses.queryStatus(entry, state, call),
-        );
+      case "queryStatus": {
+        const need = statuses.queryNeed(parts, entry, state, tickets.scriptSelectorOf(entry, state));
+        return step("QueryTaskById", need, (call) => statuses.queryStatus(parts, entry, state, call));
+      }
       case "updateStatus":
         return step(`UpdateTaskById(${decision.status})`, statuses.updateNeed(state), (call) =>
-          statuses.updateStatus(entry, state, decision.status, call),
+          statuses.updateStatus(parts, entry, state, decision.status, call),
         );
       case "step":
         return step(decision.name, { destination: decision.name, siteCode: true, ownDeadline: true }, (call) =>
@@ -63,13 +66,12 @@ export class TaskEvents implements EventType {
       case "submit": {
         // A find for a task that is closing needs no place, and a submit that never came back has one.
         const placed = isClosing(state) || entry.attempt?.heldFor;
-        const limited = router.limits && (placed ? "rate" : "rate and place");
-        return step(decision.do, { ...atRouter, lane: limited, limited }, (call) =>
-          tickets[decision.do](entry, state, call),
-        );
+        const limited = limits && (placed ? "rate" : "rate and place");
+        const need: Need = { ...atRouter, lane: limited, limited };
+        return step(decision.do, need, (call) => tickets[decision.do](entry, state, call));
       }
       case "resume":
-        return step("resume", { ...RESUME, siteCode: router.isSiteCode }, ({ record }) => {
+        return step("resume", { ...RESUME, siteCode }, ({ record }) => {
           const { ticket } = state.attempt;
           if (!tickets.withdrawn.has(ticket)) return tickets.resume(entry, state, decision.reference);
           return record<TaskFact>({ fact: "outcome", ticket, outcome: { type: "returned", reason: HOLD_REASON } });
@@ -102,11 +104,11 @@ export class TaskEvents implements EventType {
     const returnedAt = state.previous && state.previous.at <= now ? state.previous.at : 0;
     return decide(state, {
       now,
-      mustQuery: this.#given.statuses.mustQuery(entry, state),
+      mustQuery: statuses.mustQuery(this.#parts, entry, state),
       steps: groups.get(entry.group).stepNames,
       startAt: routeTime(state.task, timeStyle) ?? 0,
       resubmitAt: returnedAt + pause,
-      ...this.#given.tickets.situation(entry, state),
+      ...this.#tickets.situation(entry, state),
     });
   }
 
@@ -135,25 +137,5 @@ export class TaskEvents implements EventType {
       throw error instanceof BadInput ? new Error(`it returned a bad field: ${error.message}`) : error;
     }
     await record<TaskFact>({ fact: "step", step: name, ...(changes.length > 0 && { fields }) });
-  }
-
-  /** A later file follows a task that is closing. Beside one that is not, it is a second file for the same task. */
-  #twinOf(entry: Entry, state: TaskState): Entry | undefined {
-    return isClosing(state) || state.reopened ? undefined : successorOf(this.#parts.spool, entry);
-  }
-
-  #setOneAside(entry: Entry, twin: Entry): Promise<void> {
-    const { spool } = this.#parts;
-    return spool.withKey(entry.key, async (tx) => {
-      const task = await tryReadTask(tx, twin);
-      if (!task) return void (twin.ignored = true);
-      const { state } = task;
-      if (state.follows && !state.everUpdated && !state.removal)
-        return endAsRepeat(this.#parts, tx, task, "the task has come back, and is being routed again");
-      const loser = twin.open || state.everUpdated || isClosing(state) ? entry : twin;
-      if (!(await tx.locate(loser))) return;
-      await tx.setAside(loser, loser.group, spool.pathOf(loser));
-      tx.forget(loser);
-    });
   }
 }

@@ -149,12 +149,8 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       state[fact.fact] = true;
       return;
     case "status":
-      Object.assign(attempt, {
-        status: fact.status,
-        statusAt: at,
-        agentWritten: fact.agentId,
-        updateFailed: undefined,
-      });
+      Object.assign(attempt, { status: fact.status, statusAt: at, agentWritten: fact.agentId });
+      attempt.updateFailed = undefined;
       state.routingSince ??= at;
       state.everUpdated = true;
       state.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;

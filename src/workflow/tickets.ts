@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { backoff, sleep, within } from "../base/clock.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
-import type { Router, Ticket } from "../routers/router.ts";
+import { isNone, readReference, type Router, type Ticket } from "../routers/router.ts";
 import type { StepCall } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
@@ -20,13 +20,13 @@ const MOST_WITHDRAWALS_KEPT = 100_000;
 export class Tickets {
   /** Tickets that were canceled because their files were gone. A file may yet be put back. */
   readonly withdrawn = new LRUCache<string, true>({ maxSize: MOST_WITHDRAWALS_KEPT, sizeCalculation: () => 1 });
-  readonly #router: Router;
+  readonly router: Router;
   readonly #parts: Parts;
   readonly #signal: AbortSignal;
 
   constructor(router: Router, parts: Parts, stopping: AbortSignal) {
     this.#signal = stopping;
-    this.#router = router;
+    this.router = router;
     this.#parts = parts;
   }
 
@@ -46,7 +46,7 @@ export class Tickets {
     const { clock } = this.#parts;
     const onTheClock = (at = -Infinity) => (at > clock.elapsed() ? clock.now() + at - clock.elapsed() : 0);
     return {
-      mustFind: this.#router.find !== undefined && reference === undefined && possible && !ruledOut,
+      mustFind: this.router.find !== undefined && reference === undefined && possible && !ruledOut,
       routerKnows: Boolean(attempt?.heldFor && attempt.followed),
       findAt: onTheClock(attempt?.findAt),
       cancelAt: onTheClock(attempt?.cancelAt),
@@ -78,7 +78,7 @@ export class Tickets {
       signal.throwIfAborted();
       attempt.submittedAt = clock.now();
       attempt.submittingSince = clock.elapsed();
-      attempt.reference = readReference(await this.#router.submit(ticket, { signal }));
+      attempt.reference = readReference(await this.router.submit(ticket, { signal }));
     } catch (error) {
       attempt.submittedAt = clock.now();
       if (entry.attempt === attempt) dropTicket(this.#parts, entry);
@@ -89,7 +89,7 @@ export class Tickets {
     attempt.followed = true;
     log.debug("Submitted to the router.", { task: ticket.task.MediaURL, ticket: ticket.id });
     // For a router that cannot be asked, this line is all that keeps a power cut from causing a second submit.
-    const sync = this.#router.find === undefined && attempt.heldFor !== undefined;
+    const sync = this.router.find === undefined && attempt.heldFor !== undefined;
     await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: attempt.reference }, { sync });
   }
 
@@ -100,7 +100,7 @@ export class Tickets {
     const ticket = this.#ticketOf(entry, state);
     ticket.maybeSubmittedAt = Math.max(attempt.submittedAt ?? 0, unverified?.at ?? ticket.receivedAt);
     try {
-      const found = await this.#router.find?.(ticket, { signal });
+      const found = await this.router.find?.(ticket, { signal });
       if (isNone(found)) attempt.absent = { since: unverified };
       else await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: readReference(found) });
     } catch (error) {
@@ -116,13 +116,9 @@ export class Tickets {
     const attempt = this.hold(entry, state);
     if (attempt.followed) return;
     attempt.followed = true;
+    const ticket = this.#ticketOf(entry, state);
     try {
-      await within(
-        clock,
-        settings.stepTimeout,
-        "resume",
-        this.#router.resume?.(this.#ticketOf(entry, state), reference),
-      );
+      await within(clock, settings.stepTimeout, "resume", this.router.resume?.(ticket, reference));
     } catch (error) {
       attempt.followed = false;
       throw error;
@@ -133,7 +129,7 @@ export class Tickets {
     const { clock, settings } = this.#parts;
     const ticket = this.#ticketOf(entry, state);
     const attempt = this.#attemptOf(entry, state);
-    const answer = await this.#router.cancel(ticket, reference, { signal });
+    const answer = await this.router.cancel(ticket, reference, { signal });
     if (answer === "canceled") dropTicket(this.#parts, entry);
     else if (answer === "too-late") {
       attempt.cancels = (attempt.cancels ?? 0) + 1;
@@ -146,11 +142,8 @@ export class Tickets {
   hold(entry: TaskRecord, state: TaskState): Attempt {
     const attempt = this.#attemptOf(entry, state);
     if (!attempt.heldFor) {
-      Object.assign(attempt, {
-        heldFor: entry.group,
-        followed: false,
-        scriptSelector: this.scriptSelectorOf(entry, state),
-      });
+      const scriptSelector = this.scriptSelectorOf(entry, state);
+      Object.assign(attempt, { heldFor: entry.group, followed: false, scriptSelector });
       this.#parts.scheduler.destinations.get(ROUTER).countPlace(entry.group, 1);
     }
     attempt.reference ??= state.attempt.reference;
@@ -175,12 +168,12 @@ export class Tickets {
       (gone() ? !spool.catalog.get(entry.id) : entry.state === "hold");
     for (let failures = 1; wanted() && !signal.aborted; failures++) {
       try {
-        const found = attempt.reference ?? (unsure ? await this.#router.find?.(ticket, { signal }) : undefined);
+        const found = attempt.reference ?? (unsure ? await this.router.find?.(ticket, { signal }) : undefined);
         if (isNone(found)) break;
-        const canceled = (await this.#router.cancel(ticket, readReference(found), { signal })) === "canceled";
+        const canceled = (await this.router.cancel(ticket, readReference(found), { signal })) === "canceled";
         log.info(`${canceled ? "Withdrawn" : "Too late to withdraw it"} from the router.`, { task: mediaUrl });
         if (gone() && canceled) this.withdrawn.set(id, true);
-        else if (gone()) this.#router.release?.(id);
+        else if (gone()) this.router.release?.(id);
         else if (canceled) await report(this.#parts, id, { type: "returned", reason: HOLD_REASON });
         break;
       } catch (error) {
@@ -214,11 +207,4 @@ export class Tickets {
       recovered: state.recovered && state.returns === 0,
     };
   }
-}
-
-const isNone = (found: unknown) => found === undefined || found === null || found === false;
-
-/** By now the router has the task, so whatever it gave must do: an error would lead to a second submit. */
-function readReference(reference: unknown): string {
-  return typeof reference === "string" ? reference : (JSON.stringify(reference) ?? "");
 }

@@ -4,7 +4,6 @@ import { TaskInbox } from "./inbox.ts";
 import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
 import { recoverTickets } from "./recovery.ts";
 import { note, report } from "./reports.ts";
-import { Statuses } from "./statuses.ts";
 import { TaskEvents } from "./task-events.ts";
 import { Tickets } from "./tickets.ts";
 
@@ -28,13 +27,9 @@ export async function createWorkflow(
   const router = await createRouter({ clock, log, notices, store: spool.store, ...host });
   const tickets = new Tickets(router, parts, signal);
 
-  const inbox = new TaskInbox({
-    spool,
-    log,
-    chooseGroup: (task) => parts.groups.choose(task),
-    onNews: (entry) => scheduler.look(entry),
-  });
-  scheduler.addEventType(TASK, new TaskEvents(parts, router, new Statuses(parts), tickets));
+  const look = scheduler.look.bind(scheduler);
+  const inbox = new TaskInbox({ spool, log, chooseGroup: (task) => parts.groups.choose(task), onNews: look });
+  scheduler.addEventType(TASK, new TaskEvents(parts, tickets));
 
   const [atSiebel, atRouter] = [scheduler.destinations.get(SIEBEL), scheduler.destinations.get(ROUTER)];
   let counted = false;
@@ -52,7 +47,7 @@ export async function createWorkflow(
   };
 
   async function recover(): Promise<void> {
-    await recoverTickets({ ...parts, router, tickets, signal }, inherited.splice(0));
+    await recoverTickets(parts, tickets, inherited.splice(0), signal);
     counted = true;
     if (!signal.aborted) router.ready?.();
   }

@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { groupChooser, groupSettings } from "../../src/workflow/groups.ts";
+import { groupSettings } from "../../src/task/group-settings.ts";
+import { groupChooser } from "../../src/workflow/groups.ts";
 import { sampleTask } from "../support/tasks.js";
 
 const choose = groupChooser(
