@@ -8,25 +8,30 @@ import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { needsAttention, readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
-import { readIdList } from "./shared/id-list.ts";
 import { ACTS_AT_START, answer, remark } from "./shared/output.ts";
 import { inBatches } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
 import { PAST_TENSE } from "../operations/words.ts";
 
-type BulkOptions = UsualOptions & Filter & { all?: true; yes?: true };
+type BulkOptions = UsualOptions & Filter & { all?: true; yes?: true; column?: string };
 /** With both, the ids are those that the filter found, and it must still hold for them. */
 type Selection = { ids?: string[]; filter?: Filter };
 
 const LARGEST_ID_LIST = 32 * 2 ** 20;
 const MOST_LINES = 20;
 
+async function pipedIds(column: string | undefined): Promise<string[]> {
+  const { readIdList } = await import("./shared/id-list.ts");
+  return readIdList(await readInput("-", LARGEST_ID_LIST), column?.trim());
+}
+
 async function selectionOf(names: string[], options: BulkOptions, command: Command): Promise<Selection> {
   const filter = filterOf(options) ?? (options.all && {});
   if (!filter === (names.length === 0)) command.error("error: give either ids, or filters or --all");
+  if (options.column !== undefined && !names.includes("-")) command.error("error: --column needs - in place of ids");
   if (filter) return { filter };
-  const piped = names.includes("-") ? readIdList(await readInput("-", LARGEST_ID_LIST)) : [];
+  const piped = names.includes("-") ? await pipedIds(options.column) : [];
   const given = names.filter((name) => name !== "-").map((name) => name.trim());
   return { ids: [...new Set([...given, ...piped])] };
 }
@@ -116,6 +121,7 @@ const HELP: Record<BulkAction, { description: string; examples: string[] }> = {
       "evtspool cancel spool 1-58DME",
       "evtspool cancel spool --sender mailer-daemon --older-than 1d",
       "evtspool cancel spool --yes - < ids.txt",
+      'evtspool cancel spool --dry-run --column "Ticket" - < export.csv',
     ],
   },
 };
@@ -124,6 +130,7 @@ const HELP: Record<BulkAction, { description: string; examples: string[] }> = {
 export function addBulkAction(program: Command, action: BulkAction): void {
   const command = spoolCommand(program, { name: action, ...HELP[action], changes: true })
     .argument("[ids...]", "MediaURLs, event ids or file names; - reads them from standard input")
+    .option("--column <heading>", "the heading or number of the ids' column, if standard input is a table")
     .option("--all", `all that it can ${action}, in place of ids or filters`);
   if (action === "cancel") command.option("-y, --yes", "do not ask before canceling by filter, or more than one id");
   addFilterOptions(command).action(async (spool: string, names: string[], options: BulkOptions) => {
