@@ -11,7 +11,7 @@ import { decodeText } from "./base/text.ts";
 import { parseSettings } from "./config/yaml.ts";
 import { intakeSettings } from "./intake/settings.ts";
 import { kafkaSettings } from "./kafka/settings.ts";
-import { routerReloads, routerSettings } from "./routers/settings.ts";
+import { knownSelectors, routerReloads, routerSettings } from "./routers/settings.ts";
 import { siebelSettings } from "./siebel/settings.ts";
 import { spoolSettings } from "./spool/settings.ts";
 import { workerSettings } from "./scheduler/settings.ts";
@@ -46,7 +46,8 @@ export const configSchema = z
     alerts: alertSettings.describe("[Alerts](alerts.md) by mail and by webhook"),
     kafka: kafkaSettings.optional().describe("[Kafka](kafka.md), in and out. It is not used without this section"),
   })
-  .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 });
+  .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 })
+  .superRefine(knownSelectors, { when: ({ issues }) => issues.length === 0 });
 export type Config = z.output<typeof configSchema>;
 
 /** Without a file, every key has its default. Throws UserError. */

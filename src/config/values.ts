@@ -8,7 +8,9 @@ import { decodeText } from "../base/text.ts";
 declare module "zod/v4/core" {
   interface GlobalMeta {
     /** The kind of value, where its type does not tell it. */
-    takes?: "address" | "duration" | "path" | "pattern" | "secret" | "URL";
+    takes?: "address" | "duration" | "path" | "pattern" | "secret" | "URL" | "value";
+    /** Without it, more gets through, so the key is refused if it is there with no value. */
+    guards?: true;
     /** What holds without the key, in words, where that is no fixed value. */
     unset?: string;
   }
@@ -45,15 +47,24 @@ function readText(path: string, context: z.RefinementCtx): string {
 /** A path in the config, and the file's text in the result: for certificates and keys. */
 export const fileText = z.string().min(1).transform(readText).meta({ takes: "path" });
 
+/** Editors, `echo` and secret stores add line ends and blank lines. Spaces on the secret's own line are part of it. */
+function onlyLine(text: string, context: z.RefinementCtx): string {
+  const [line, ...more] = text.split(/[\r\n]/).filter((each) => each.trim() !== "");
+  if (line !== undefined && more.length === 0) return line;
+  const message = line
+    ? "it has several lines: keep only the one with the secret"
+    : "it is empty: give it a value or leave the key out";
+  context.addIssue({ code: "custom", message });
+  return z.NEVER;
+}
+
 /** Text (usually "${VARIABLE}") or `{ file: path }`; a string in the result. */
 export const secret = z
   .union([z.string(), z.strictObject({ file: z.string() })], {
     error: 'write it as "${VARIABLE}", as text in quotes, or as { file: path }',
   })
-  .transform((value, context) =>
-    typeof value === "string" ? value : readText(value.file, context).replace(/[\r\n]+$/, ""),
-  )
-  .refine((value) => value !== "", "it is empty: give it a value or leave the key out")
+  .transform((value, context) => (typeof value === "string" ? value : readText(value.file, context)))
+  .transform(onlyLine)
   .meta({ takes: "secret" });
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

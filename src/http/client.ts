@@ -18,6 +18,7 @@ export const clientTlsSettings = z
   .strictObject({
     ca: certificateFile.optional().meta({
       description: "A PEM file with the authorities to trust instead. The server's certificate is always checked",
+      guards: true,
       unset: "Node's authorities",
     }),
     cert: certificateFile.optional().describe("A PEM file with a client certificate"),

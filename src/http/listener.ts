@@ -22,7 +22,7 @@ const tls = z
     ca: fileText
       .refine((text) => text.includes("CERTIFICATE-----"), "the file holds no PEM certificate")
       .optional()
-      .describe("A PEM file. Every client must also show a certificate that this CA signed"),
+      .meta({ description: "A PEM file. Every client must also show a certificate that this CA signed", guards: true }),
   })
   .superRefine((files, context) => {
     try {
@@ -48,7 +48,7 @@ export function listenerSettings(defaultPort: number) {
       .max(65_535, PORT_HELP)
       .default(defaultPort)
       .describe("The port; 0 takes any free one"),
-    tls: tls.optional(),
+    tls: tls.optional().meta({ guards: true }),
   };
 }
 

@@ -28,7 +28,11 @@ export const intakeSettings = z
       )
       .min(1, "an empty list would refuse everyone: name an address or leave the key out")
       .optional()
-      .meta({ description: "The IPv4 or IPv6 addresses and CIDR ranges that may send", unset: "everyone" }),
+      .meta({
+        description: "The IPv4 or IPv6 addresses and CIDR ranges that may send",
+        guards: true,
+        unset: "everyone",
+      }),
   })
   .superRefine(({ host, username, password, allow, tls }, context) => {
     const complain = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });

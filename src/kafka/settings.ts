@@ -49,10 +49,9 @@ const template = z
   .string({ error: 'write text in quotes, with field names in braces: "{Id}"' })
   .regex(/^[^{}]*(\{[^{}]+\}[^{}]*)*$/, 'each { needs a field name and a }, as in "{Id}"');
 
-/** YAML reads 03 as the number 3, which would never match. */
 const values = z.preprocess(
   (value) => (Array.isArray(value) ? value : [value]),
-  z.array(z.string({ error: 'write the value in quotes, as in "03"' })).min(1),
+  z.array(z.string({ error: 'write the value in quotes, as in "03"' }).meta({ takes: "value" })).min(1),
 );
 
 const topic = z
@@ -74,7 +73,8 @@ const topic = z
           "One value or a list. A message is a RemoveTask instead when each named field has one of its values, in any case",
         ),
       )
-      .optional(),
+      .optional()
+      .meta({ guards: true }),
     handler: filePath.optional().describe("A [handler module](kafka.md#a-handler)"),
   })
   .superRefine(({ name, group, action, fields, removeWhen, handler }, context) => {
@@ -107,8 +107,10 @@ export const kafkaSettings = z
       .default("evtspool")
       .describe("Give each installation its own; a standby shares it"),
     sessionTimeout: positiveDuration.prefault("15s").describe("After a crash, consuming resumes when this has passed"),
-    tls: tls.optional().meta({ description: "`true`, `false`, or the keys below", unset: "on with `kafka.sasl`" }),
-    sasl: sasl.optional().describe("The login, by one of these mechanisms"),
+    tls: tls
+      .optional()
+      .meta({ description: "`true`, `false`, or the keys below", guards: true, unset: "on with `kafka.sasl`" }),
+    sasl: sasl.optional().meta({ description: "The login, by one of these mechanisms", guards: true }),
     topics: z.array(topic).default([]),
     statusTopic: topicName.optional().describe("Where [status changes](kafka.md#status-changes-out) go"),
     structure: z.int().min(1, "write 1 or 2").max(2, "write 1 or 2").optional().meta({

@@ -84,12 +84,11 @@ function whyByFile(view: View, entry: Entry, taskState: TaskState | undefined, p
   return { why: view.daemon.state === "stopped" ? "It is queued, and no daemon is running." : "It is queued." };
 }
 
-function whyAtRouter({ file, taskState }: Reading, explainTicket: ExplainTicket): Why | undefined {
+function whyAtRouter({ taskState }: Reading, explainTicket: ExplainTicket): Why | undefined {
   if (!taskState || taskState.removal) return undefined;
   const { ticket, reference, routed } = taskState.attempt;
   if (reference === undefined || routed) return undefined;
-  const submit = (file?.facts as TaskFact[] | undefined)?.findLast((each) => each.fact === "ticket");
-  return explainTicket(ticket, submit?.scriptSelector ?? "");
+  return explainTicket(ticket);
 }
 
 export function explain(view: View, reading: Reading, pauses: Pause[]): Why {

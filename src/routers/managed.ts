@@ -11,7 +11,7 @@ export type RouterProblem = { level: "problem" | "notice"; code: string; message
 export type Why = { why: string; remedy?: string };
 
 /** Why no agent has this ticket yet. Undefined if the router cannot say. */
-export type ExplainTicket = (ticketId: string, scriptSelector: string) => Why | undefined;
+export type ExplainTicket = (ticketId: string) => Why | undefined;
 
 /** What a router may offer to those who run the daemon. It is no part of the interface of router modules. */
 export interface ManagedRouter extends Router {

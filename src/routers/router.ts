@@ -91,6 +91,8 @@ export type RouterHost = Context & {
   report(ticketId: string, outcome: Outcome, options?: ReportOptions): Promise<void>;
   /** Adds a remark to the task's file. A repeat of the same text is ignored. */
   note(ticketId: string, text: string): Promise<void>;
+  /** The selector of the ticket's group by the present config, for a ticket whose own selector is unknown. */
+  groupSelectorOf(ticketId: string): string | undefined;
   store: Store;
 };
 

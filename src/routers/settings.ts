@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { builtinSettings } from "./builtin/settings.ts";
+import { builtinSettings, faultOfSelector } from "./builtin/settings.ts";
 import { ciscoSettings } from "./cisco/settings.ts";
 import { moduleSettings } from "./module.ts";
 
@@ -11,6 +11,18 @@ export const routerSettings = z.preprocess(
 );
 
 export type RouterSettings = z.output<typeof routerSettings>;
+
+/** Only the built-in router's selectors are known from the config. */
+export function knownSelectors(
+  { router, groups }: { router: RouterSettings; groups: { scriptSelector?: string }[] },
+  context: z.RefinementCtx,
+): void {
+  if (router.type !== "builtin") return;
+  for (const [index, { scriptSelector }] of groups.entries()) {
+    const message = scriptSelector && faultOfSelector(router, scriptSelector);
+    if (message) context.addIssue({ code: "custom", path: ["groups", index, "scriptSelector"], message });
+  }
+}
 
 /** Whether a running router takes this key of its settings from a reloaded config. */
 export const routerReloads = ({ type }: RouterSettings, key: string): boolean =>

@@ -16,6 +16,17 @@ const patterns = z.preprocess(
   z.array(z.string().meta({ takes: "pattern" })).min(1),
 );
 
+/** Each address of a task is matched by itself, so a pattern that lists several would match none of them. */
+function refuseAddressLists(rules: { Sender?: string[]; Destination?: string[] }, context: z.RefinementCtx): void {
+  const isList = (pattern: string) =>
+    pattern.split(pattern.includes("<") ? /[,;]/ : /[,;\s]/).filter((part) => part.includes("@")).length > 1 ||
+    (pattern.includes("@") && /[,;]$/.test(pattern));
+  for (const field of ["Sender", "Destination"] as const) {
+    const message = 'a pattern is one address: write several as a list, each in quotes, as in ["a@example.com", "b@*"]';
+    if (rules[field]?.some(isList)) context.addIssue({ code: "custom", path: [field], message });
+  }
+}
+
 // A step is recorded in the task's file under its path as written, which stays the same on another host.
 const stepModule = z
   .string()
@@ -33,13 +44,16 @@ export const groupSettings = z.strictObject({
       ),
     )
     .refine((rules) => Object.keys(rules).length > 0, 'give a field a pattern; for every task, write MediaURL: "*"')
+    .superRefine(refuseAddressLists)
     .optional()
     .meta({
       description: "The group takes a task if every field that is named here matches",
+      guards: true,
       unset: "matches nothing",
     }),
   scriptSelector: z.string().min(1).optional().meta({
     description: "Names the Cisco script or the built-in queue. A task's `MCA_RerouteScript` overrides it",
+    guards: true,
     unset: "the group's name",
   }),
   steps: z

@@ -4,7 +4,8 @@ import { LOCAL_STEP, type EventType, type Need, type Next, type StepCall } from 
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
-import { readTask, routeTime, TASK_FIELDS, withoutSubject, type Task } from "../task/task.ts";
+import { StepFields } from "../task/step-fields.ts";
+import { readTask, routeTime, withoutSubject, type Task } from "../task/task.ts";
 import { decide, type Decision } from "./decide.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import * as statuses from "./statuses.ts";
@@ -27,10 +28,12 @@ const step = (name: string, need: Need, run: (call: StepCall) => Promise<void>):
 export class TaskEvents implements EventType {
   readonly #parts: Parts;
   readonly #tickets: Tickets;
+  readonly #stepFields: StepFields;
 
   constructor(parts: Parts, tickets: Tickets) {
     this.#parts = parts;
     this.#tickets = tickets;
+    this.#stepFields = new StepFields(parts.log);
   }
 
   left(entry: Entry): void {
@@ -127,15 +130,12 @@ export class TaskEvents implements EventType {
     if (!module) return;
     const returned = await siteCode.run(module, task, { name, signal, alone });
     signal.throwIfAborted();
-    const changes = Object.entries(typeof returned === "object" ? { ...returned } : {}).filter(
-      ([field, value]) => field !== "MediaURL" && TASK_FIELDS.some((each) => each === field) && value !== undefined,
-    );
-    const fields = Object.fromEntries(changes) as Partial<Task>;
+    const fields = this.#stepFields.read(name, returned);
     try {
       readTask({ ...task, ...fields }, timeStyle);
     } catch (error) {
       throw error instanceof BadInput ? new Error(`it returned a bad field: ${error.message}`) : error;
     }
-    await record<TaskFact>({ fact: "step", step: name, ...(changes.length > 0 && { fields }) });
+    await record<TaskFact>({ fact: "step", step: name, ...(Object.keys(fields).length > 0 && { fields }) });
   }
 }

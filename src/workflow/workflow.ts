@@ -5,6 +5,7 @@ import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
 import { recoverTickets } from "./recovery.ts";
 import { note, report } from "./reports.ts";
 import { TaskEvents } from "./task-events.ts";
+import { eventIdOf } from "./task-state.ts";
 import { Tickets } from "./tickets.ts";
 
 export type Workflow = {
@@ -23,7 +24,11 @@ export async function createWorkflow(
   const { spool, scheduler, siebel, clock, log, notices } = parts;
   const inherited = [...spool.catalog.all()].filter(({ kind }) => kind === TASK);
 
-  const host = { report: report.bind(undefined, parts), note: note.bind(undefined, parts) };
+  const groupSelectorOf = (ticket: string) => {
+    const entry = spool.catalog.get(eventIdOf(ticket));
+    return entry && parts.groups.get(entry.group).scriptSelector;
+  };
+  const host = { report: report.bind(undefined, parts), note: note.bind(undefined, parts), groupSelectorOf };
   const router = await createRouter({ clock, log, notices, store: spool.store, ...host });
   const tickets = new Tickets(router, parts, signal);
 

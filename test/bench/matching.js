@@ -40,7 +40,12 @@ function ticketNumber(n) {
 
 async function measure(backlog) {
   const host = { clock: systemClock, log: silentLog, notices: new Notices(), store: memoryStore() };
-  const router = await createBuiltinRouter(settings, { ...host, report: async () => {} });
+  const router = await createBuiltinRouter(settings, {
+    ...host,
+    report: async () => {},
+    note: async () => {},
+    groupSelectorOf: () => undefined,
+  });
   let tickets = 0;
   while (tickets < backlog + 3 * AGENTS) await router.submit(ticketNumber(tickets++));
   for (const { id } of settings.agents) await router.setReady(id, true);

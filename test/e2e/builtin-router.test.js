@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import fs from "fs-extra";
-import { createSite } from "../support/daemon.js";
+import { createSite, evtspool } from "../support/daemon.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 
@@ -120,6 +120,31 @@ describe("the built-in router in the daemon", () => {
     await biller.act("done", "1-A");
     await site.untilEmpty();
     expect(siebel.statusesOf("1-A")).to.eql(["01", "02", "01", "02"]);
+  });
+
+  it("gives a task whose selector names no queue to its group's, with a note, also after a reload", async () => {
+    const groups = (scriptSelector) => [{ name: "invoices", match: { Destination: "billing@*" }, scriptSelector }];
+    const site = await createSite({ config: { router: TEAM, groups: groups("Billing") } });
+    const daemon = await site.start();
+    const waiting = async () =>
+      Object.fromEntries((await daemon.api("GET", "/api/queues")).map((queue) => [queue.name, queue.waiting]));
+    const Destination = "billing@example.com";
+    await daemon.post([
+      sampleTask("1-SLIP", { Destination, MCA_RerouteScript: "Biling" }),
+      sampleTask("1-PLAIN", { Destination }),
+      sampleTask("1-ANYONE", { Destination, MCA_RerouteScript: "default" }),
+    ]);
+    const [slip, plain] = await Promise.all(["1-SLIP", "1-PLAIN", "1-ANYONE"].map((id) => site.fileIn(id, "waiting")));
+    expect(await waiting()).to.deep.equal({ Billing: 2, default: 1 });
+    expect(fs.readFileSync(slip, "utf8")).to.match(/"note".*No queue is named \\"Biling\\".*queue, Billing/);
+    expect(fs.readFileSync(plain, "utf8")).to.not.include('"note"');
+    const shown = await evtspool(["show", site.spool, "1-SLIP"]);
+    expect(shown.stdout).to.include("It waits in the queue Billing");
+
+    site.configure({ router: { ...TEAM, queues: { Accounts: { skills: ["billing"] } } }, groups: groups("Accounts") });
+    daemon.child.kill("SIGHUP");
+    await until(async () => "Accounts" in (await waiting()), "the reload");
+    expect(await waiting()).to.deep.equal({ Accounts: 2, default: 1 });
   });
 
   it("warns of a task that keeps coming back, and still routes it", async () => {

@@ -45,7 +45,8 @@ export async function builtinSite(config, { clock = fakeClock(), ready = [] } = 
       await site.disk.write();
       if (site.router === router) await record(ticketId, outcome);
     };
-    const router = await createBuiltinRouter(parseBuiltin(next), { ...context, store, report, note: async () => {} });
+    const host = { ...context, store, report, note: async () => {}, groupSelectorOf: () => undefined };
+    const router = await createBuiltinRouter(parseBuiltin(next), host);
     site.router = router;
     const tickets = [...site.tickets.values()];
     const accepted = (ticket) => ticket.outcomes.at(-1)?.type === "routed";

@@ -1,7 +1,5 @@
 // Why tasks wait, in words for `status` and `show`.
 import { counted } from "../../base/counts.ts";
-import { DEFAULT_GROUP } from "../../spool/layout.ts";
-import { foldName } from "../../task/mail-text.ts";
 import type { ExplainTicket, RouterProblem } from "../managed.ts";
 import type { Desk, QueueView } from "./views.ts";
 
@@ -15,15 +13,19 @@ export function unservedQueues(queues: QueueView[]): RouterProblem[] {
   }));
 }
 
-export function explainWaits(queues: QueueView[], desksWithOffers: Desk[]): ExplainTicket {
-  const byName = new Map(queues.map((queue) => [foldName(queue.name), queue]));
+export function explainWaits(
+  queues: QueueView[],
+  desksWithOffers: Desk[],
+  queueOf: (ticketId: string) => string | undefined,
+): ExplainTicket {
+  const byName = new Map<string | undefined, QueueView>(queues.map((queue) => [queue.name, queue]));
   const holders = new Map(
     desksWithOffers.flatMap(({ agent, tasks }) => tasks.map(({ ticketId }) => [ticketId, agent.id])),
   );
 
-  return (ticketId, scriptSelector) => {
+  return (ticketId) => {
     if (holders.has(ticketId)) return { why: `It is offered to ${holders.get(ticketId)}, who has not answered yet.` };
-    const queue = byName.get(foldName(scriptSelector)) ?? byName.get(DEFAULT_GROUP);
+    const queue = byName.get(queueOf(ticketId));
     if (!queue) return undefined;
     const { name, waiting, readyAgents } = queue;
     const place = `It waits in the queue ${name} (${counted(waiting, "task")})`;

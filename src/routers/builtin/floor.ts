@@ -1,5 +1,5 @@
 import type { Clock } from "../../base/clock.ts";
-import type { Ticket } from "../router.ts";
+import type { RouterHost, Ticket } from "../router.ts";
 import type { Agent } from "./agent.ts";
 import { audienceOf, bestAgent, mayOffer } from "./audience.ts";
 import { Backlog, mostUrgent, type Bucket } from "./backlog.ts";
@@ -19,6 +19,7 @@ export class Floor {
   settings: BuiltinSettings;
   queues: Queues;
   readonly #clock: Clock;
+  readonly #groupSelectorOf: RouterHost["groupSelectorOf"];
   readonly #onNoAnswer: (held: HeldTicket, agent: Agent) => void;
   #phase: "starting" | "open" | "closed" = "starting";
   #serial = 0;
@@ -26,13 +27,14 @@ export class Floor {
   constructor(
     settings: BuiltinSettings,
     roster: Roster,
-    clock: Clock,
+    { clock, groupSelectorOf }: RouterHost,
     onNoAnswer: (held: HeldTicket, agent: Agent) => void,
   ) {
     this.settings = settings;
     this.queues = new Queues(settings);
     this.roster = roster;
     this.#clock = clock;
+    this.#groupSelectorOf = groupSelectorOf;
     this.#onNoAnswer = onNoAnswer;
     roster.configure(settings.agents);
   }
@@ -58,7 +60,7 @@ export class Floor {
       preferredAgent: asElapsed(waits.preferredAgent),
       someoneElse: asElapsed(waits.someoneElse),
     };
-    const { queue, channel } = this.queues.classify(ticket);
+    const { queue, channel } = this.queues.classify(ticket, this.#groupSelectorOf(ticket.id));
     const { ticket: lean, packedTask } = pack(ticket);
     const held: HeldTicket = {
       ticket: lean,
@@ -110,7 +112,9 @@ export class Floor {
     this.roster.configure(settings.agents);
     const waiting = [...this.tickets.values()].filter(({ state }) => state === "queued");
     for (const held of waiting) this.#detach(held);
-    for (const held of this.tickets.values()) Object.assign(held, this.queues.classify(held.ticket));
+    for (const [id, held] of this.tickets) {
+      Object.assign(held, this.queues.classify(held.ticket, this.#groupSelectorOf(id)));
+    }
     for (const held of waiting) this.#enqueue(held);
     for (const agent of this.roster.all()) {
       this.#takeBackOffers(agent);

@@ -1,9 +1,6 @@
 import { foldName } from "../../task/mail-text.ts";
-import { type Task } from "../../task/task.ts";
-import { OTHER_CHANNELS, type BuiltinSettings, type QueueSettings } from "./settings.ts";
-
-/** It takes every selector that names no other queue. */
-const DEFAULT_QUEUE = "default";
+import type { Task } from "../../task/task.ts";
+import { DEFAULT_QUEUE, OTHER_CHANNELS, type BuiltinSettings, type QueueSettings } from "./settings.ts";
 
 /** A queue from `after` ms of waiting on. An agent needs all the skills of any one of `skillSets`. */
 export type Stage = { queue: string; after: number; priority: number; skillSets: string[][] };
@@ -41,13 +38,17 @@ export class Queues {
     return this.#byName.get(foldName(name));
   }
 
-  classify({ scriptSelector, task }: { scriptSelector: string; task: Pick<Task, "ChannelType"> }): {
+  /** A selector that names no queue yields to the group's, so that a slip in Siebel does not give the task to anyone. */
+  classify(
+    { scriptSelector, task }: { scriptSelector: string; task: Pick<Task, "ChannelType"> },
+    groupSelector = DEFAULT_QUEUE,
+  ): {
     queue: SkillQueue;
     channel: string;
   } {
     const channel = foldName(task.ChannelType);
     return {
-      queue: this.named(scriptSelector) ?? this.#default,
+      queue: this.named(scriptSelector) ?? this.named(groupSelector) ?? this.#default,
       channel: this.#channels.has(channel) ? channel : OTHER_CHANNELS,
     };
   }

@@ -1,6 +1,6 @@
 import type { Hono } from "hono";
 import { BadInput, messageOf, UserError } from "../../base/errors.ts";
-import { shorten } from "../../base/text.ts";
+import { printable, shorten } from "../../base/text.ts";
 import type { AdminEnv } from "../../http/roles.ts";
 import type { ExplainTicket, ManagedRouter, RouterProblem } from "../managed.ts";
 import type { Outcome, RouterHost, Ticket } from "../router.ts";
@@ -24,12 +24,15 @@ export class BuiltinRouter implements ManagedRouter {
 
   constructor(settings: BuiltinSettings, roster: Roster, host: RouterHost) {
     this.#host = host;
-    this.#floor = new Floor(settings, roster, host.clock, (held, agent) => this.#onNoAnswer(held, agent));
+    this.#floor = new Floor(settings, roster, host, (held, agent) => this.#onNoAnswer(held, agent));
     this.#warnIfStranded = watchForStranded(this.#floor, host);
   }
 
   async submit(ticket: Ticket): Promise<string> {
-    if (!this.#floor.tickets.has(ticket.id)) this.#warnIfStranded(this.#floor.add(ticket));
+    if (this.#floor.tickets.has(ticket.id)) return ticket.id;
+    const held = this.#floor.add(ticket);
+    this.#warnIfStranded(held);
+    await this.#noteUnknownSelector(held);
     return ticket.id;
   }
 
@@ -75,6 +78,7 @@ export class BuiltinRouter implements ManagedRouter {
     return explainWaits(
       this.queues(),
       busy.map(({ id }) => this.desk(id)),
+      (ticketId) => this.#floor.tickets.get(ticketId)?.queue.name,
     );
   }
 
@@ -144,6 +148,13 @@ export class BuiltinRouter implements ManagedRouter {
   async done(agentId: string, ticketId: string): Promise<void> {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
     await this.#report(held, agent, { type: "closed" });
+  }
+
+  /** A group that has no queue of its own name is meant for the default one, which is worth no note. */
+  async #noteUnknownSelector({ ticket: { id, scriptSelector }, queue }: HeldTicket): Promise<void> {
+    if (this.#floor.queues.named(scriptSelector) || scriptSelector === this.#host.groupSelectorOf(id)) return;
+    const unknown = printable(shorten(scriptSelector, 100));
+    await this.#host.note(id, `No queue is named "${unknown}", so the task goes to its group's queue, ${queue.name}.`);
   }
 
   #agent(id: string): Agent {

@@ -1,10 +1,14 @@
 import { z } from "zod";
+import { nearest } from "../../base/nearest.ts";
 import { duration, positiveDuration, secret } from "../../config/values.ts";
 import { foldName } from "../../task/mail-text.ts";
 import { activityUrl } from "./activity-url.ts";
 
 /** In a capacity: all the channels that it does not name, together. */
 export const OTHER_CHANNELS = "*";
+
+/** It is always there, for the groups that have no queue of their own. */
+export const DEFAULT_QUEUE = "default";
 
 const name = z.string("write it as text, in quotes if it is a number").trim().min(1, "it must not be empty");
 const skills = z.array(name.transform(foldName), "write a list, such as [billing, german]").default([]);
@@ -53,16 +57,17 @@ const agent = z.strictObject({
 });
 
 const queue = z.strictObject({
-  skills: skills.describe("An agent needs all of them"),
+  skills: skills.meta({ description: "An agent needs all of them", guards: true }),
   priority: priority.default(0).describe("The highest goes first"),
   escalate: z
     .array(
       z.strictObject({
         after: positiveDuration.describe("The task's whole wait, such as `10m`"),
-        skills: skills
-          .unwrap()
-          .optional()
-          .meta({ description: "From then on these are enough too; `[]` means any agent", unset: "unchanged" }),
+        skills: skills.unwrap().optional().meta({
+          description: "From then on these are enough too; `[]` means any agent",
+          guards: true,
+          unset: "unchanged",
+        }),
         priority: priority.optional().meta({ description: "The priority from then on", unset: "unchanged" }),
       }),
     )
@@ -112,3 +117,11 @@ export const builtinSettings = z.strictObject({
 export type BuiltinSettings = z.output<typeof builtinSettings>;
 export type AgentSettings = z.output<typeof agent>;
 export type QueueSettings = z.output<typeof queue>;
+
+/** Why a group may not have this selector. Without queues, every task shares one whatever its selector. */
+export function faultOfSelector({ queues }: BuiltinSettings, selector: string): string | undefined {
+  const names = Object.keys(queues);
+  const near = nearest(selector, names);
+  if (!near || [...names, DEFAULT_QUEUE].some((each) => foldName(each) === foldName(selector))) return undefined;
+  return `it names no queue, and the nearest is "${near.name}": correct it, add it to router.queues, or write ${DEFAULT_QUEUE}`;
+}

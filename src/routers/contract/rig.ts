@@ -82,6 +82,7 @@ export class Rig {
         if (life.open) this.#reports.push({ ticketId, outcome });
       },
       note: async () => {},
+      groupSelectorOf: () => this.driver.scriptSelector ?? "contract",
       store: {
         read: async (name) => JSON.parse(this.#stored.get(name) ?? "{}").value,
         write: async (name, value) => void this.#stored.set(name, JSON.stringify({ value })),

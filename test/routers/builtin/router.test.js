@@ -150,7 +150,11 @@ describe("built-in router: a ticket's life", () => {
 
     it("offers nothing before ready()", async () => {
       const { site, ticket } = await offering();
-      const router = await createBuiltinRouter(parseBuiltin(TWO), { ...site.context, store: site.store });
+      const router = await createBuiltinRouter(parseBuiltin(TWO), {
+        ...site.context,
+        store: site.store,
+        groupSelectorOf: () => undefined,
+      });
       await router.resume(ticket, "1");
       expect(router.desk("a").tasks).to.eql([]);
       router.ready();
