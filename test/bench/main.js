@@ -7,6 +7,7 @@ import { LARGEST } from "../support/largest.js";
 import { largestWith } from "./largest.js";
 import { benchMatching } from "./matching.js";
 import { commandsWith, consoleWith } from "./operating.js";
+import { growthOfParsers } from "./parsers.js";
 import { acknowledged, finished, slowestAcks } from "./rates.js";
 import { takeoverWith } from "./standby.js";
 import { systems } from "./systems.js";
@@ -75,6 +76,7 @@ const measures = {
         await measure(`In a 256 MB heap: ${name}`, () => largestWith(prepare));
     }
   },
+  parsers: () => measure("The costliest text of 32,000 characters, against 4,000", growthOfParsers),
   matching: async () => console.table(await benchMatching()),
 };
 

@@ -34,7 +34,9 @@ function idColumnsOf(row: CsvRow, named: string | undefined): number[] {
   if (named !== undefined) return where((heading) => heading === headingOf(named));
   // In a row of data, ID is Indonesia or Idaho.
   if (row.cells.some((cell) => SIEBEL_ROW_ID.test(cell))) return [];
-  return where((heading) => (headings.includes("mediaurl") ? heading === "mediaurl" : ID_HEADING.test(heading)));
+  return where(
+    headings.includes("mediaurl") ? (heading) => heading === "mediaurl" : (heading) => ID_HEADING.test(heading),
+  );
 }
 
 function topRows(text: string, separator: string): CsvRow[] {
