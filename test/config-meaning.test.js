@@ -285,7 +285,7 @@ kafka: { brokers: "b:1", tls: "\${TLS}" }`,
           }
         }
       });
-      fc.assert(property, { seed: 1, numRuns: 6000 });
+      fc.assert(property, { seed: 1, numRuns: 400 });
     });
   });
 

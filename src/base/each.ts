@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import pMap, { pMapStop } from "p-map";
 
-const SLICE = 200;
+/** Items that `forEachGently` begins in one turn of the event loop, at most. */
+const SLICE = 64;
 
 /** Items that `walk` visits at a go. */
 const STRIDE = 2000;
@@ -27,15 +28,18 @@ export async function forEachGently<T>(
   { width = 1, signal }: { width?: number; signal?: AbortSignal } = {},
 ): Promise<void> {
   const failures: unknown[] = [];
+  let turn: Promise<void> | undefined;
   // Not p-map's own `signal` and `stopOnError`, which reject while actions are still under way.
   const run = async (item: T, index: number) => {
+    // All wait for the same turn, or actions that need no I/O would go on while one of them waits.
+    if (index > 0 && index % SLICE === 0) turn = setImmediate();
+    if (turn) await turn;
     if (failures.length > 0 || signal?.aborted) return pMapStop;
     try {
       await action(item);
     } catch (error) {
       failures.push(error);
     }
-    if ((index + 1) % SLICE === 0) await setImmediate();
   };
   await pMap(items, run, { concurrency: width });
   if (failures.length > 0) throw failures[0];

@@ -2,6 +2,7 @@ import { join, resolve, sep } from "node:path";
 import type { Context, Store } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import { KeyedLock } from "../base/keyed-lock.ts";
+import { Turnstile } from "../base/turnstile.ts";
 import { Catalog, newEntry, type Entry, type Unverified } from "./catalog.ts";
 import { guardDisk, isMissing, isReadOnly, SpoolUnavailable, type Disk } from "./disk.ts";
 import { Durable } from "./durable.ts";
@@ -13,6 +14,9 @@ import { Reserve } from "./reserve.ts";
 import type { SpoolSettings } from "./settings.ts";
 import { createStore } from "./store.ts";
 import { Transaction, type TransactionParts } from "./transaction.ts";
+
+/** Most of their disk calls are made on this thread, so this bounds how long a request waits to be seen. */
+const TRANSACTIONS_PER_TURN = 100;
 
 export type Place = { group: string; name: string };
 export type SpoolOptions = { root: string; disk: Disk; settings: SpoolSettings; simulated: boolean };
@@ -38,6 +42,7 @@ export class Spool {
   readonly #context: Context;
   readonly #durable: Durable;
   readonly #lock = new KeyedLock();
+  readonly #turnstile = new Turnstile(TRANSACTIONS_PER_TURN);
   readonly #listeners: ((entry: Entry) => void)[] = [];
   readonly #nextId = idSource();
   readonly #forTransactions: TransactionParts;
@@ -78,7 +83,7 @@ export class Spool {
 
   /** Actions with one key run one after another, and only they can change the files with that key. */
   withKey<T>(key: string, action: (tx: Transaction) => Promise<T>): Promise<T> {
-    return this.#lock.run(key, () => Transaction.run(key, this.#forTransactions, action));
+    return this.#lock.run(key, () => this.#turnstile.pass(() => Transaction.run(key, this.#forTransactions, action)));
   }
 
   /** The listener is called for every entry that is new, has moved or has left the catalog. */

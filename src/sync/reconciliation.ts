@@ -10,7 +10,7 @@ import { SIEBEL, type Parts } from "../workflow/parts.ts";
 import { UPDATE } from "../workflow/statuses.ts";
 import type { TaskRecord } from "../workflow/task-record.ts";
 import { LateUpdates } from "./late-updates.ts";
-import { repeat01 } from "./repeat.ts";
+import { answerRepeats } from "./repeat.ts";
 import { takeSnapshot, type SnapshotResult } from "./snapshot.ts";
 
 const LOOK_EVERY = 250;
@@ -31,6 +31,7 @@ export class Reconciliation {
   readonly #inbox: TaskInbox;
   readonly #signal: AbortSignal;
   readonly #lateUpdates: LateUpdates;
+  readonly #onRepeat: (entry: TaskRecord) => void;
   #offPage = { lastId: "", dueAt: 0 };
   /** At a start and after a sync, until Siebel has given whole lists: every open task without a file is ours. */
   #takingOver = true;
@@ -45,7 +46,7 @@ export class Reconciliation {
   constructor(parts: Parts, inbox: TaskInbox, signal: AbortSignal) {
     const { spool, siebel } = (this.#parts = parts);
     this.#inbox = inbox;
-    inbox.onRepeat = (entry) => void repeat01(parts, entry, signal);
+    this.#onRepeat = inbox.onRepeat = answerRepeats(parts, signal);
     this.#signal = signal;
     this.#lateUpdates = new LateUpdates(parts, inbox);
     signal.addEventListener("abort", () => this.#due.abort());
@@ -133,7 +134,7 @@ export class Reconciliation {
     };
     const onKnown = (entry: TaskRecord, status: Status) => {
       this.#vouchFor(entry, status);
-      if (status === STATUS.new) void repeat01(this.#parts, entry, this.#signal);
+      if (status === STATUS.new) this.#onRepeat(entry);
       else if (entry.confirmed?.status === STATUS.routed) recheck(entry);
     };
     const parts = { ...this.#parts, inbox: this.#inbox, takes, onKnown, listed };

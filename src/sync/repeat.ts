@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { messageOf } from "../base/errors.ts";
 import type { Need } from "../scheduler/event-type.ts";
 import { statusIn } from "../siebel/siebel.ts";
@@ -10,14 +11,27 @@ import { isClosing, type TaskFact } from "../workflow/task-state.ts";
 
 const UPDATE_REPEAT: Need = { ...UPDATE, background: "check" };
 
+/** Enough to fill batches. Siebel may repeat a whole backlog, and those that wait here cost little memory. */
+const AT_ONCE = 256;
+
+/** Gives the function to call for each task that Siebel may have at 00. */
+export function answerRepeats(parts: Parts, signal: AbortSignal): (entry: TaskRecord) => void {
+  const [limit, due] = [pLimit(AT_ONCE), new Set<TaskRecord>()];
+  const answer = (entry: TaskRecord) => repeat01(parts, entry, signal).finally(() => due.delete(entry));
+  return (entry) => {
+    if (due.has(entry)) return;
+    due.add(entry);
+    void limit(answer, entry);
+  };
+}
+
 /**
  * Siebel may have a task that is under way at 00, and then resends it until that changes. This is no step, since it serves parked
  * files too. If it fails, Siebel's next repeat brings another try.
  */
-export async function repeat01(parts: Parts, entry: TaskRecord & { repeating?: boolean }, signal: AbortSignal) {
+async function repeat01(parts: Parts, entry: TaskRecord, signal: AbortSignal): Promise<void> {
   const { siebel, spool, scheduler, log } = parts;
-  if (entry.repeating || !spool.catalog.isFirst(entry) || !scheduler.destinations.get(SIEBEL).isUsable) return;
-  entry.repeating = true;
+  if (!spool.catalog.isFirst(entry) || !scheduler.destinations.get(SIEBEL).isUsable) return;
 
   /** Begins the call under the lock, so that an update cannot overtake a later status. */
   const ifWanted = <T>(need: Need, call: (mediaUrl: string) => T) =>
@@ -43,7 +57,5 @@ export async function repeat01(parts: Parts, entry: TaskRecord & { repeating?: b
     );
   } catch (error) {
     log.debug(`Cannot set the status again: ${messageOf(error)}`, { event: entry.stem });
-  } finally {
-    entry.repeating = false;
   }
 }

@@ -1,4 +1,4 @@
-import { DateTime } from "luxon";
+import { DateTime, type TokenParser } from "luxon";
 
 /** How a site's Siebel writes times. Without `dayFirst`, a slashed date may be in either order. */
 export type TimeStyle = { timeZone: string; dayFirst?: boolean };
@@ -21,13 +21,17 @@ function formatOf(text: string, dayFirst: boolean): string {
   return text.endsWith("M") ? `${date} h:${minutes} a` : `${date} H:${minutes}`;
 }
 
+/** Making a parser costs far more than using it, and there are only 15 formats. */
+const parsers: Record<string, TokenParser> = {};
+const parserOf = (format: string) => (parsers[format] ??= DateTime.buildFormatParser(format, { locale: "en-US" }));
+
 function readWallClock(text: string, zone: string, dayFirst: boolean): number | undefined {
   // luxon would take an offset that we have not, such as +01:75.
   if (/[T ].*[Z+-]/.test(text)) return undefined;
   const options = { zone, locale: "en-US" };
   const time = ISO_DATE.test(text)
     ? DateTime.fromISO(text.replace(" ", "T"), options)
-    : DateTime.fromFormat(text, formatOf(text, dayFirst), options);
+    : DateTime.fromFormatParser(text, parserOf(formatOf(text, dayFirst)), options);
   return time.isValid ? Math.min(...time.getPossibleOffsets().map((each) => each.toMillis())) : undefined;
 }
 

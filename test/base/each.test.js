@@ -25,6 +25,14 @@ describe("forEachGently", () => {
     expect(await run(() => {})).to.eql({ started: [...numbers(100)], running: 0, most: 4 });
   });
 
+  it("lets the event loop turn between few actions, however wide it is and though none waits", async () => {
+    const inTurn = [0];
+    const done = forEachGently(numbers(20_000), async () => inTurn[inTurn.length - 1]++, { width: 64 });
+    for (let left = 20_000; left > 0; inTurn.push(0)) left -= await setImmediate().then(() => inTurn.at(-1));
+    await done;
+    expect(Math.max(...inTurn)).to.be.within(1, 128);
+  });
+
   it("starts none after a failure, and throws it once those under way have ended", async () => {
     const error = new Error("the sixth");
     const fail = () => {

@@ -72,7 +72,7 @@ function whenCreated(ccp, count, action) {
 }
 
 describe("the daemon with Cisco", () => {
-  it("takes 500 tasks through no-answers, discards, an outage and kill -9, each created once per ticket", async function () {
+  it("takes 500 tasks through no-answers, discards, an outage and kill -9, each created once per ticket @volume", async function () {
     this.timeout(180_000);
     const { ccp, site } = await ciscoSite({ inFlight: 100 });
     playCisco(ccp);

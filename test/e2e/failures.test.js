@@ -129,7 +129,7 @@ describe("failures", () => {
     });
   }
 
-  it("loses no acknowledged task and routes none twice under kill -9", async function () {
+  it("loses no acknowledged task and routes none twice under kill -9 @volume", async function () {
     this.timeout(180_000);
     const random = seeded(2);
     const site = await createLedgerSite();

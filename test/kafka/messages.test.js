@@ -83,7 +83,7 @@ describe("messages from Kafka", () => {
         expect([world.router.contacts, publishedStatuses(broker, "A")]).to.deep.equal([[], ["03"]]);
       }));
 
-    it("neither come again nor undo a later request, however many events have finished since", () => {
+    it("neither come again nor undo a later request, however many events have finished since @volume", () => {
       const topics = [activityTopic("tasks"), activityTopic("slow")];
       return play({ topics }, async (world, broker) => {
         for (const id of ["A", "B"]) world.siebel.status.set(id, "00");

@@ -54,7 +54,7 @@ function createSite() {
 }
 
 describe("the history", () => {
-  it("knows each of 70,000 events of a day and no other, and reads them only at the first start", async () => {
+  it("knows each of 70,000 events of a day and no other, and reads them only at the first start @volume", async () => {
     const site = createSite();
     const keys = keysOf("T", 70_000);
     const { ids } = site.put(1, keys);

@@ -153,7 +153,7 @@ describe("built-in router: a ticket's life", () => {
       const router = await createBuiltinRouter(parseBuiltin(TWO), {
         ...site.context,
         store: site.store,
-        groupSelectorOf: () => undefined,
+        groupSelectorOf: () => ticket.scriptSelector,
       });
       await router.resume(ticket, "1");
       expect(router.desk("a").tasks).to.eql([]);

@@ -38,7 +38,7 @@ describe("Cisco's limits", () => {
     expect(site.ccp.contacts.waiting.size).to.equal(40);
   });
 
-  it("let no URL lapse at a full house, through steady submits and a restart", async () => {
+  it("let no URL lapse at a full house, through steady submits and a restart @volume", async () => {
     const site = await ciscoSite({ login: false });
     const held = [];
     while (held.length < site.router.limits.inFlight) held.push(await site.submit());
