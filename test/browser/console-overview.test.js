@@ -82,7 +82,11 @@ describe("the console's overview", () => {
     await site.add(["1-A"]);
     await region(page, "Destinations").getByText("Down", { exact: true }).waitFor();
     await button(page, "Sync with Siebel").click();
-    await page.getByRole("dialog").getByText("ORA-03113").waitFor();
+    // The first is a session's fault, and the second a login's.
+    await page
+      .getByRole("dialog")
+      .getByText(/ORA-03113|ORA-12170/)
+      .waitFor();
     await confirm(page, "Close");
     await link(trouble(page, "siebel is down"), "Show events").click();
     await untilListed(page, ["1-A"]);
