@@ -24,7 +24,7 @@ describe("when what we know may be stale", function () {
     await site.untilEmpty();
     expect(site.submitted().sort()).to.deep.equal(all.toSorted());
     expect(site.calls("submit").find(({ task }) => task === "1-T0")).to.include({ recovered: true });
-    expect(daemon.log.find(({ task }) => task === "1-ODD").message).to.include("MCA_RouteTimeStamp");
+    expect(daemon.log.find(({ message }) => message.includes("1-ODD")).message).to.include("MCA_RouteTimeStamp");
   });
 
   it("a failed snapshot is tried again, and revives nothing that finished while it was on its way", async () => {
