@@ -25,7 +25,7 @@ describe("the project's own parsers", () => {
   });
 
   it("read back any property set that is written in the manual's notation", () => {
-    const text = fc.string({ unit: fc.constantFrom(...'a{}[]";=\\ \n\té'), maxLength: 4 });
+    const text = fc.string({ unit: fc.constantFrom(...Array.from('a{}[]";=\\ \n\té')), maxLength: 4 });
     const { set } = fc.letrec((tie) => ({
       set: fc.record({
         properties: fc.dictionary(text, text, { maxKeys: 3 }),

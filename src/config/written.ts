@@ -32,7 +32,7 @@ export class Written {
 type SettingPlace = { path: PropertyKey[]; outlines: Outline[]; role: "setting" | "entry" | "item" };
 type Surroundings = {
   environment: NodeJS.ProcessEnv;
-  complain(written: Written, path: PropertyKey[], text: string): void;
+  complain: (written: Written, path: PropertyKey[], text: string) => void;
 };
 
 const formsAt = ({ outlines }: SettingPlace) => outlines.flatMap(formsOf);

@@ -4,7 +4,7 @@ import type { Wait } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { COPY } from "../spool/names.ts";
 import { DISK } from "../spool/reserve.ts";
-import type { TaskFact, TaskState } from "../workflow/task-state.ts";
+import type { TaskState } from "../workflow/task-state.ts";
 import type { Pause } from "./api-types.ts";
 import type { Reading } from "./event.ts";
 import { readPauses } from "./status.ts";

@@ -92,7 +92,7 @@ export type RouterHost = Context & {
   /** Adds a remark to the task's file. A repeat of the same text is ignored. */
   note(ticketId: string, text: string): Promise<void>;
   /** The selector of the ticket's group by the present config, for a ticket whose own selector is unknown. */
-  groupSelectorOf(ticketId: string): string | undefined;
+  groupSelectorOf(this: void, ticketId: string): string | undefined;
   store: Store;
 };
 

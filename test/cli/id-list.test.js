@@ -63,15 +63,20 @@ describe("a list of ids", () => {
   }
 
   it("gives the ids' column of any table that a spreadsheet writes", () => {
-    const cell = fc.string({ unit: fc.constantFrom(...' ,;\t|"\n#-=aé', "9-X", "Id"), maxLength: 5 });
+    const cell = fc.string({ unit: fc.constantFrom(...Array.from(' ,;\t|"\n#-=aé'), "9-X", "Id"), maxLength: 5 });
     const rows = fc.array(fc.tuple(cell, cell), { minLength: 1, maxLength: 4 });
-    const property = fc.property(rows, fc.constantFrom(...",;\t|"), fc.nat(2), (given, separator, column) => {
-      const quote = (text) =>
-        /["\n]/.test(text) || text.includes(separator) ? `"${text.replaceAll('"', '""')}"` : text;
-      const ids = given.map((_, n) => `1-${n}A`);
-      const table = [["Subject", "Note"], ...given].map((row, n) => row.toSpliced(column, 0, ids[n - 1] ?? "Row Id"));
-      expect(read(table.map((row) => row.map(quote).join(separator)).join("\r\n"))).to.eql(ids);
-    });
+    const property = fc.property(
+      rows,
+      fc.constantFrom(...Array.from(",;\t|")),
+      fc.nat(2),
+      (given, separator, column) => {
+        const quote = (text) =>
+          /["\n]/.test(text) || text.includes(separator) ? `"${text.replaceAll('"', '""')}"` : text;
+        const ids = given.map((_, n) => `1-${n}A`);
+        const table = [["Subject", "Note"], ...given].map((row, n) => row.toSpliced(column, 0, ids[n - 1] ?? "Row Id"));
+        expect(read(table.map((row) => row.map(quote).join(separator)).join("\r\n"))).to.eql(ids);
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });

@@ -23,7 +23,7 @@ const FACTS = [
   { fact: "note" },
 ].map((fact) => `${JSON.stringify(fact)}\n`);
 const MAIL = [
-  ..."a@.+*<>\"'(),;:[]\\ \n?=-_",
+  ...Array.from("a@.+*<>\"'(),;:[]\\ \n?=-_"),
   "\r\n ",
   "=?utf-8?q?",
   "=?utf-8?b?",
@@ -46,23 +46,23 @@ export const PARSERS = {
     read: (text) => foldTask(parseEventFile(Buffer.from(text))),
     errors: [Unreadable, NotOurs],
     starts: [HEADER, `\ufeff${HEADER}`, HEADER.slice(0, 40), '{"format":'],
-    pieces: [...FACTS, ...'{}[]"\\:,1 \n\r\0é', '"fact"', "null"],
+    pieces: [...FACTS, ...Array.from('{}[]"\\:,1 \n\r\0é'), '"fact"', "null"],
   },
   "a file's name": {
     read: (text) => [parseFileName(text) && decodeKey(parseFileName(text)), isDropName(text)],
     starts: [`${ID}_`, `${ID}_drop+`],
-    pieces: [..."a_+.~%-\né", "%C3", "%FF", ".evt", ".retry"],
+    pieces: [...Array.from("a_+.~%-\né"), "%C3", "%FF", ".evt", ".retry"],
   },
   "a time": {
     read: (text) => parseTime(text, ANY_STYLE),
     starts: ["2030-11-04T09:30", "04.11.2030 ", "11/04/2030 9:30"],
-    pieces: [..."/.-:+ TZ,[]09\n", " PM", "UTC"],
+    pieces: [...Array.from("/.-:+ TZ,[]09\n"), " PM", "UTC"],
   },
   "a property set": {
     read: readPropertySet,
     errors: [BadInput],
     starts: ["{", '{ p["a"] = "', '{"properties":{', '{"children":['],
-    pieces: [...'{}p[]"\\=;:, \n\0a', "{}", 'p["a"] = "b";', 'p["__proto__"]="";', '"a":1', "null"],
+    pieces: [...Array.from('{}p[]"\\=;:, \n\0a'), "{}", 'p["a"] = "b";', 'p["__proto__"]="";', '"a":1', "null"],
   },
   "a pattern": {
     read: (text) => [matches(text, "Anna <a@b.cd>"), finds(text, "Anna <a@b.cd>")],
@@ -78,7 +78,7 @@ export const PARSERS = {
     read: (text) => readIdList(Buffer.from(text)),
     errors: [BadInput],
     starts: ["Id\n", "Subject;Id\n"],
-    pieces: [...',;\t|"= \n#-.1a\u200b', "1-A", "Id"],
+    pieces: [...Array.from(',;\t|"= \n#-.1a\u200b'), "1-A", "Id"],
   },
 };
 
