@@ -12,8 +12,17 @@ import { reachToRead } from "./shared/reach.ts";
 import { fit, table } from "./shared/table.ts";
 
 const MOST_OF_A_SENDER = 5;
+const MOST_OF_A_FILE = 10;
 const LONGEST_FIELD = 300;
 const MAIL_FIELDS = ["MediaURL", "Sender", "Destination", "Subject"];
+
+function importLines({ key, imported }: EventDetail, spool: string): string[] {
+  if (!imported) return [];
+  const shown = imported.keys.slice(0, MOST_OF_A_FILE).map((id) => `evtspool show ${quoted(spool)} ${quoted(id)}`);
+  const rest = imported.count - shown.length;
+  const more = `and ${rest} more: evtspool list ${quoted(spool)} --history --kind task --text ${quoted(`${key}.evt`)}`;
+  return ["", "  Its tasks:", ...[...shown, ...(rest > 0 ? [more] : [])].map((line) => `    ${line}`)];
+}
 
 function detailLines(event: EventDetail, spool: string): string[] {
   const { key, state, group, why, remedy, error, nextTry, siebelStatus, fields, timeline } = event;
@@ -40,6 +49,7 @@ function detailLines(event: EventDetail, spool: string): string[] {
   return [
     `${key} is ${state === "done" ? "done" : `.${state}`}, in the group ${group}. ${withSpool(why, spool)}`,
     ...[known, moments].flatMap((rows) => ["", ...table(rows).map((line) => `  ${line}`)]),
+    ...importLines(event, spool),
   ];
 }
 

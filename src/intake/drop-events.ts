@@ -10,9 +10,12 @@ import { ANY_STYLE } from "../task/time.ts";
 import type { Inbox, Origin } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { DropOrder, type Dropped } from "./drop-order.ts";
-import { handIn, readRequest } from "./request.ts";
+import { handIn, nameProblems, readRequest } from "./request.ts";
 
-const MOST_PROBLEMS_NAMED = 10;
+/** `keys` are the first MediaURLs of the `count` that the file named. The history of 0.1.0 has neither. */
+export type ImportFact = { fact: "imported"; count?: number; keys?: string[]; at?: string };
+
+const MOST_KEYS_KEPT = 100;
 const IMPORT: Need = { destination: "import", internal: true, siteCode: true };
 
 /** Whether a dropped file can be read as a whole, so that its writer must be done. */
@@ -47,7 +50,8 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeStyle">,
     }
   }
 
-  async function take(entry: Entry): Promise<void> {
+  /** Gives the ids of all that it holds. */
+  async function take(entry: Entry): Promise<string[]> {
     const before = taken.get(entry) ?? new Set();
     const chosen = entry.group !== DEFAULT_GROUP && parts.groups.names.includes(entry.group);
     const origin = {
@@ -61,10 +65,10 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeStyle">,
       () => read(entry, before),
       (fresh) => handIn(fresh, inbox, origin),
     );
-    if (problems.length === 0) return;
-    taken.set(entry, new Set([...before, ...ids]));
-    const named = problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");
-    throw new Unreadable(`its valid tasks are stored, but ${problems.length} are not: ${named}`);
+    const all = [...before, ...ids];
+    if (problems.length === 0) return all;
+    taken.set(entry, new Set(all));
+    throw new Unreadable(`its valid tasks are stored, but ${problems.length} are not: ${nameProblems(problems)}`);
   }
 
   return {
@@ -76,8 +80,9 @@ export function dropEvents(parts: Pick<Parts, "spool" | "groups" | "timeStyle">,
         name: "import",
         need: IMPORT,
         async run({ record }) {
-          await take(entry);
-          await record({ fact: "imported" });
+          const keys = await take(entry);
+          const imported: ImportFact = { fact: "imported", count: keys.length, keys: keys.slice(0, MOST_KEYS_KEPT) };
+          await record(imported);
         },
       };
     },

@@ -20,6 +20,7 @@ export const LARGEST_REQUEST = 32 * 1024 * 1024;
 export const MOST_TASKS = 20_000;
 /** Enough to share a folder sync, and few enough to leave file handles and turns for other requests. */
 const HANDED_IN_AT_ONCE = 64;
+const MOST_PROBLEMS_NAMED = 10;
 
 const SPELLINGS = new Map(TASK_FIELDS.map((field) => [field.toLowerCase(), field]));
 
@@ -29,6 +30,8 @@ export function checkSize(bytes: number): void {
   if (bytes <= LARGEST_REQUEST) return;
   throw new TooLarge(`the request is larger than ${LARGEST_REQUEST / 2 ** 20} MiB: send fewer tasks at a time`);
 }
+
+export const nameProblems = (problems: string[]) => problems.slice(0, MOST_PROBLEMS_NAMED).join("; ");
 
 function nameOf(record: unknown, index: number): string {
   const id = (record as { MediaURL?: unknown } | null)?.MediaURL;

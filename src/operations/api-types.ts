@@ -197,6 +197,8 @@ const eventDetail = eventSummary.extend({
   fields: z.record(text, z.unknown()),
   /** Only a running daemon knows. Absent for an event that is running, parked or done. */
   waitsFor: z.enum(["turn", "destination", "capacity", "time", "agent", "retry", "predecessor"]).optional(),
+  /** Of an imported file: how many tasks it brought or removed, and the MediaURLs of the first 100. */
+  imported: object({ count: z.number(), keys: array(text) }).optional(),
   timeline: array(moment),
 });
 export type EventDetail = z.infer<typeof eventDetail>;

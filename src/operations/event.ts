@@ -2,20 +2,25 @@
 import { join } from "node:path";
 import { BadInput, DiskFault, messageOf } from "../base/errors.ts";
 import { shorten } from "../base/text.ts";
-import { readRequest } from "../intake/request.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
-import { NotOurs, parseEventFile, readBytes, Unreadable, type EventFile, type RunFact } from "../spool/event-file.ts";
+import {
+  FORMAT,
+  NotOurs,
+  parseEventFile,
+  readBytes,
+  Unreadable,
+  type EventFile,
+  type RunFact,
+} from "../spool/event-file.ts";
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
-import { ANY_STYLE } from "../task/time.ts";
 import { readable } from "../task/mail-text.ts";
 import { foldTask, type TaskState } from "../workflow/task-state.ts";
 import type { EventSummary } from "./api-types.ts";
+import { diagnoseDrop } from "./drop-diagnosis.ts";
 import type { View } from "./view.ts";
 
 const LONGEST_SHOWN = 300;
-/** A larger dropped file is not parsed just to say what is wrong with it. */
-const LARGEST_DIAGNOSED = 2 ** 18;
 
 export type Content = { file?: Pick<EventFile, "header" | "facts">; taskState?: TaskState; unreadable?: string };
 export type Reading = Content & ({ entry: Entry; record?: undefined } | { entry?: undefined; record: Finished });
@@ -28,20 +33,19 @@ function contentOf(kind: string, file: NonNullable<Content["file"]>): Content {
   }
 }
 
-/** A dropped file's errors are not written into it. */
-async function diagnoseDrop({ disk, timeStyle = ANY_STYLE }: View, path: string): Promise<Content> {
-  const bytes = await disk.read(path, 0, LARGEST_DIAGNOSED + 1);
+async function contentOfDrop(view: View, entry: Entry): Promise<Content> {
+  const isStuck = ["error", "failed", "hold"].includes(entry.state) && view.live?.causeOf(entry) === undefined;
   return {
-    unreadable: bytes.length > LARGEST_DIAGNOSED ? undefined : (await readRequest(bytes, timeStyle)).problems[0],
+    file: { header: { format: FORMAT, event: entry.stem }, facts: entry.holds ?? [] },
+    unreadable: isStuck ? await diagnoseDrop(view, entry) : undefined,
   };
 }
 
 export async function readEvent(view: View, entry: Entry): Promise<Reading> {
   const path = join(view.root, refOf(entry).file);
   try {
-    if (entry.kind !== DROP)
-      return { entry, ...contentOf(entry.kind, parseEventFile(await readBytes(view.disk, path))) };
-    return { entry, ...((entry.state === "error" || entry.state === "failed") && (await diagnoseDrop(view, path))) };
+    if (entry.kind === DROP) return { entry, ...(await contentOfDrop(view, entry)) };
+    return { entry, ...contentOf(entry.kind, parseEventFile(await readBytes(view.disk, path))) };
   } catch (error) {
     if (![Unreadable, NotOurs, BadInput, DiskFault].some((kind) => error instanceof kind)) throw error;
     return { entry, unreadable: messageOf(error) };

@@ -2,7 +2,7 @@ import { readHistory } from "../spool/history-reader.ts";
 import type { Details, EventDetail } from "./api-types.ts";
 import { lastError, readEvent, readFinished, summarise, type Reading } from "./event.ts";
 import { createFinder, eventIdIn } from "./find.ts";
-import { timelineOf } from "./timeline.ts";
+import { importOf, timelineOf } from "./timeline.ts";
 import type { View } from "./view.ts";
 import { createExplainer, type Explain } from "./why.ts";
 
@@ -28,6 +28,7 @@ function detail(view: View, reading: Reading, explain: Explain): EventDetail {
     nextTry: nextTryOf(view, reading),
     siebelStatus: record?.status ?? taskState?.settled ?? taskState?.attempt.status ?? taskState?.asked,
     fields: taskState?.task ?? body,
+    imported: importOf(reading),
     timeline: timelineOf(summary, reading),
   };
 }

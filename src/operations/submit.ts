@@ -1,19 +1,17 @@
 import { BadInput } from "../base/errors.ts";
 import type { IntakeReceipt } from "../intake/replies.ts";
-import { checkRecords, handIn } from "../intake/request.ts";
+import { checkRecords, handIn, nameProblems } from "../intake/request.ts";
 import { readMediaUrl } from "../task/task.ts";
 import { ANY_STYLE } from "../task/time.ts";
 import type { Submission } from "./api-types.ts";
 import { SOURCE, type BulkParts } from "./bulk-actions.ts";
-
-const MOST_PROBLEMS_NAMED = 10;
 
 /** Takes nothing unless all of it is valid. A dry run checks, and counts every task as stored. Throws BadInput. */
 export async function submit({ view, inbox }: BulkParts, submission: Submission): Promise<IntakeReceipt> {
   const { group, dryRun } = submission;
   const records = submission.tasks ?? [];
   const { tasks, problems } = await checkRecords(records, view.timeStyle ?? ANY_STYLE);
-  if (problems.length > 0) throw new BadInput(problems.slice(0, MOST_PROBLEMS_NAMED).join("; "));
+  if (problems.length > 0) throw new BadInput(nameProblems(problems));
   const removals = (submission.removals ?? []).map((MediaURL) => readMediaUrl({ MediaURL }));
   if (group !== undefined && !view.groups().includes(group)) {
     throw new BadInput(`There is no group "${group}". Name one of: ${view.groups().join(", ")}.`);

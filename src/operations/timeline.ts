@@ -1,7 +1,11 @@
+import { counted } from "../base/counts.ts";
+import type { ImportFact } from "../intake/drop-events.ts";
 import type { Outcome } from "../routers/router.ts";
 import type { Fact, RunFact } from "../spool/event-file.ts";
+import { isHoldFact, isSaidToBeHeld, type HoldFact } from "../spool/holds.ts";
+import { COPY } from "../spool/names.ts";
 import type { TaskFact } from "../workflow/task-state.ts";
-import type { EventSummary, Moment } from "./api-types.ts";
+import type { EventDetail, EventSummary, Moment } from "./api-types.ts";
 import { crashText, type Content } from "./event.ts";
 import { statusText } from "./words.ts";
 
@@ -19,7 +23,7 @@ function outcomeText(outcome: Outcome): string {
 }
 
 /** Undefined for a fact that belongs to another kind of event. */
-function factText(fact: TaskFact | RunFact): string | undefined {
+function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | undefined {
   switch (fact.fact) {
     case "asked":
       return `Siebel was asked, and had it at ${statusText(fact.status)}`;
@@ -54,6 +58,13 @@ function factText(fact: TaskFact | RunFact): string | undefined {
       return "Requeued by hand; strikes cleared";
     case "error":
       return `${fact.step} failed: ${fact.cause}`;
+    case "held":
+    case "released": {
+      const how = fact.by === "rename" ? "by renaming its file" : "by an administrator";
+      return `${fact.fact === "held" ? "Put on hold" : "Released"} ${how}`;
+    }
+    case "imported":
+      return fact.count === undefined ? "Imported" : `Imported, with ${counted(fact.count, "task")}`;
     default:
       return undefined;
   }
@@ -61,15 +72,32 @@ function factText(fact: TaskFact | RunFact): string | undefined {
 
 function momentOf(written: Fact, understood: boolean): Moment {
   const { at, fact, ...rest } = written;
-  const text = understood || fact === "error" ? factText(written as TaskFact) : undefined;
+  const ofAnyKind = fact === "error" || fact === "imported" || isHoldFact(written);
+  const text = understood || ofAnyKind ? factText(written as TaskFact) : undefined;
   return { at, fact, text: text ?? (Object.keys(rest).length > 0 ? `${fact} ${JSON.stringify(rest)}` : fact) };
 }
 
-export function timelineOf({ received, finished, result }: EventSummary, { file, taskState }: Content): Moment[] {
+/** A rename that only the file's name shows, since no daemon saw it or the file could not take the line. */
+function unwritten({ kind, state }: EventSummary, facts: Fact[]): Moment[] {
+  const isHeld = state === "hold";
+  if (kind === COPY || isHeld === isSaidToBeHeld(facts)) return [];
+  return [isHeld ? { fact: "held", text: "Put on hold" } : { fact: "released", text: "Released" }];
+}
+
+/** The tasks that a dropped file brought or removed. */
+export function importOf({ file }: Content): EventDetail["imported"] {
+  const { count, keys } = (file?.facts as ImportFact[] | undefined)?.find(({ fact }) => fact === "imported") ?? {};
+  return count && keys ? { count, keys } : undefined;
+}
+
+export function timelineOf(summary: EventSummary, { file, taskState }: Content): Moment[] {
+  const { received, finished, result } = summary;
+  const facts = file?.facts ?? [];
   const source = file?.header.source;
   return [
     { at: received, fact: "received", text: `Received${typeof source === "string" ? ` (${source})` : ""}` },
-    ...(file?.facts ?? []).map((fact) => momentOf(fact, taskState !== undefined)),
+    ...facts.map((fact) => momentOf(fact, taskState !== undefined)),
+    ...unwritten(summary, facts),
     ...(finished ? [{ at: finished, fact: "finished", text: `Finished: ${result}` }] : []),
   ];
 }

@@ -4,6 +4,7 @@ import { shorten } from "../base/text.ts";
 import { refOf, type Unverified } from "../spool/catalog.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
 import { NotOurs, strikesOf, Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
+import { isSaidToBeHeld, UNSEEN_RELEASE } from "../spool/holds.ts";
 import { receivedAt } from "../spool/names.ts";
 import { isParked, isRunning, type State } from "../spool/states.ts";
 import { Gone, type Ending, type Transaction } from "../spool/transaction.ts";
@@ -117,6 +118,7 @@ export class Run {
     entry.ignored = false;
     // evtspool itself requeues a file with a strike as .retry.evt, so this one was renamed by hand.
     if (strikes > (state === "evt" ? 0 : 1)) await tx.append(entry, file, [{ fact: "requeued" } satisfies RunFact]);
+    if (isSaidToBeHeld(file.facts)) await tx.append(entry, file, [UNSEEN_RELEASE]);
     this.#begun = true;
     return this.#decide(tx);
   }

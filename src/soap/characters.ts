@@ -1,7 +1,8 @@
 // Siebel passes on control characters from a mail's subject, and a service bus may write an emoji as two references.
 // XML forbids both, and one such subject would make a whole list or batch unreadable.
 
-const CDATA_OR_REFERENCE = /<!\[CDATA\[.*?(?:(\]\]>)|$)|&#(x[\da-f]+|\d+);/gis;
+/** The last is an & that starts no reference. One that is too long to wait for may be whole in the next piece. */
+const CDATA_OR_REFERENCE = /<!\[CDATA\[.*?(?:(\]\]>)|$)|&#(x[\da-f]+|\d+);|&(?!#?\w+;|#?\w{31})/gis;
 const FORBIDDEN = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 /** What may be the start of a reference, or of either end of a CDATA section. */
 const UNFINISHED = /(?:&#?\w*|<[![CDAT]*|\]{1,2})?$/;
@@ -25,6 +26,8 @@ export class CharacterMender {
   #resolveSuspects(text: string): string {
     const opening = this.#inCdata ? "<![CDATA[" : "";
     const resolve = (match: string, closing: string | undefined, digits: string | undefined) => {
+      // The parser would read on to the next semicolon, and report that place. This it refuses where it stands.
+      if (match === "&") return "&;";
       if (digits === undefined) {
         this.#inCdata = closing === undefined;
         return match;

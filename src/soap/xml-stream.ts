@@ -76,7 +76,10 @@ export async function streamXml(
 
   const mender = new CharacterMender();
   for await (const piece of pieces) {
-    const text = mender.mend(written === 0 && !mender.rest ? piece.trimStart() : piece);
+    // Nothing may precede a declaration, but errors name the lines of the file.
+    const blank = written === 0 && !mender.rest ? piece.slice(0, piece.length - piece.trimStart().length) : "";
+    parser.line += blank.split("\n").length - 1;
+    const text = mender.mend(piece.slice(blank.length));
     parser.write(text);
     checkHeld((written += text.length));
   }

@@ -31,6 +31,11 @@ export function strictParser(): SaxesParser {
   strict.on("error", ({ message }) => {
     // The name that follows a further colon is left out: in unescaped text it is part of a customer's words.
     const cause = /^\d+:\d+: ([^:]*?)\.?(:|$)/.exec(message)?.[1];
+    if (cause === "empty entity name") {
+      throw new BadInput(
+        `the XML is malformed: line ${strict.line}, column ${strict.column - 1}: write this & as &amp;`,
+      );
+    }
     throw new BadInput(`the XML is malformed or cut short: line ${strict.line}, column ${strict.column}: ${cause}`);
   });
   strict.on("doctype", () => {

@@ -1,6 +1,7 @@
 import { walk } from "../base/each.ts";
 import type { EventRef } from "../base/notices.ts";
 import type { EventFile } from "./event-file.ts";
+import type { HoldFact } from "./holds.ts";
 import { fileName, decodeKey, type Name } from "./names.ts";
 import type { State } from "./states.ts";
 
@@ -18,6 +19,8 @@ export type Entry = Name & {
   ignored: boolean;
   /** The number of the last rescan that saw it. */
   seen: number;
+  /** Of a dropped file, which takes no lines. */
+  holds?: HoldFact[];
 };
 
 export function newEntry({ id, stem, kind, key }: Name, group: string, state: State, unverified?: Unverified): Entry {

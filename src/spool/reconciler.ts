@@ -5,6 +5,7 @@ import { DiskFault, messageOf } from "../base/errors.ts";
 import { newEntry, type Entry } from "./catalog.ts";
 import { isMissing } from "./disk.ts";
 import { NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
+import { isHoldFact } from "./holds.ts";
 import { DEFAULT_GROUP, digestOf, listSpool } from "./layout.ts";
 import {
   COPY,
@@ -156,7 +157,8 @@ export class Reconciler {
   /** More facts win. In a tie, a file that may run beats a parked one: that is a requeue by copying. */
   async #beats(path: string, state: State, known: Entry): Promise<boolean> {
     if (known.open) return false;
-    const progress = async (at: string) => (await this.#readOurs(at)).file?.facts.length ?? -1;
+    const progress = async (at: string) =>
+      (await this.#readOurs(at)).file?.facts.filter((fact) => !isHoldFact(fact)).length ?? -1;
     const lead = (await progress(path)) - (await progress(this.#spool.pathOf(known)));
     return lead > 0 || (lead === 0 && isParked(known.state) && !isParked(state));
   }

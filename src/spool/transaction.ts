@@ -6,6 +6,7 @@ import type { Durable } from "./durable.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, writeLines } from "./event-file.ts";
 import type { EventFile, Fact, Header } from "./event-file.ts";
 import type { FileFinder } from "./finder.ts";
+import { isHoldFact, type HoldFact } from "./holds.ts";
 import { COPY, decodeKey, DROP, encodeKey, makeName } from "./names.ts";
 import type { Spool } from "./spool.ts";
 import { canMove, type State } from "./states.ts";
@@ -85,7 +86,7 @@ export class Transaction {
   /** Throws Gone, Unreadable or NotOurs. A dropped file has no content of ours: its facts live in memory alone. */
   async read(entry: Entry): Promise<EventFile> {
     if (entry.open) return entry.open;
-    if (entry.kind === DROP) return { header: this.#headerOf(entry), facts: [], untidy: false };
+    if (entry.kind === DROP) return { header: this.#headerOf(entry), facts: [...(entry.holds ?? [])], untidy: false };
     const file = parseEventFile(await this.readBytes(entry));
     const { event, simulated = false } = file.header;
     if (simulated !== this.#spool.simulated)
@@ -141,8 +142,11 @@ export class Transaction {
       await this.locate(entry);
       return false;
     }
-    if (byHand) this.foundByHand(entry, entry.group, to);
-    else {
+    if (byHand) {
+      const hold = this.#holdOf(entry, to, "administrator");
+      this.#place(entry, entry.group, to);
+      if (hold) await this.#recordHold(entry, hold);
+    } else {
       entry.state = to;
       this.#parts.changed(entry);
     }
@@ -173,6 +177,30 @@ export class Transaction {
 
   /** Records where an administrator has put a file, which may be new to the catalog. */
   foundByHand(entry: Entry, group: string, state: State): void {
+    const hold = this.#holdOf(entry, state, "rename");
+    // In a transaction of its own, since this one may be in the middle of an append.
+    if (hold) void this.#spool.withKey(entry.key, (tx) => tx.#recordHold(entry, hold));
+    this.#place(entry, group, state);
+  }
+
+  #holdOf({ kind, state }: Entry, to: State, by: HoldFact["by"]): HoldFact | undefined {
+    if (kind === COPY || (state === "hold") === (to === "hold")) return undefined;
+    return { fact: to === "hold" ? "held" : "released", by };
+  }
+
+  /** The rename stands without its line, so a file that cannot take one goes without. */
+  async #recordHold(entry: Entry, hold: HoldFact): Promise<void> {
+    try {
+      const file = await this.tryRead(entry);
+      if (!file) return;
+      await this.append(entry, file, [hold]);
+      if (entry.kind === DROP) entry.holds = file.facts.filter(isHoldFact);
+    } catch (error) {
+      if (!(error instanceof DiskFault || error instanceof Gone)) throw error;
+    }
+  }
+
+  #place(entry: Entry, group: string, state: State): void {
     const unverified = { cause: "hand", at: this.#parts.clock.now() };
     Object.assign(entry, { group, state, ignored: false, unverified });
     if (!this.#spool.catalog.has(entry)) this.#spool.catalog.add(entry);

@@ -101,6 +101,21 @@ describe("readRequest", () => {
     }
   });
 
+  it("reports a bare & at its own place, wherever the text is cut, and allows one in a comment or CDATA", async () => {
+    const withSubject = (subject) => `\n\n${NEW_TASK.replace("order", subject)}`;
+    for (const subject of ["Q & A", "R&D", "a?b=1&c=2", "&#", "x &"]) {
+      const lines = withSubject(subject).split("\n");
+      const at = lines.findIndex((line) => line.includes("&"));
+      for (const size of [1, 7, 10_000]) {
+        expect(await refusalOf(readSoapRequest({ text: cut(lines.join("\n"), size) }, STYLE))).to.equal(
+          `the XML is malformed: line ${at + 1}, column ${lines[at].indexOf("&") + 1}: write this & as &amp;`,
+        );
+      }
+    }
+    const { tasks } = await read(withSubject("<!-- & --><![CDATA[Q & A]]>"));
+    expect(tasks[0].Subject).to.equal(TASK.Subject.replace("order", "Q & A"));
+  });
+
   it("takes as JSON just what JSON.parse takes", async () => {
     const texts = fc.string({
       unit: fc.constantFrom("[", "]", "[", "]", "{", "}", "{}", ",", '"', "\\", "1", " "),

@@ -4,6 +4,8 @@ import fs from "fs-extra";
 import { createOperations } from "../../src/operations/operations.ts";
 import { systemClock } from "../../src/base/clock.ts";
 import { quietContext } from "../../src/base/context.ts";
+import { newEntry } from "../../src/spool/catalog.ts";
+import { DROP, makeName } from "../../src/spool/names.ts";
 import { realDisk } from "../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
@@ -46,6 +48,47 @@ async function createRig() {
 }
 
 describe("the administrator's operations", () => {
+  const timelineOf = async (operations, name) => (await operations.show(name)).events[0].timeline.slice(1);
+
+  it("write each hold and release into the timeline, with its time, but not a dry run's or a repeat's", async () => {
+    const { time, operations, add } = await createRig();
+    await add("1-A");
+    for (const [action, dryRun] of [["hold", true], ["hold"], ["hold"], ["release"], ["release"]]) {
+      time.now += HOUR;
+      await operations.bulkAction(action, { ids: ["1-A"], dryRun });
+    }
+    expect(await timelineOf(operations, "1-A")).to.eql([
+      { at: "2026-01-01T02:00:00.000Z", fact: "held", text: "Put on hold by an administrator" },
+      { at: "2026-01-01T04:00:00.000Z", fact: "released", text: "Released by an administrator" },
+    ]);
+  });
+
+  it("hold a file that cannot take the line, and leave its bytes alone", async () => {
+    const { spool, operations, add } = await createRig();
+    const entry = await add("1-A");
+    fs.writeFileSync(spool.pathOf(entry), "spoilt");
+    await operations.bulkAction("hold", { ids: ["1-A"] });
+    expect(fs.readFileSync(spool.pathOf(entry, "hold"), "utf8")).to.equal("spoilt");
+    expect(await timelineOf(operations, "1-A")).to.eql([{ fact: "held", text: "Put on hold" }]);
+  });
+
+  it("name what is wrong with a parked dropped file of any size, as it now stands", async () => {
+    const { spool, operations } = await createRig();
+    const entry = newEntry(makeName(spool.newId(), DROP, "batch"), "default", "failed");
+    const write = (...last) =>
+      fs.outputFileSync(spool.pathOf(entry), JSON.stringify([...Array(3000).fill(sampleTask("1-A")), ...last]));
+    const cause = async () => (await operations.show(entry.id)).events[0].error;
+    write({});
+    spool.catalog.add(entry);
+    expect(await cause()).to.equal("task 3001: MediaURL must have a value");
+    await operations.bulkAction("hold", { ids: [entry.id] });
+    expect(await cause()).to.equal("task 3001: MediaURL must have a value");
+    write({}, {});
+    expect(await cause()).to.match(/^2 of its tasks are invalid: task 3001: .*; task 3002: /);
+    write();
+    expect(await cause()).to.equal(undefined);
+  });
+
   it("page through the spool and several days of history with no gap or repeat, at any page size", async () => {
     const { time, operations, add, finish } = await createRig();
     for (let n = 0; n < 9; n++, time.now += 10 * HOUR) {

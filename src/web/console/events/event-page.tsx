@@ -12,7 +12,13 @@ import { StateBadge } from "../states.tsx";
 import { subjectOf } from "./event-table.tsx";
 
 const EVERY_MS = 2000;
-const TONES: Record<string, string> = { error: "danger", strike: "danger", removal: "warning", finished: "good" };
+const TONES: Record<string, string> = {
+  error: "danger",
+  strike: "danger",
+  removal: "warning",
+  held: "warning",
+  finished: "good",
+};
 
 const lookUp = (id: string, signal: AbortSignal) => get<Details>(`api/event${queryOf({ id })}`, signal);
 
@@ -43,6 +49,29 @@ function Timeline({ moments }: { moments: Moment[] }) {
         </li>
       ))}
     </ol>
+  );
+}
+
+function ImportedTasks({ name, count, keys }: { name: string } & NonNullable<EventDetail["imported"]>) {
+  return (
+    <section class="card stack" aria-label="Its tasks">
+      <h3>Its tasks</h3>
+      <ul class="imported">
+        {keys.map((key) => (
+          <li key={key}>
+            <a href={eventAddress(key)}>
+              <bdi>{key}</bdi>
+            </a>
+          </li>
+        ))}
+      </ul>
+      {count > keys.length && (
+        <p class="muted">
+          These are the first {keys.length} of {count}.{" "}
+          <a href={eventsAddress({ text: `${name}.evt`, kind: "task", history: true })}>List the file's tasks</a>
+        </p>
+      )}
+    </section>
   );
 }
 
@@ -106,10 +135,13 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
           <h3>Timeline</h3>
           <Timeline moments={event.timeline} />
         </section>
-        <section class="card stack" aria-label="Fields">
-          <h3>Fields</h3>
-          <Pairs pairs={Object.entries(event.fields)} />
-        </section>
+        {event.imported && <ImportedTasks name={event.key} {...event.imported} />}
+        {Object.keys(event.fields).length > 0 && (
+          <section class="card stack" aria-label="Fields">
+            <h3>Fields</h3>
+            <Pairs pairs={Object.entries(event.fields)} />
+          </section>
+        )}
       </div>
     </article>
   );
