@@ -14,7 +14,7 @@ function licences() {
 export async function bundleWeb() {
   await build({
     absWorkingDir: fileURLToPath(new URL("../src/web/", import.meta.url)),
-    entryPoints: ["app.tsx", "index.html", "icon.svg"],
+    entryPoints: ["app.tsx", "ticker.ts", "index.html", "icon.svg"],
     loader: { ".html": "copy", ".svg": "copy" },
     outdir: "../../dist/web",
     bundle: true,

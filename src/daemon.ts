@@ -120,13 +120,14 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const readiness = watchReadiness(parts, destinations, context);
     supports.push(() => readiness.close());
     const metrics = serveMetrics({ parts, destinations, kafkaHealth, problems: readiness.problems }, context);
-    const connected = await connectOperations({ engine, siebel, kafkaHealth, stalls: readiness.stalls }, context);
+    const connected = await connectOperations({ engine, siebel, kafkaHealth }, context);
     inlets.push(() => connected.close());
     const administration = createAdministration(connected, context);
     inlets.push(() => administration.close());
 
     const routes = [...administration.routes, readiness.routes, metrics.routes];
-    const admin = await startAdmin(config.admin, { router, routes, token: administration.token }, context);
+    const { token } = administration;
+    const admin = await startAdmin(config.admin, { store: spool.store, router, routes, token }, context);
     supports.push(() => admin.close());
     const intake = await startIntake(config.intake, { inbox, timeStyle }, context);
     inlets.push(() => intake.close());

@@ -15,10 +15,11 @@ const STREAM_EVERY = 1000;
 const submission = schemas.submission(MOST_TASKS);
 
 function searchOf(request: HonoRequest) {
-  const { history, brief, limit, ...rest } = request.query();
+  const { history, brief, count, limit, ...rest } = request.query();
   const flag = (text: string | undefined) => (text === "true" || text === "false" ? text === "true" : text);
-  const state = request.queries("state")?.flatMap((each) => each.split(","));
-  const typed = { state, history: flag(history), brief: flag(brief), limit: limit && Number(limit) };
+  const list = (name: string) => request.queries(name)?.flatMap((each) => each.split(","));
+  const flags = { history: flag(history), brief: flag(brief), count: flag(count) };
+  const typed = { ...flags, state: list("state"), ids: list("ids"), limit: limit && Number(limit) };
   return checked(schemas.search, { ...rest, ...typed });
 }
 
@@ -63,7 +64,7 @@ export function apiRoutes(operations: Operations, series: (after?: string) => Se
   app.post("/api/flush", async (c) => c.json(await operations.flush(await jsonBody(c.req, schemas.onlyDryRun))));
   app.post("/api/submit", async (c) => c.json(await operations.submit(await jsonBody(c.req, submission))));
   app.post("/api/sync", async (c) => {
-    const result = await operations.sync(await jsonBody(c.req, schemas.onlyDryRun)).catch((error: unknown) => {
+    const result = await operations.sync(await jsonBody(c.req, schemas.syncRequest)).catch((error: unknown) => {
       throw error instanceof UserError ? error : new HTTPException(503, { message: messageOf(error) });
     });
     return c.json(result);

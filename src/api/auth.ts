@@ -1,68 +1,107 @@
+// A person signs in and gets a cookie. A program sends Basic credentials or the token with each request.
 import type { HttpBindings } from "@hono/node-server";
-import type { MiddlewareHandler } from "hono";
+import { Hono, type Context as HonoContext } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { HTTPException } from "hono/http-exception";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
+import { z } from "zod";
 import type { Context } from "../base/context.ts";
+import { jsonBody } from "../http/json-body.ts";
 import { sameSecret } from "../http/listener.ts";
-import { shorten } from "../base/text.ts";
 import type { AdminEnv, Identity } from "../http/roles.ts";
-import type { ManagedRouter } from "../routers/managed.ts";
-import { foldName } from "../task/mail-text.ts";
-import type { AdminSettings } from "./settings.ts";
+import { accountFor, accountsNamed, ADMINISTRATOR, checkPasswords, WRONG_PASSWORDS } from "./accounts.ts";
+import type { Account, Accounts, NameAndPassword } from "./accounts.ts";
+import type { SignIns } from "./sign-ins.ts";
 
-export type Accounts = { settings: AdminSettings; router?: ManagedRouter; token?: string };
+type AccessEnv = AdminEnv & { Bindings: HttpBindings };
+type Asking = HonoContext<AccessEnv>;
+/** `signedOut`: they had been signed in, and the error says why they no longer are. */
+type NotAdmitted = { error: string; signedOut?: true };
 
-const WRONG_PASSWORDS = { most: 10, perMs: 60_000 };
+export const signInBody = z.strictObject({ username: z.string(), password: z.string() });
 
-/** Wrong credentials are nobody, even where none at all would be the administrator. */
-function identify(request: Request, { settings, router, token }: Accounts): Identity | undefined {
-  const header = request.headers.get("authorization");
-  if (header === null) return settings.password ? undefined : { role: "administrator", anonymous: true };
-  const administrator = { role: "administrator", anonymous: false } as const;
-  const bearer = /^Bearer +(.+)$/i.exec(header)?.[1];
-  if (bearer) return token && sameSecret(bearer, token) ? administrator : undefined;
+const WRONG = { error: "wrong name or password" };
+const signedOut = (why: string): NotAdmitted => ({ error: `you were signed out, because ${why}`, signedOut: true });
 
-  const given = basicCredentials(request);
-  if (!given) return undefined;
-  const matches = (password?: string) => sameSecret(given.password, password ?? "") && password !== undefined;
-  const agent = router?.account?.(given.username);
-  if (matches(agent?.password) && agent) return { role: "agent", id: agent.id };
-  return matches(settings.password) && given.username === settings.username ? administrator : undefined;
-}
+/** Serves signing in and out, and lets a request go on to later routes only once it knows who is asking. */
+export function authenticate(accounts: Accounts, signIns: SignIns, context: Context): Hono<AccessEnv> {
+  const check = checkPasswords(accounts, context);
+  // A browser keeps cookies by host, whatever the port.
+  const cookie = `evtspool-${signIns.realm}`;
 
-export function authenticate(
-  accounts: Accounts,
-  { clock, log }: Context,
-): MiddlewareHandler<AdminEnv & { Bindings: HttpBindings }> {
-  // By address and name, so that behind a proxy one agent's typing does not lock out the others.
-  const failures = new Map<string, number>();
-  let countedSince = clock.elapsed();
+  function tryPassword(c: Asking, given: NameAndPassword): Account | undefined {
+    const account = check(given, c.env.incoming.socket.remoteAddress);
+    if (account !== "blocked") return account;
+    c.header("retry-after", String(WRONG_PASSWORDS.perMs / 1000));
+    throw new HTTPException(429, { message: "too many wrong passwords: try again in a minute" });
+  }
 
-  return async (c, next) => {
-    if (clock.elapsed() - countedSince >= WRONG_PASSWORDS.perMs) {
-      failures.clear();
-      countedSince = clock.elapsed();
+  /** Wrong credentials are nobody, even where none at all would be the administrator. */
+  function byHeader(c: Asking, header: string): Identity | NotAdmitted {
+    const bearer = /^Bearer +(.+)$/i.exec(header)?.[1];
+    if (bearer) return accounts.token && sameSecret(bearer, accounts.token) ? ADMINISTRATOR : WRONG;
+    const given = basicCredentials(c.req.raw);
+    return (given && accountFor(accounts, given)?.identity) ?? WRONG;
+  }
+
+  function bySignIn(secret: string | undefined): Identity | NotAdmitted {
+    if (!secret) return { error: "give a name and a password" };
+    const found = signIns.find(secret);
+    if (!found) return signedOut("your sign-in has expired");
+    const account = accountsNamed(accounts, found.name).find(({ identity }) => identity.role === found.role);
+    if (!account) return signedOut("your name or password was taken out of the config");
+    return found.madeWith(account.password) ? account.identity : signedOut("your password was changed");
+  }
+
+  function byCookie(c: Asking): Identity | NotAdmitted {
+    const who = bySignIn(getCookie(c, cookie));
+    return "error" in who && !accounts.settings.password ? { role: "administrator", anonymous: true } : who;
+  }
+
+  const app = new Hono<AccessEnv>();
+
+  app.post("/api/sign-in", async (c) => {
+    const given = await jsonBody(c.req, signInBody, '{"username": "admin", "password": "secret"}');
+    const account = tryPassword(c, given);
+    if (!account) return c.json(WRONG, 401);
+    const { identity, name, password } = account;
+    await signIns.end(getCookie(c, cookie) ?? "");
+    const secret = await signIns.begin({ role: identity.role, name }, password);
+    // Behind a proxy, only the page's origin shows that the browser uses TLS.
+    const secure = [c.req.url, c.req.header("origin")].some((url) => url?.startsWith("https:"));
+    setCookie(c, cookie, secret, { httpOnly: true, sameSite: "Strict", secure });
+    return c.json(identity);
+  });
+
+  app.delete("/api/sign-in", async (c) => {
+    const secret = deleteCookie(c, cookie);
+    const who = bySignIn(secret);
+    // In this order, a request that is repeated after a crash still finds whose sign-in it was.
+    if ("id" in who) await accounts.router?.signedOut?.(who.id);
+    await signIns.end(secret ?? "");
+    return c.json({});
+  });
+
+  app.use(async (c, next) => {
+    const fromPage = c.req.header("x-requested-with") === "evtspool";
+    // A browser repeats a password that was once typed for /metrics, which no sign-out could end.
+    const header = fromPage ? undefined : c.req.header("authorization");
+    const given = header && basicCredentials(c.req.raw);
+    if (given) tryPassword(c, given);
+    const identify = () => (header === undefined ? byCookie(c) : byHeader(c, header));
+    const who = identify();
+    if ("error" in who) {
+      // The challenge would open the browser's own password dialog.
+      if (!fromPage) c.header("www-authenticate", 'Basic realm="evtspool", charset="UTF-8"');
+      return c.json(who, 401);
     }
-    const address = c.env.incoming.socket.remoteAddress;
-    const name = basicCredentials(c.req.raw)?.username;
-    const key = name === undefined ? undefined : `${address} ${shorten(foldName(name), 100)}`;
-    const failed = key === undefined ? 0 : (failures.get(key) ?? 0);
-    if (failed >= WRONG_PASSWORDS.most) {
-      c.header("retry-after", String(WRONG_PASSWORDS.perMs / 1000));
-      throw new HTTPException(429, { message: "too many wrong passwords: try again in a minute" });
-    }
-
-    const identity = identify(c.req.raw, accounts);
-    if (!identity) {
-      if (key !== undefined) failures.set(key, failed + 1);
-      // Not the name: people type their password there.
-      if (failed + 1 === WRONG_PASSWORDS.most) log.warn("Too many wrong passwords on the admin port", { address });
-      c.header("www-authenticate", 'Basic realm="evtspool", charset="UTF-8"');
-      const wrong = c.req.header("authorization") !== undefined;
-      throw new HTTPException(401, { message: wrong ? "wrong name or password" : "give a name and a password" });
-    }
-    c.set("identity", identity);
-    c.set("stillAllowed", () => identify(c.req.raw, accounts)?.role === identity.role);
-    await next();
-  };
+    c.set("identity", who);
+    c.set("fromPage", fromPage);
+    c.set("stillAllowed", () => {
+      const now = identify();
+      return "role" in now && now.role === who.role;
+    });
+    return next();
+  });
+  return app;
 }

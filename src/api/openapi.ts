@@ -6,6 +6,7 @@ import { MOST_TASKS } from "../intake/request.ts";
 import * as api from "../operations/api-types.ts";
 import { ROUTER_ENDPOINTS, ROUTER_REPLIES } from "../routers/endpoints.ts";
 import { LONGEST_FIELD, LONGEST_MEDIA_URL, OPTIONAL_FIELDS } from "../task/task.ts";
+import { signInBody } from "./auth.ts";
 
 const text = z.string();
 const field = text.max(LONGEST_FIELD);
@@ -36,7 +37,7 @@ export const schemas = {
   Readiness: z.object({ ready: z.boolean(), problems: z.array(text) }),
   Empty: z.object({}),
   Description: z.looseObject({ openapi: text }),
-  Error: z.object({ error: text }),
+  Error: z.object({ error: text, signedOut: z.boolean().describe("A sign-in has ended").optional() }),
 };
 
 type SchemaName = keyof typeof schemas;
@@ -77,9 +78,13 @@ const ENDPOINTS: Record<string, readonly Endpoint[]> = {
     ["post /api/pause", "Pause a group, a destination or every group", "PauseResult", { body: api.pauseTarget }],
     ["post /api/resume", "End one pause or all", "PauseResult", { body: api.pauseTarget }],
     ["post /api/submit", "Hand in tasks, all or none", "Receipt", { body: api.submission(MOST_TASKS) }],
-    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult", { body: api.onlyDryRun }],
+    ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult", { body: api.syncRequest }],
     ["get /readyz", "Whether work is going on, and if not, why", "Readiness", { also: { 503: "Readiness" } }],
     ["get /api/openapi.json", "This description", "Description"],
+  ],
+  "Signing in": [
+    ["post /api/sign-in", "Sign in, for a cookie that stands for the credentials", "Identity", { body: signInBody }],
+    ["delete /api/sign-in", "Sign out; an agent becomes not ready", "Empty"],
   ],
   ...ROUTER_ENDPOINTS,
 };

@@ -5,15 +5,19 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type { Context } from "../base/context.ts";
+import type { Context, Store } from "../base/context.ts";
 import { BadInput, DiskFault, isUnavailable, messageOf, UserError } from "../base/errors.ts";
 import { isLoopback, listen, type Listener } from "../http/listener.ts";
 import { administratorOnly, type AdminEnv } from "../http/roles.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
-import { authenticate, type Accounts } from "./auth.ts";
+import type { Accounts } from "./accounts.ts";
+import { authenticate } from "./auth.ts";
 import type { AdminSettings } from "./settings.ts";
+import { SignIns } from "./sign-ins.ts";
 
 type AdminParts = {
+  /** Keeps the sign-ins. */
+  store: Store;
   router?: ManagedRouter;
   /** Apps with full paths, for the administrator alone. */
   routes?: (Hono | Hono<AdminEnv>)[];
@@ -53,6 +57,7 @@ const FILES = {
   "/": "index.html",
   "/agent": "index.html",
   "/app.js": "app.js",
+  "/ticker.js": "ticker.js",
   "/app.css": "app.css",
   "/icon.svg": "icon.svg",
 };
@@ -71,7 +76,8 @@ function statusOf(error: Error): ContentfulStatusCode | undefined {
   return error instanceof DiskFault || isUnavailable(error) ? 503 : undefined;
 }
 
-function createApp(accounts: Accounts, { router, routes = [] }: AdminParts, context: Context): Hono<AdminEnv> {
+async function createApp(accounts: Accounts, parts: AdminParts, context: Context): Promise<Hono<AdminEnv>> {
+  const { store, router, routes = [] } = parts;
   const app = new Hono<AdminEnv>();
   app.use(headers, async (c, next) => {
     await next();
@@ -79,9 +85,9 @@ function createApp(accounts: Accounts, { router, routes = [] }: AdminParts, cont
   });
   app.route("/", pages());
 
-  app.use(authenticate(accounts, context));
   const tooLarge = { error: `the body is larger than ${LARGEST_BODY} bytes` };
   app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.json(tooLarge, 413, { connection: "close" }) }));
+  app.route("/", authenticate(accounts, await SignIns.open(store, context), context));
   app.get("/api/me", (c) => c.json(c.var.identity));
   if (router?.routes) app.route("/", router.routes());
 
@@ -100,7 +106,8 @@ function createApp(accounts: Accounts, { router, routes = [] }: AdminParts, cont
 
 export async function startAdmin(settings: AdminSettings, parts: AdminParts, context: Context): Promise<Admin> {
   const accounts: Accounts = { settings, router: parts.router, token: parts.token };
-  const listener = await listen(createApp(accounts, parts, context).fetch, settings, context);
+  const app = await createApp(accounts, parts, context);
+  const listener = await listen(app.fetch, settings, context);
   if (!isLoopback(settings.host) && !settings.tls) {
     context.log.warn("Passwords and tasks cross the network unencrypted on the admin port: set admin.tls.");
   }

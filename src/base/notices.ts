@@ -11,8 +11,32 @@ export type Notice =
   | { type: "paused"; event: EventRef; cause: string }
   | { type: "outage"; destination: string; cause: string }
   | { type: "recovered"; destination: string; downMs: number }
+  /** The destinations that are paused may have changed. */
+  | { type: "pauses" }
   /** Anything else that the administrator must hear of, such as "login-refused", "low-disk" or "bouncing". */
-  | { type: "trouble"; code: string; message: string; remedy: string; task?: string; group?: string };
+  | ({ type: "trouble" } & TroubleNotice);
+
+export type TroubleNotice = Pick<Problem, "code" | "message" | "remedy"> & {
+  task?: string;
+  group?: string;
+  /** The status shows it until the task has got so far. Other trouble is there only as a Problem. */
+  until?: "accepted" | "finished";
+};
+
+/** Trouble as it stands now, for the status. A "problem" needs someone; a "notice" is worth knowing. */
+export type Problem = {
+  level: "problem" | "notice";
+  code: string;
+  /** Tells several with one code apart. */
+  about?: string;
+  message: string;
+  /** A command goes in the last sentence, which the console leaves out beside a button that does the same. */
+  remedy: string;
+  /** If it is left out, it began when it first showed. */
+  since?: number | undefined;
+};
+
+type ProblemSource = () => (Problem | false | undefined)[];
 
 /** Sites alert on this wording. */
 export function parkedMessage(type: "crash" | "failed", { file }: EventRef): string {
@@ -23,6 +47,7 @@ export function parkedMessage(type: "crash" | "failed", { file }: EventRef): str
 
 export class Notices {
   readonly #listeners = new Set<(notice: Notice) => void>();
+  readonly #sources: ProblemSource[] = [];
 
   /** A listener is called in the middle of the daemon's work: it must be quick and must not throw. */
   listen(listener: (notice: Notice) => void): () => void {
@@ -32,5 +57,14 @@ export class Notices {
 
   emit(notice: Notice): void {
     for (const listener of this.#listeners) listener(notice);
+  }
+
+  /** A source is asked every second, and gives each problem for as long as its cause lasts. */
+  addSource(source: ProblemSource): void {
+    this.#sources.push(source);
+  }
+
+  problems(): Problem[] {
+    return this.#sources.flatMap((source) => source().flatMap((problem) => problem || []));
   }
 }

@@ -1,9 +1,9 @@
 // requeue, hold, release and cancel.
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import type { BulkAction, Filter, BulkResult } from "../operations/api-types.ts";
+import type { BulkAction, BulkResult, EventEffect, Filter } from "../operations/api-types.ts";
 import type { Operations } from "../operations/operations.ts";
-import { filterFor } from "../operations/selection.ts";
+import { countEffects, filterFor } from "../operations/selection.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import { needsAttention, readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
@@ -12,7 +12,7 @@ import { ACTS_AT_START, answer, remark } from "./shared/output.ts";
 import { inBatches } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
-import { PAST_TENSE } from "../operations/words.ts";
+import { outcomeWords } from "../operations/words.ts";
 
 type BulkOptions = UsualOptions & Filter & { all?: true; yes?: true; column?: string };
 /** With both, the ids are those that the filter found, and it must still hold for them. */
@@ -40,22 +40,33 @@ async function carryOut(operations: Operations, action: BulkAction, selection: S
   const { filter } = selection;
   const find = () => searchAll(operations, { ...filterFor(action, filter ?? {}), brief: true });
   const ids = selection.ids ?? (await find()).events.map(({ id }) => id);
-  const result: BulkResult = { dryRun, counts: { changed: 0, unchanged: 0, refused: 0, missing: 0 }, events: [] };
+  const events: EventEffect[] = [];
   await inBatches(dryRun ? "Looking" : "Working", ids, async (batch) => {
-    const { events } = await operations.bulkAction(action, { ids: batch, filter, dryRun });
-    for (const { effect } of events) result.counts[effect]++;
-    result.events.push(...events);
+    events.push(...(await operations.bulkAction(action, { ids: batch, filter, dryRun })).events);
   });
-  return result;
+  return { dryRun, counts: countEffects(events), events };
+}
+
+/** By event id, and with no filter, so that just those are taken. The daemon's `upTo` would not outlast its start or stop. */
+async function cancelShown(operations: Operations, shown: EventEffect[]): Promise<BulkResult> {
+  const ids = shown.flatMap(({ id, key, effect }) => (effect === "changed" ? (id ?? key) : []));
+  const done = (await carryOut(operations, "cancel", { ids })).events;
+  const byName = new Map(done.map((each) => [each.id ?? each.key, each]));
+  const events = shown.map((before) => {
+    const after = byName.get(before.id ?? before.key) ?? before;
+    return { ...after, key: before.key, overtaken: before.effect !== after.effect || undefined };
+  });
+  return { dryRun: false, counts: countEffects(events), events };
 }
 
 /** Names every event that did not go as asked, and in a dry run the others too, unless `brief`. */
 function resultLines(action: BulkAction, { dryRun, counts, events }: BulkResult, brief = !dryRun): string[] {
   if (events.length === 0) return [`There is nothing to ${action}.`];
-  const done = `${dryRun ? "would be " : ""}${PAST_TENSE[action]}`;
+  const done = outcomeWords(action, dryRun);
   let usual = 0;
   const shown = events.filter(
-    ({ effect }) => effect === "refused" || effect === "missing" || !brief || ++usual <= MOST_LINES,
+    ({ effect, overtaken }) =>
+      effect === "refused" || effect === "missing" || overtaken || !brief || ++usual <= MOST_LINES,
   );
   const rows = shown.map(({ key, from, effect, note }) => [
     key,
@@ -98,8 +109,7 @@ async function confirmCancel(spool: string, selection: Selection, options: BulkO
   if (!(await agrees(`Cancel ${counted(plan.counts.changed, "task")}? This cannot be undone. [y/N] `))) {
     throw new UserError("Nothing was canceled.");
   }
-  // Not what has arrived since.
-  return { ...selection, ids: selection.ids ?? plan.events.flatMap(({ id }) => id ?? []) };
+  return plan.events;
 }
 
 const HELP: Record<BulkAction, { description: string; examples: string[] }> = {
@@ -136,12 +146,11 @@ export function addBulkAction(program: Command, action: BulkAction): void {
   addFilterOptions(command).action(async (spool: string, names: string[], options: BulkOptions) => {
     const given = await selectionOf(names, options, command);
     const isMany = given.ids === undefined || given.ids.length > 1;
-    const selection =
-      action === "cancel" && isMany && !options.yes && !options.dryRun
-        ? await confirmCancel(spool, given, options, process.stdin.isTTY && !names.includes("-"))
-        : given;
-    if (!selection) return;
+    const asks = action === "cancel" && isMany && !options.yes && !options.dryRun;
+    const shown = asks && (await confirmCancel(spool, given, options, process.stdin.isTTY && !names.includes("-")));
+    if (shown === undefined) return;
     const { operations, running } = await reachToChange(spool, options);
-    reportResult(action, await carryOut(operations, action, selection, options.dryRun), options, running);
+    const result = await (shown ? cancelShown(operations, shown) : carryOut(operations, action, given, options.dryRun));
+    reportResult(action, result, options, running);
   });
 }

@@ -19,10 +19,11 @@ function daemonText({ state, pid, since = "", adminUrl }: DaemonStatus, now: str
   return `running for ${ageText(Date.parse(now) - Date.parse(since))}, process ${pid}, console at ${adminUrl}/`;
 }
 
-function troubleLines({ level, message, remedy, examples = [] }: Trouble, spool: string): string[] {
+function troubleLines({ level, message, remedy, since, examples = [] }: Trouble, spool: string): string[] {
   return [
     level.toUpperCase().padEnd(INDENT.length) + withSpool(message, spool),
     ...examples.map(({ key, cause }) => `${INDENT}  ${key}${cause ? `: ${cause}` : ""}`),
+    ...(since ? [`${INDENT}Since ${timeText(since)}.`] : []),
     INDENT + withSpool(remedy, spool),
   ];
 }

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { withSpool } from "../base/text.ts";
-import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
+import { SYNC_CHANGES, syncLines } from "../operations/words.ts";
 import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer } from "./shared/output.ts";
 import { withProgress } from "./shared/progress.ts";
 import { reachToChange } from "./shared/reach.ts";
+import { fit, table } from "./shared/table.ts";
 
 async function sync(spool: string, options: UsualOptions & { config?: string }): Promise<void> {
   const { dryRun } = options;
@@ -13,17 +14,12 @@ async function sync(spool: string, options: UsualOptions & { config?: string }):
   const result = await withProgress("Asking Siebel", () => operations.sync({ dryRun })).catch((error: unknown) => {
     throw error instanceof UserError ? new UserError(withSpool(error.message, spool)) : error;
   });
-  const { found, added, problems, paged, rechecked = 0 } = result;
-  answer(options, result, () => [
-    `Siebel has ${counted(found, "task")} at 00 or 01; ${numberText(added)} ${dryRun ? "would be " : ""}added to the spool.`,
-    ...(rechecked > 0
-      ? [
-          `Its lists contradict ${counted(rechecked, "task")} in the spool. Each is asked about, and withdrawn or put right.`,
-        ]
+  const { problems, tasks } = result;
+  answer(options, { ...result, upTo: undefined }, () => [
+    ...(dryRun
+      ? table(tasks.map(({ key, change, subject = "" }) => [key, SYNC_CHANGES[change], fit(subject, 60)]))
       : []),
-    ...(paged
-      ? ["A list has exactly 10 tasks, and may be one page of more. The daemon asks again as they move on."]
-      : []),
+    ...syncLines(result, dryRun === true),
     ...problems.map((problem) => `Mend this one in Siebel: ${problem}`),
   ]);
   needsAttention(problems.length > 0);

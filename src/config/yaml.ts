@@ -9,7 +9,7 @@ import { outlineOf } from "./outline.ts";
 import { CURLY_HELP, isInCurlyQuotes, readWritten, Written } from "./written.ts";
 
 type Issue = z.core.$ZodIssue;
-type Problem = { offset: number | undefined; text: string };
+type YamlFault = { offset: number | undefined; text: string };
 
 const KINDS: Record<string, string> = {
   string: "text",
@@ -41,7 +41,7 @@ function nodeAt(document: Document, path: PropertyKey[]) {
 }
 
 /** Puts a `Written` in the place of each value, so that the parser resolves aliases and merges around them. */
-function markValues(document: Document, text: string, problems: Problem[]): void {
+function markValues(document: Document, text: string, problems: YamlFault[]): void {
   const complain = (node: unknown, message: string) =>
     void problems.push({ offset: isNode(node) ? node.range?.[0] : undefined, text: message });
   const aliases = new Set<string>();
@@ -76,7 +76,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   return hints.join("; ");
 }
 
-function describe(document: Document, issue: Issue): Problem {
+function describe(document: Document, issue: Issue): YamlFault {
   const node = issue.path.length > 0 ? nodeAt(document, issue.path) : document.contents;
   const unknown = issue.code === "unrecognized_keys" && isMap(node) ? node.items : [];
   const key = unknown.find((pair) => isScalar(pair.key) && "keys" in issue && pair.key.value === issue.keys[0])?.key;
@@ -85,7 +85,7 @@ function describe(document: Document, issue: Issue): Problem {
 }
 
 /** The end of the parser's message may quote the value, which may be a password. */
-function describeSyntax({ code, pos, message }: YAMLError): Problem {
+function describeSyntax({ code, pos, message }: YAMLError): YamlFault {
   if (code === "NON_STRING_KEY") return { offset: pos[0], text: `a key must be text. ${USE_QUOTES}` };
   const cause = message.replace(/(: |(?<=escape sequence) ).*/s, "").replace(/^The !.*/s, "Unresolved tag");
   const aboutValue = cause !== message || /cannot start with/.test(cause);
@@ -117,7 +117,8 @@ export function parseSettings<T>(saved: string, name: string, schema: z.ZodType<
     if (result?.success) return result.data;
     problems.push(...(result?.error.issues ?? []).map((issue) => describe(document, issue)));
   }
-  const place = ({ offset }: Problem) => (offset === undefined ? name : `${name}, line ${lines.linePos(offset).line}`);
+  const place = ({ offset }: YamlFault) =>
+    offset === undefined ? name : `${name}, line ${lines.linePos(offset).line}`;
   // Pasting from a web page leaves these, and YAML takes them for part of a word.
   const pasted = /^[^#"'\n]*?\u00a0/m.exec(text);
   if (pasted) {

@@ -6,12 +6,19 @@ import { z } from "zod";
 /** `anonymous`: they gave no credentials, and the administrator has no password. */
 export const identity = z.union([
   z.object({ role: z.literal("administrator"), anonymous: z.boolean() }),
-  z.object({ role: z.literal("agent"), id: z.string() }),
+  z.object({ role: z.literal("agent"), id: z.string(), name: z.string().optional() }),
 ]);
 export type Identity = z.infer<typeof identity>;
 
-/** `stillAllowed` is for a reply that outlives its request: a reload may have changed the password. */
-export type AdminEnv = { Variables: { identity: Identity; stillAllowed: () => boolean } };
+export type AdminEnv = {
+  Variables: {
+    identity: Identity;
+    /** The request is from one of our own pages, not from a program. */
+    fromPage: boolean;
+    /** For a reply that outlives its request: they may have signed out, or a reload may have changed the password. */
+    stillAllowed: () => boolean;
+  };
+};
 
 export const administratorOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
   if (c.var.identity.role !== "administrator") {

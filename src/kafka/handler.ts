@@ -1,5 +1,4 @@
 import type { Call } from "../base/context.ts";
-import { Crash, isUnavailable, messageOf, Unavailable } from "../base/errors.ts";
 import type { Task } from "../task/task.ts";
 import type { Receipt } from "./broker.ts";
 import type { EventRecord, SiebelEvent } from "./event.ts";
@@ -27,19 +26,17 @@ function valuesOf({ fields, children }: EventRecord): string[] {
   return [...Object.values(fields), ...Object.values(children).flat().flatMap(valuesOf)];
 }
 
-/** A handler's error, without the event's values: it goes into logs and alerts. */
-export function scrubbed(error: unknown, event: SiebelEvent): Error {
+/** A handler's error message, for logs and alerts. */
+export function withoutValues(text: string, event: SiebelEvent): string {
   const values = valuesOf(event)
     .map((value) => value.trim())
     .filter(({ length }) => length >= SHORTEST_SCRUBBED)
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)])
     .map((value) => value.slice(0, LONGEST_SCRUBBED / 2))
     .sort((a, b) => b.length - a.length);
-  const text = messageOf(error);
   const quoted = values.filter((value) => text.slice(0, LONGEST_SCRUBBED).includes(value));
   // After a value that was cut, the rest of it would follow.
   const hide = (rest: string, value: string) =>
     value.length < LONGEST_SCRUBBED / 2 ? rest.replaceAll(value, "[value]") : `${rest.split(value)[0]}[value]`;
-  const Kind = error instanceof Crash ? Crash : isUnavailable(error) ? Unavailable : Error;
-  return new Kind(quoted.reduce(hide, text.slice(0, LONGEST_SCRUBBED)));
+  return quoted.reduce(hide, text.slice(0, LONGEST_SCRUBBED));
 }

@@ -1,6 +1,7 @@
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
+import type { Problem } from "../base/notices.ts";
 import type { Broker } from "./broker.ts";
 import { connect } from "./client.ts";
 import type { KafkaHealth } from "./health.ts";
@@ -9,6 +10,7 @@ import { KAFKA } from "./outbox.ts";
 import type { KafkaSettings } from "./settings.ts";
 import { Subscription } from "./subscription.ts";
 
+const MISSING_TOPIC = "Create it, let this user read it, or mend kafka.topics. It is taken up when it appears.";
 const LOOK_EVERY = 5000;
 
 export type Kafka = {
@@ -41,15 +43,22 @@ export async function createKafka(
   const { signal } = stopping;
   let seen: KafkaHealth = { brokers: "down", cause: "no broker has answered yet", lag: [] };
   let current: { topics: string[]; subscription: Subscription } | undefined;
+  let missingTopics: Problem | undefined;
+  notices.addSource(() => {
+    if (seen.brokers === "up") return [missingTopics, current?.subscription.problem];
+    const message = `Kafka's brokers are down: ${seen.cause ?? "they do not answer"}`;
+    return [{ level: "problem", code: "kafka-down", message, remedy: "Messages wait in Kafka until they answer." }];
+  });
 
   /** A topic that is missing holds up no other, and is taken up when it appears. */
   async function subscribe(topics: string[], missing: string | undefined): Promise<void> {
     if (current?.topics.join() === topics.join()) return;
+    missingTopics = undefined;
     if (missing) {
-      const message = `Kafka: ${missing}.`;
-      log.error(message);
-      const remedy = "Create it, let this user read it, or mend kafka.topics. It is taken up when it appears.";
-      notices.emit({ type: "trouble", code: "kafka-topic", message, remedy });
+      const trouble = { code: "kafka-topic", message: `Kafka: ${missing}.`, remedy: MISSING_TOPIC };
+      log.error(trouble.message);
+      notices.emit({ type: "trouble", ...trouble });
+      missingTopics = { level: "notice", ...trouble };
     }
     await current?.subscription.stop();
     if (!signal.aborted) current = { topics, subscription: new Subscription(topics, broker, store, context) };

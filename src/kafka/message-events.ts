@@ -12,7 +12,7 @@ import type { Inbox } from "../workflow/inbox.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { QUERY } from "../workflow/statuses.ts";
 import type { SiebelEvent } from "./event.ts";
-import { scrubbed, type HandlerCall } from "./handler.ts";
+import { withoutValues, type HandlerCall } from "./handler.ts";
 import { actionOf, mediaUrlOf, recordOf } from "./mapping.ts";
 import { overtakes, type Memory } from "./memory.ts";
 import { bytesOf, labelOf, readMessage, type Message, type MessageFact } from "./message.ts";
@@ -73,6 +73,15 @@ export class MessageEvents implements EventType {
     return facts.some(({ fact }) => fact === "decided") ? undefined : topic && handlerOf(topic)?.role;
   }
 
+  scrub(text: string, { header }: EventFile): string {
+    try {
+      return withoutValues(text, readPayload(bytesOf(readMessage(header))));
+    } catch {
+      // No handler has seen it, and our own errors quote no value.
+      return text;
+    }
+  }
+
   finishing({ header, facts }: EventFile): void {
     this.#given.memory.add(header, facts);
   }
@@ -116,12 +125,7 @@ export class MessageEvents implements EventType {
   ): Promise<MessageChoice> {
     const { parts, sending } = this.#given;
     const call = { name: handler.role, signal, alone, extras: { message }, callbacks: sending };
-    let returned;
-    try {
-      returned = await parts.siteCode.run(handler, event, call);
-    } catch (error) {
-      throw scrubbed(error, event);
-    }
+    const returned = await parts.siteCode.run(handler, event, call);
     try {
       return returned ? newTask(readTask(returned, parts.timeStyle)) : {};
     } catch (error) {

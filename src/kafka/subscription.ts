@@ -1,6 +1,7 @@
 import { backoff, sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
+import type { Problem } from "../base/notices.ts";
 import type { Broker, Incoming } from "./broker.ts";
 import type { StoreMessages } from "./event-types.ts";
 
@@ -10,6 +11,10 @@ const LONGEST_RETRY = 15_000;
 const SETTLED_AFTER = 30_000;
 /** Fewer failures in a row than this are a broker's restart or a new leader. */
 const ALERT_AFTER = 5;
+const FAILING = {
+  code: "kafka-consumer",
+  remedy: "Messages wait in Kafka until it works. Try: evtspool check <spool> --config FILE",
+};
 
 /** Keeps a consumer going on a list of topics, until it is stopped. */
 export class Subscription {
@@ -34,6 +39,10 @@ export class Subscription {
     return this.#diskFault ?? this.#failure;
   }
 
+  get problem(): Problem | undefined {
+    return this.cause === undefined ? undefined : { level: "notice", ...FAILING, message: `Kafka: ${this.cause}` };
+  }
+
   stop(): Promise<void> {
     this.#stopping.abort();
     return this.#running;
@@ -52,10 +61,7 @@ export class Subscription {
         const message = `Consuming from Kafka failed, and is tried again: ${messageOf(error)}`;
         this.#failure = `consuming failed: ${messageOf(error)}`;
         log.warn(message);
-        if (++this.#failures === ALERT_AFTER) {
-          const remedy = "Messages wait in Kafka until it works. Try: evtspool check <spool> --config FILE";
-          notices.emit({ type: "trouble", code: "kafka-consumer", message, remedy });
-        }
+        if (++this.#failures === ALERT_AFTER) notices.emit({ type: "trouble", ...FAILING, message });
       }
       ended.abort();
       cancelSettling();

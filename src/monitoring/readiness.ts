@@ -13,8 +13,6 @@ export type Readiness = {
   routes: Hono;
   /** Why tasks are not moving; empty if they are, or if there is nothing to move. */
   problems: () => Promise<string[]>;
-  /** Those of them that are about one group, whose events run and get nowhere. */
-  stalls: () => string[];
   /** From now on it is not ready. */
   close(): void;
 };
@@ -52,7 +50,17 @@ export function watchReadiness(
     [...stillSince]
       .map(([group, since]) => ({ group, ms: clock.elapsed() - since }))
       .filter(({ ms }) => ms >= STALLED_AFTER)
-      .map(({ group, ms }) => `group ${group} has work, but no step has succeeded for ${Math.floor(ms / 1000)} s`);
+      .map(({ group, ms }) => ({
+        group,
+        since: clock.now() - ms,
+        text: `group ${group} has work, but no step has succeeded for ${Math.floor(ms / 1000)} s`,
+      }));
+  notices.addSource(() =>
+    stalls().map(({ group: about, since, text }) => {
+      const remedy = "To see what runs, run: evtspool list <spool> --state xevt,retry.xevt,retry.evt";
+      return { level: "problem", code: "stalled", about, since, message: `The ${text}.`, remedy };
+    }),
+  );
 
   async function problems(): Promise<string[]> {
     const found = stopping ? ["evtspool is stopping"] : [];
@@ -63,7 +71,7 @@ export function watchReadiness(
       found.push("the spool's disk fails");
     }
     for (const { name, state } of destinations()) if (state === "down") found.push(`${name} is down`);
-    found.push(...stalls());
+    found.push(...stalls().map(({ text }) => text));
     if (failing.size === MANY_FAILING)
       found.push(`${MANY_FAILING} or more events have failed since one last got through`);
     return found;
@@ -77,7 +85,6 @@ export function watchReadiness(
   return {
     routes,
     problems,
-    stalls,
     close() {
       stopping = true;
       cancelSample();

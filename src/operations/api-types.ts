@@ -11,6 +11,7 @@ const { array, object } = z;
 const [text, number, flag, time] = [z.string(), z.number(), z.boolean(), z.iso.datetime()];
 const described = (description: string) => text.describe(description).optional();
 const dryRun = flag.describe("Say what would happen, and change nothing").optional();
+const upTo = described("The upTo of a dry run of this request, so that just what that showed is taken");
 const state = z.enum(STATES);
 const stateOrDone = z.enum(STATES_AND_DONE);
 export type StateOrDone = z.infer<typeof stateOrDone>;
@@ -26,7 +27,7 @@ export const filter = z.strictObject({
   newerThan: described("A duration such as 1d"),
   sender: described("A whole address for that mailbox, or part of the sender's address or name"),
   subject: described("Part of the subject"),
-  error: described("Part of the latest error"),
+  error: described("Part of the error that it has not got past; in the history, of its last"),
   text: described("Part of the id, key, sender, recipient, subject, agent, error or dropped file's name"),
 });
 export type Filter = z.infer<typeof filter>;
@@ -34,6 +35,8 @@ export type Filter = z.infer<typeof filter>;
 export const search = filter.extend({
   history: flag.describe("The history too, after the spool").optional(),
   brief: flag.describe("Leave out what needs the file to be read").optional(),
+  count: flag.describe("Give the number of matches in place of the events").optional(),
+  ids: array(text).max(LARGEST_PAGE).describe("Only the events with these event ids").optional(),
   limit: z.int().min(1).max(LARGEST_PAGE).describe("100 if left out").optional(),
   cursor: described("The next of the page before"),
 });
@@ -46,12 +49,13 @@ export const bulkRequest = z.strictObject({
   ids: array(text).max(MOST_IDS).describe("MediaURLs, event ids or file names").optional(),
   filter: filter.optional(),
   dryRun,
-  upTo: described("The upTo of a dry run, so that the filter takes nothing that has arrived since"),
+  upTo,
 });
 export type BulkRequest = z.infer<typeof bulkRequest>;
 
-/** With neither, it is the whole spool. */
+/** With none of the three, a pause is of every group, and a resume ends every pause. */
 export const pauseTarget = z.strictObject({
+  everyGroup: flag.describe("The pause of every group, and no other").optional(),
   group: text.optional(),
   destination: text.optional(),
   dryRun,
@@ -59,6 +63,9 @@ export const pauseTarget = z.strictObject({
 export type PauseTarget = z.infer<typeof pauseTarget>;
 
 export const onlyDryRun = z.strictObject({ dryRun });
+
+export const syncRequest = z.strictObject({ dryRun, upTo });
+export type SyncRequest = z.infer<typeof syncRequest>;
 
 export const submission = (mostTasks: number) =>
   z.strictObject({
@@ -84,9 +91,13 @@ const trouble = object({
   /** A "problem" needs someone; a "notice" is worth knowing. */
   level: z.enum(["problem", "notice"]),
   code: text,
+  /** Which destination, group, queue or task, where the code can be about several. */
+  about: text.optional(),
   message: text,
-  /** `<spool>` stands for the spool's folder. */
+  /** `<spool>` stands for the spool's folder. A command is in the last sentence. */
   remedy: text,
+  /** When it began, if that is known. */
+  since: time.optional(),
   /** The state of the events that it is about, and the oldest few of them. */
   state: state.optional(),
   examples: array(object({ id: text, key: text, cause: text.optional() })).optional(),
@@ -168,6 +179,8 @@ const eventSummary = object({
   agentId: text.optional(),
   /** The latest, though it may have got past it since. */
   error: text.optional(),
+  /** Its removal was asked for in time, and Siebel has yet to take the 03. */
+  canceling: flag.optional(),
   finished: time.optional(),
   result: text.optional(),
   /** Where it is and why, in a sentence. A brief search leaves it out. */
@@ -178,6 +191,8 @@ export type EventSummary = z.infer<typeof eventSummary>;
 /** The spool oldest first, then the history newest first. A page may be short or empty and still have a `next`. */
 export const page = object({
   events: array(eventSummary),
+  /** For `count`: the matches that this part of the search has found. */
+  count: number.optional(),
   next: text.optional(),
   /** Files, or days of history, that are still to be looked at. */
   remaining: number,
@@ -208,24 +223,39 @@ export const details = object({ events: array(eventDetail) });
 export type Details = z.infer<typeof details>;
 
 const effect = z.enum(["changed", "unchanged", "refused", "missing"]);
-const eventEffect = object({ key: text, id: text.optional(), from: state.optional(), effect, note: text.optional() });
+const eventEffect = object({
+  key: text,
+  id: text.optional(),
+  from: state.optional(),
+  effect,
+  note: text.optional(),
+  /** The dry run would have changed it, and that is no longer possible. */
+  overtaken: flag.optional(),
+});
 export type EventEffect = z.infer<typeof eventEffect>;
 
 export const bulkResult = object({
   dryRun: flag,
   counts: z.record(effect, number),
-  /** For a filter, the first 1,000. */
+  /** For a filter, the first 1,000 and all that were overtaken. */
   events: array(eventEffect),
   upTo: text.optional(),
 });
 export type BulkResult = z.infer<typeof bulkResult>;
 
-export const pauseResult = object({ changed: flag, pauses: array(pause) });
+/** How a destination that was down stands after its test. "untested": it has no test but its next event. */
+const test = object({ name: text, outcome: z.enum(["up", "down", "untested"]), cause: text.optional() });
+export type Test = z.infer<typeof test>;
+
+export const pauseResult = object({ changed: flag, pauses: array(pause), tests: array(test).optional() });
 export type PauseResult = z.infer<typeof pauseResult>;
 
 /** `running` is false when the tries have to wait for the daemon's start. */
-export const flushResult = object({ events: number, destinations: array(text), running: flag });
+export const flushResult = object({ events: number, destinations: array(text), tests: array(test), running: flag });
 export type FlushResult = z.infer<typeof flushResult>;
+
+/** "check": it is in the spool, and Siebel's lists contradict it. "none": a dry run named it, and it has changed since. */
+const syncedTask = object({ key: text, change: z.enum(["add", "check", "none"]), subject: text.optional() });
 
 export const syncResult = object({
   found: number,
@@ -235,5 +265,8 @@ export const syncResult = object({
   paged: flag.optional(),
   /** Tasks in the spool that Siebel's lists contradict, if any. Only a running daemon's sync counts them. */
   rechecked: number.optional(),
+  /** The first 1,000, and all with "none". */
+  tasks: array(syncedTask),
+  upTo: text.optional(),
 });
 export type SyncResult = z.infer<typeof syncResult>;

@@ -7,22 +7,26 @@ import type { Spool } from "../spool/spool.ts";
 import { isParked, isRunning } from "../spool/states.ts";
 import { readMediaUrl } from "../task/task.ts";
 import type { Inbox } from "../workflow/inbox.ts";
+import { ADMINISTRATOR } from "../workflow/task-state.ts";
 import type { BulkAction, EventEffect, BulkRequest, BulkResult } from "./api-types.ts";
+import { DryRuns } from "./dry-runs.ts";
 import { readEvent } from "./event.ts";
 import { compileFilter } from "./filter.ts";
 import { createFinder, eventIdIn } from "./find.ts";
-import { filterFor, USUAL_STATES } from "./selection.ts";
+import { countEffects, filterFor, MOST_NAMED, USUAL_STATES } from "./selection.ts";
 import { selectByName } from "./search.ts";
 import type { View } from "./view.ts";
 
 export type BulkParts = { view: View; spool: Spool; inbox: Inbox };
 type Verdict = Pick<EventEffect, "effect" | "note">;
+/** A name stands for itself when the spool has nothing by it. */
+type Target = Entry | string;
+type Treated = { target: Target; effect: EventEffect };
 
-export const SOURCE = "administrator";
-const MOST_NAMED = 1000;
 /** Removals at once; they share their syncs. */
 const WIDTH = 16;
 const GONE: Verdict = { effect: "missing", note: "it is not in the spool" };
+const HELD_SINCE: Verdict = { effect: "unchanged", note: "it has been put on hold" };
 
 async function judgeMove(view: View, action: Exclude<BulkAction, "cancel">, entry: Entry): Promise<Verdict> {
   const { state } = entry;
@@ -61,7 +65,7 @@ async function cancel({ view, inbox }: BulkParts, entry: Entry, dryRun: boolean)
     return { effect: "unchanged", note: "a later event has the same MediaURL" };
   }
   if (!taskState && entry.key.includes("~")) return { effect: "refused", note: "its file cannot be read" };
-  if (!dryRun) await inbox.remove(taskState?.task.MediaURL ?? decodeKey(entry), { source: SOURCE });
+  if (!dryRun) await inbox.remove(taskState?.task.MediaURL ?? decodeKey(entry), { source: ADMINISTRATOR });
   return { effect: "changed", note: taskState ? undefined : "its unreadable file stays: delete it" };
 }
 
@@ -69,7 +73,7 @@ async function cancel({ view, inbox }: BulkParts, entry: Entry, dryRun: boolean)
 async function cancelUnknown({ inbox }: BulkParts, name: string, dryRun: boolean): Promise<Verdict> {
   try {
     const mediaUrl = readMediaUrl({ MediaURL: name });
-    if (!dryRun) await inbox.remove(mediaUrl, { source: SOURCE });
+    if (!dryRun) await inbox.remove(mediaUrl, { source: ADMINISTRATOR });
     return { effect: "changed", note: "it is not in the spool; Siebel gets 03 only if it has it at 00 or 01" };
   } catch (error) {
     if (error instanceof BadInput) return { effect: "refused", note: error.message };
@@ -77,10 +81,9 @@ async function cancelUnknown({ inbox }: BulkParts, name: string, dryRun: boolean
   }
 }
 
-/** A name stands for itself when the spool has nothing by it. */
-async function selectByIds({ catalog }: View, action: BulkAction, ids: string[]): Promise<(Entry | string)[]> {
+async function selectByIds({ catalog }: View, action: BulkAction, ids: string[]): Promise<Target[]> {
   const find = await createFinder(catalog);
-  const targets = ids.flatMap((name): (Entry | string)[] => {
+  const targets = ids.flatMap((name): Target[] => {
     const found = find(name);
     const tasks = found.filter(({ kind }) => kind === TASK);
     if (tasks.length > 0) return action === "cancel" ? tasks.slice(-1) : tasks;
@@ -89,42 +92,68 @@ async function selectByIds({ catalog }: View, action: BulkAction, ids: string[])
   return [...new Set(targets)];
 }
 
-/** Throws BadInput or DiskFault. After a fault some of it may be done; repeating it is harmless. */
-export async function carryOut(parts: BulkParts, action: BulkAction, request: BulkRequest): Promise<BulkResult> {
-  const { view, spool } = parts;
-  const { ids, filter, dryRun = false, upTo = "~" } = request;
-  if (!ids && !filter) throw new BadInput("Give ids or a filter.");
+async function effectOn(parts: BulkParts, action: BulkAction, target: Target, dryRun: boolean): Promise<EventEffect> {
+  if (typeof target === "string") {
+    const isKey = action === "cancel" && !eventIdIn(target);
+    return { key: target, ...(isKey ? await cancelUnknown(parts, target, dryRun) : GONE) };
+  }
+  const before = { key: decodeKey(target), id: target.id, from: target.state };
+  const verdict = await (action === "cancel" ? cancel(parts, target, dryRun) : move(parts, action, target, dryRun));
+  return { ...before, ...verdict };
+}
+
+async function treatSelection(parts: BulkParts, action: BulkAction, request: BulkRequest): Promise<Treated[]> {
+  const { view } = parts;
+  const { ids, filter, dryRun = false } = request;
   const matcher = filter && compileFilter(view, filterFor(action, filter));
-  const selected = matcher && !ids ? (await selectByName(view, matcher)).filter(({ id }) => id <= upTo) : undefined;
-  const counts = { changed: 0, unchanged: 0, refused: 0, missing: 0 };
-  const result: BulkResult = { dryRun, counts, events: [], upTo: selected && (selected.at(-1)?.id ?? "") };
-  const moved = new Set<string>();
-
-  async function effectOn(target: Entry | string): Promise<EventEffect> {
-    if (typeof target === "string") {
-      const isKey = action === "cancel" && !eventIdIn(target);
-      return { key: target, ...(isKey ? await cancelUnknown(parts, target, dryRun) : GONE) };
-    }
-    const before = { key: decodeKey(target), id: target.id, from: target.state };
-    const verdict = await (action === "cancel" ? cancel(parts, target, dryRun) : move(parts, action, target, dryRun));
-    if (verdict.effect === "changed" && !dryRun) moved.add(target.group);
-    return { ...before, ...verdict };
-  }
-
-  async function treat([index, target]: [number, Entry | string]): Promise<void> {
+  const targets = matcher && !ids ? await selectByName(view, matcher) : await selectByIds(view, action, ids ?? []);
+  return treatEach<Target>(targets, async (target) => {
     if (matcher) {
-      if (typeof target === "string" || !view.catalog.has(target) || !matcher.byName(target)) return;
-      if (matcher.byContent?.(await readEvent(view, target)) === false) return;
+      if (typeof target === "string" || !view.catalog.has(target) || !matcher.byName(target)) return undefined;
+      if (matcher.byContent?.(await readEvent(view, target)) === false) return undefined;
     }
-    const effect = await effectOn(target);
-    counts[effect.effect]++;
-    if (ids || named.length < MOST_NAMED) named.push({ index, effect });
-  }
+    return { target, effect: await effectOn(parts, action, target, dryRun) };
+  });
+}
 
-  const named: { index: number; effect: EventEffect }[] = [];
-  const targets = selected ?? (await selectByIds(view, action, ids ?? []));
-  await forEachGently(targets.entries(), treat, { width: WIDTH });
-  // Otherwise a power cut could undo a hold that was confirmed.
-  for (const group of moved) await spool.syncGroup(group);
-  return { ...result, events: named.sort((a, b) => a.index - b.index).map(({ effect }) => effect) };
+/** The filter is not asked again: an event that keeps failing is in and out of `.error` all the time. */
+function treatShown(parts: BulkParts, action: BulkAction, shown: Treated[], dryRun: boolean): Promise<Treated[]> {
+  return treatEach(shown, async ({ target, effect: before }) => {
+    if (before.effect !== "changed") return { target, effect: before };
+    const heldSince = action === "requeue" && before.from !== "hold" && (target as Entry).state === "hold";
+    const effect = heldSince ? { ...before, ...HELD_SINCE } : await effectOn(parts, action, target, dryRun);
+    return { target, effect: effect.effect === "changed" ? effect : { ...effect, overtaken: true } };
+  });
+}
+
+/** Side by side, with the results in order. */
+async function treatEach<T>(items: T[], treat: (item: T) => Promise<Treated | undefined>): Promise<Treated[]> {
+  const treated = Array.from<Treated | undefined>({ length: items.length });
+  await forEachGently(items.entries(), async ([index, item]) => (treated[index] = await treat(item)), { width: WIDTH });
+  return treated.filter((each) => each !== undefined);
+}
+
+/** The result throws UserError or DiskFault. After a fault some of it may be done; repeating it is harmless. */
+export function bulkActions(parts: BulkParts) {
+  const dryRuns = new DryRuns<Treated>();
+  return async (action: BulkAction, request: BulkRequest): Promise<BulkResult> => {
+    const { ids, filter, dryRun = false, upTo } = request;
+    if (!ids && !filter) throw new BadInput("Give ids or a filter.");
+    const asked = [action, ids, filter];
+    const treated = await (upTo === undefined
+      ? treatSelection(parts, action, request)
+      : treatShown(parts, action, dryRuns.recall(upTo, asked), dryRun));
+    const moved = treated.flatMap(({ target, effect }) =>
+      !dryRun && effect.effect === "changed" && typeof target !== "string" ? target.group : [],
+    );
+    // Otherwise a power cut could undo a hold that was confirmed.
+    for (const group of new Set(moved)) await parts.spool.syncGroup(group);
+    const effects = treated.map(({ effect }) => effect);
+    return {
+      dryRun,
+      counts: countEffects(effects),
+      events: effects.filter(({ overtaken }, index) => ids || overtaken || index < MOST_NAMED),
+      upTo: dryRun ? dryRuns.keep(treated, asked) : undefined,
+    };
+  };
 }

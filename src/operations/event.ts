@@ -3,21 +3,14 @@ import { join } from "node:path";
 import { BadInput, DiskFault, messageOf } from "../base/errors.ts";
 import { shorten } from "../base/text.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
-import {
-  FORMAT,
-  NotOurs,
-  parseEventFile,
-  readBytes,
-  Unreadable,
-  type EventFile,
-  type RunFact,
-} from "../spool/event-file.ts";
+import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, type EventFile } from "../spool/event-file.ts";
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
 import { readable } from "../task/mail-text.ts";
 import { foldTask, type TaskState } from "../workflow/task-state.ts";
 import type { EventSummary } from "./api-types.ts";
 import { diagnoseDrop } from "./drop-diagnosis.ts";
+import { causeOf } from "./failures.ts";
 import type { View } from "./view.ts";
 
 const LONGEST_SHOWN = 300;
@@ -56,22 +49,8 @@ export function readFinished(record: Finished): Reading {
   return { record, ...contentOf(record.kind, { header: record.header, facts: record.facts ?? [] }) };
 }
 
-export const crashText = ({ step, cause = "the daemon died" }: Extract<RunFact, { fact: "strike" }>): string =>
-  step === undefined ? cause : `${step}: ${cause}`;
-
-export function lastError({ file }: Content): Extract<RunFact, { fact: "error" }> | undefined {
-  return (file?.facts as RunFact[] | undefined)?.findLast((each) => each.fact === "error");
-}
-
-/** The latest error, or what ended the thread that ran it. */
-export function causeOf({ live }: View, { entry, file, unreadable }: Reading): string | undefined {
-  const known = (entry && live?.causeOf(entry)) ?? unreadable;
-  if (known !== undefined) return known;
-  const last = (file?.facts as RunFact[] | undefined)?.findLast(
-    (each) => each.fact === "error" || each.fact === "strike",
-  );
-  return last?.fact === "strike" ? crashText(last) : last?.cause;
-}
+export const isCanceling = ({ entry, taskState }: Reading): boolean =>
+  Boolean(entry && taskState?.removal && !taskState.attempt.routed && taskState.settled === undefined);
 
 export function summarise(view: View, reading: Reading): EventSummary {
   const { entry, record, taskState } = reading;
@@ -92,6 +71,7 @@ export function summarise(view: View, reading: Reading): EventSummary {
     subject: task && shorten(readable(task.Subject), LONGEST_SHOWN),
     agentId: taskState?.attempt.routed?.agentId,
     error: causeOf(view, reading),
+    canceling: isCanceling(reading) || undefined,
     finished: record?.finished,
     result: record?.result,
   };

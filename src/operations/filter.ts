@@ -1,7 +1,8 @@
 import { BadInput } from "../base/errors.ts";
 import { duration } from "../config/values.ts";
-import type { Filter, StateOrDone } from "./api-types.ts";
-import { causeOf, type Reading } from "./event.ts";
+import type { Search, StateOrDone } from "./api-types.ts";
+import type { Reading } from "./event.ts";
+import { standingCause } from "./failures.ts";
 import { decodeKey, DROP, encodeKey, idAt, withoutDropEnding } from "../spool/names.ts";
 import { compileQuery, mayHold, type TextQuery } from "../task/query.ts";
 import type { Task } from "../task/task.ts";
@@ -48,7 +49,7 @@ function isAnywhereIn(view: View, reading: Reading, query: TextQuery): boolean {
     ...(task ? [task.MediaURL, task.Sender, task.Destination, task.Subject, ...namesOf(task)] : []),
     taskState?.attempt.routed?.agentId,
     droppedAs(reading),
-    causeOf(view, reading),
+    standingCause(view, reading),
   ];
   if (texts.some((text) => text && query.inText(text))) return true;
   return task !== undefined && (query.inAddresses(task.Sender) || query.inAddresses(task.Destination));
@@ -60,7 +61,7 @@ type TextFilter = (typeof TEXT_FILTERS)[number];
 const TESTS: Record<TextFilter, (view: View, reading: Reading, query: TextQuery) => boolean> = {
   sender: (_, { taskState }, query) => taskState !== undefined && isFrom(taskState.task, query),
   subject: (_, { taskState }, query) => query.inText(taskState?.task.Subject ?? ""),
-  error: (view, reading, query) => query.inText(causeOf(view, reading) ?? ""),
+  error: (view, reading, query) => query.inText(standingCause(view, reading) ?? ""),
   text: isAnywhereIn,
 };
 
@@ -77,7 +78,8 @@ function queriesFor(field: TextFilter, given: string): TextQuery[] {
 }
 
 /** Throws BadInput. */
-export function compileFilter(view: View, filter: Filter): Matcher {
+export function compileFilter(view: View, filter: Search): Matcher {
+  const ids = filter.ids && new Set(filter.ids);
   const { group, state, kind, olderThan, newerThan } = filter;
   const firstId = newerThan === undefined ? "" : idAgo(view, newerThan);
   const lastId = olderThan === undefined ? "~" : idAgo(view, olderThan);
@@ -90,13 +92,16 @@ export function compileFilter(view: View, filter: Filter): Matcher {
 
   return {
     byName: (event) =>
+      (ids === undefined || ids.has(event.id)) &&
       (group === undefined || event.group === group) &&
       (kind === undefined || event.kind === kind) &&
       (state === undefined || state.includes(event.state)) &&
       event.id > firstId &&
       event.id < lastId,
     byContent: wanted.length > 0 ? byContent : undefined,
-    mayBeIn: (line) => wanted.every(({ queries }) => queries.some(({ words }) => mayHold(line, words))),
+    mayBeIn: (line) =>
+      (filter.ids?.some((id) => line.includes(id)) ?? true) &&
+      wanted.every(({ queries }) => queries.some(({ words }) => mayHold(line, words))),
     firstId,
   };
 }

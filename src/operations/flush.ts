@@ -5,11 +5,12 @@ import type { View } from "./view.ts";
 export async function flush({ catalog, live }: View, dryRun: boolean): Promise<FlushResult> {
   const down = live?.destinations().filter(({ state }) => state === "down") ?? [];
   let events = 0;
-  if (!dryRun) live?.testDestinations();
+  const testing = dryRun ? [] : down.map(async ({ name }) => live?.test(name));
   await catalog.walk((entry) => {
     if (entry.state !== "error" && entry.state !== "paused") return;
     events++;
     if (!dryRun) live?.look(entry);
   });
-  return { events, destinations: down.map(({ name }) => name), running: live !== undefined };
+  const tests = (await Promise.all(testing)).filter((test) => test !== undefined);
+  return { events, destinations: down.map(({ name }) => name), tests, running: live !== undefined };
 }

@@ -5,47 +5,73 @@ import type { KafkaHealth } from "../kafka/health.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import type { Scheduled } from "../scheduler/record.ts";
 import type { SiebelClient } from "../siebel/client.ts";
+import type { Entry } from "../spool/catalog.ts";
+import type { Spool } from "../spool/spool.ts";
+import { isParked } from "../spool/states.ts";
 import type { Pause } from "./api-types.ts";
-import { watchTrouble } from "./trouble.ts";
 import { createOperations, type Operations } from "./operations.ts";
 import { isGroupPaused, namesPaused } from "./pauses.ts";
-import { SNAPSHOT_FAILED } from "../sync/reconciliation.ts";
-import { previewSync } from "../sync/preview.ts";
 import { readPauses } from "./status.ts";
+import { TroubleWatch } from "./trouble-watch.ts";
+import { lowDisk, outageProblem } from "./trouble.ts";
 import type { Live, View } from "./view.ts";
 
-type RunningParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth; stalls: () => string[] };
+type RunningParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth };
 
-export type ConnectedOperations = { view: View; operations: Operations; close(): void };
+export type ConnectedOperations = { view: View; operations: Operations; close(): Promise<void> };
 
-/** Call it before the engine starts, since it applies the saved pauses. */
+/** The scheduler knows nothing of the failures before its start, so those events count until they have got on. */
+function watchFailing(spool: Spool): (entry: Entry) => boolean {
+  const inherited = new WeakSet<Entry>([...spool.catalog.all()].filter(({ state }) => state === "error"));
+  spool.onChange((entry) => {
+    if (entry.state === "waiting" || isParked(entry.state)) inherited.delete(entry);
+  });
+  return (entry: Scheduled) => entry.failures?.own ?? inherited.has(entry);
+}
+
+/** Call it before the engine starts, since it applies the saved pauses and outages. */
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
-  const { engine, siebel, kafkaHealth, stalls } = given;
+  const { engine, siebel, kafkaHealth } = given;
   const { parts, workflow, reconciliation } = engine;
   const { spool, scheduler, timeStyle } = parts;
   const { root, disk, catalog, simulated } = spool;
-  const { clock } = context;
+  const { destinations } = scheduler;
+  const { clock, notices } = context;
   const router: ManagedRouter = workflow.router;
-  const trouble = watchTrouble(spool, router, context);
+
+  const down = () => destinations.health().filter(({ state }) => state === "down");
+  const sources = {
+    outages: () => Object.fromEntries(down().map(({ name, cause = "" }) => [name, cause])),
+    async problems() {
+      const shortage = await spool.reserve.shortage();
+      const ofParts = [...notices.problems(), ...(router.problems?.() ?? [])];
+      return [...down().map(outageProblem), ...(shortage ? [lowDisk(shortage)] : []), ...ofParts];
+    },
+  };
+  const trouble = await TroubleWatch.open(spool, sources, context);
 
   const live: Live = {
     destinations: () =>
-      scheduler.destinations.health().map(({ since, ...rest }) => ({
-        ...rest,
-        ...(since !== undefined && { since: new Date(since).toISOString() }),
+      destinations.health().map((health) => ({
+        ...health,
+        since: health.since === undefined ? undefined : new Date(trouble.since(outageProblem(health))).toISOString(),
       })),
-    testDestinations: () => scheduler.destinations.testNow(),
+    testDestinations: () => destinations.testNow(),
+    async test(name) {
+      if (!down().some((each) => each.name === name)) return undefined;
+      const destination = destinations.get(name);
+      await destination.testNow();
+      const { cause } = destination.health;
+      if (cause === undefined) return { name, outcome: "up" };
+      return { name, outcome: destination.probe ? "down" : "untested", cause };
+    },
     waitOf: (entry) => scheduler.waitOf(entry),
-    causeOf: (entry: Scheduled) => entry.failures?.cause,
+    causeOf: (entry: Scheduled) => entry.failures?.cause.whole,
+    isFailing: watchFailing(spool),
     look: (entry) => scheduler.look(entry),
-    stalls,
     explainAtRouter: () => router.explain?.(),
     kafka: () => kafkaHealth?.(),
-    async trouble() {
-      const { problem: message } = reconciliation;
-      const failing = message === undefined ? [] : [{ level: "problem" as const, ...SNAPSHOT_FAILED, message }];
-      return [...failing, ...(await trouble.read())];
-    },
+    trouble: () => trouble.read(),
   };
   const view: View = {
     root,
@@ -61,9 +87,10 @@ export async function connectOperations(given: RunningParts, context: Context): 
   };
   function applyPauses(pauses: Pause[]): void {
     scheduler.pauseGroups((group) => isGroupPaused(pauses, group));
-    scheduler.destinations.setPaused(namesPaused(pauses, "destination"));
+    destinations.setPaused(namesPaused(pauses, "destination"));
   }
   applyPauses(await readPauses(view));
+  destinations.restoreOutages(trouble.lastOutages);
 
   const operations = createOperations({
     view,
@@ -75,7 +102,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     ],
     applyPauses,
     allowLogins: () => siebel.resume(),
-    takeSnapshot: (dryRun) => (dryRun ? previewSync(siebel, catalog, timeStyle) : reconciliation.sync()),
+    compareWithSiebel: (dryRun, watch) => (dryRun ? reconciliation.preview(watch) : reconciliation.sync(watch)),
   });
-  return { view, operations, close: trouble.close };
+  return { view, operations, close: () => trouble.close() };
 }

@@ -1,16 +1,16 @@
 // One set of operations for the API and for the evtspool command, whether a daemon runs or not.
-import { UserError } from "../base/errors.ts";
 import type { IntakeReceipt } from "../intake/replies.ts";
 import { listSpool } from "../spool/layout.ts";
 import { SIEBEL } from "../workflow/parts.ts";
 import type * as Api from "./api-types.ts";
 import { flush } from "./flush.ts";
-import { carryOut, type BulkParts } from "./bulk-actions.ts";
-import { namesPaused, setPause, type PauseParts } from "./pauses.ts";
+import { bulkActions, type BulkParts } from "./bulk-actions.ts";
+import { setPause, type PauseParts } from "./pauses.ts";
 import { search } from "./search.ts";
 import { show } from "./show.ts";
-import { readPauses, readStatus } from "./status.ts";
+import { readStatus } from "./status.ts";
 import { submit } from "./submit.ts";
+import { syncs, type CompareWithSiebel } from "./sync.ts";
 import type { View } from "./view.ts";
 
 export type Readings = {
@@ -25,14 +25,14 @@ export type Operations = Readings & {
   pause(target: Api.PauseTarget): Promise<Api.PauseResult>;
   resume(target: Api.PauseTarget): Promise<Api.PauseResult>;
   submit(submission: Api.Submission): Promise<IntakeReceipt>;
-  sync(options: { dryRun?: boolean }): Promise<Api.SyncResult>;
+  sync(request: Api.SyncRequest): Promise<Api.SyncResult>;
 };
 
 type OperationParts = BulkParts & {
   destinations(): string[];
   applyPauses?: PauseParts["apply"];
   allowLogins(): Promise<void>;
-  takeSnapshot(dryRun: boolean): Promise<Api.SyncResult>;
+  compareWithSiebel: CompareWithSiebel;
 };
 
 export function createReadings(view: View): Readings {
@@ -59,19 +59,17 @@ export function createOperations(parts: OperationParts): Operations {
 
   return {
     ...createReadings(view),
-    bulkAction: (action, request) => carryOut(parts, action, request),
+    bulkAction: bulkActions(parts),
     pause: (target) => setPause(pausing, target, true),
     async resume(target) {
       const result = await setPause(pausing, target, false);
       if (target.dryRun) return result;
       if (target.destination === SIEBEL) await parts.allowLogins();
-      view.live?.testDestinations();
-      return result;
+      const test = target.destination === undefined ? undefined : await view.live?.test(target.destination);
+      if (target.destination === undefined) view.live?.testDestinations();
+      return { ...result, ...(test && { tests: [test] }) };
     },
     submit: (submission) => submit(parts, submission),
-    async sync({ dryRun = false }) {
-      if (!namesPaused(await readPauses(view), "destination").includes(SIEBEL)) return parts.takeSnapshot(dryRun);
-      throw new UserError("Siebel is paused. First run: evtspool resume <spool> --destination siebel");
-    },
+    sync: syncs(view, parts.compareWithSiebel),
   };
 }

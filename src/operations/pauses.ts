@@ -16,7 +16,7 @@ function isPause(value: Partial<Pause> | null): value is Pause {
 export const parsePauses = (stored: unknown): Pause[] => (Array.isArray(stored) && stored.every(isPause) ? stored : []);
 
 export const resumeCommand = ({ scope, name }: Pause): string =>
-  `evtspool resume <spool>${scope === "all" ? "" : ` --${scope} ${quoted(name)}`}`;
+  `evtspool resume <spool>${scope === "all" ? " --every-group" : ` --${scope} ${quoted(name)}`}`;
 
 export const namesPaused = (pauses: Pause[], scope: Pause["scope"]): string[] =>
   pauses.filter((pause) => pause.scope === scope).map(({ name }) => name);
@@ -32,8 +32,10 @@ export type PauseParts = {
   apply?(pauses: Pause[]): void;
 };
 
-export function aimOf({ group, destination }: PauseTarget): PauseAim {
-  if (group !== undefined && destination !== undefined) throw new BadInput("Name a group or a destination, not both.");
+export function aimOf({ group, destination, everyGroup }: PauseTarget): PauseAim {
+  if ([group, destination, everyGroup || undefined].filter((each) => each !== undefined).length > 1) {
+    throw new BadInput("Name a group, a destination or every group, and only one of them.");
+  }
   if (group !== undefined) return { scope: "group", name: group };
   return destination === undefined ? { scope: "all", name: "" } : { scope: "destination", name: destination };
 }
@@ -54,9 +56,9 @@ export function setPause(parts: PauseParts, target: PauseTarget, paused: boolean
         throw new BadInput(`There is no ${scope} "${name}". Name one of: ${names.join(", ")}.`);
     }
     if (!paused && scope === "group" && isGroupPaused(others, name)) {
-      throw new UserError("Every group is paused as a whole. Resume without naming one.");
+      throw new UserError("Every group is paused as a whole. Resume every group first.");
     }
-    let pauses = scope === "all" ? [] : others;
+    let pauses = scope === "all" && !target.everyGroup ? [] : others;
     if (paused) pauses = wasPaused ? before : [...before, { scope, name, since: new Date(clock.now()).toISOString() }];
     const changed = pauses.length !== before.length;
     if (!target.dryRun) {

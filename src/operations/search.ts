@@ -23,10 +23,33 @@ export async function selectByName(view: View, matcher: Matcher, after = ""): Pr
   return entries.sort(oldestFirst);
 }
 
-async function searchSpool(view: View, matcher: Matcher, after: string, limit: number, brief: boolean): Promise<Page> {
+/** The matches of one page, or for a count only their number. */
+class Matches {
+  readonly events: EventSummary[] = [];
+  count = 0;
+  readonly #query: Search;
+
+  constructor(query: Search) {
+    this.#query = query;
+  }
+
+  get isFull(): boolean {
+    return this.events.length === (this.#query.limit ?? USUAL_PAGE);
+  }
+
+  add(summary: () => EventSummary): void {
+    this.count++;
+    if (!this.#query.count) this.events.push(summary());
+  }
+
+  page(rest: Pick<Page, "next" | "remaining">): Page {
+    return { events: this.events, ...(this.#query.count && { count: this.count }), ...rest };
+  }
+}
+
+async function searchSpool(view: View, matcher: Matcher, after: string, matches: Matches, brief: boolean) {
   const entries = await selectByName(view, matcher, after);
   const explainer = brief ? undefined : await createExplainer(view);
-  const events: EventSummary[] = [];
   const full = new AbortController();
   let lookedAt = 0;
   async function look(entry: Entry): Promise<void> {
@@ -36,17 +59,16 @@ async function searchSpool(view: View, matcher: Matcher, after: string, limit: n
     const namesWillDo = brief && !matcher.byContent && !entry.key.includes("~");
     const reading = namesWillDo ? { entry } : await readEvent(view, entry);
     if (matcher.byContent?.(reading) === false) return;
-    const why = explainer?.(reading).why;
-    if (events.push({ ...summarise(view, reading), why }) === limit) full.abort();
+    matches.add(() => ({ ...summarise(view, reading), why: explainer?.(reading).why }));
+    if (matches.isFull) full.abort();
   }
   await forEachGently(entries.slice(0, MOST_LOOKED_AT), look, { signal: full.signal });
   const remaining = entries.length - lookedAt;
-  return { events, remaining, next: remaining > 0 ? `spool/${entries[lookedAt - 1]?.id}` : undefined };
+  return matches.page({ remaining, next: remaining > 0 ? `spool/${entries[lookedAt - 1]?.id}` : undefined });
 }
 
-/** Adds to `events`, and gives the place to go on from if that filled the page. */
-async function searchDay(view: View, matcher: Matcher, cursor: string[], events: EventSummary[], limit: number) {
-  const [day = "", after = ""] = cursor;
+/** Gives the place to go on from if the page is full. */
+async function searchDay(view: View, matcher: Matcher, day: string, after: string, matches: Matches) {
   // An event that was put back by hand is in the history twice, so its id alone is not a place.
   let marks = after ? after.split("_") : undefined;
   function wanted(line: string): boolean {
@@ -58,30 +80,31 @@ async function searchDay(view: View, matcher: Matcher, cursor: string[], events:
     if (!matcher.byName({ ...record, state: "done" })) continue;
     const reading = readFinished(record);
     if (matcher.byContent?.(reading) === false) continue;
-    const { why } = explain(view, reading, []);
-    if (events.push({ ...summarise(view, reading), why }) === limit) return `${day}/${record.id}_${record.finished}`;
+    matches.add(() => ({ ...summarise(view, reading), why: explain(view, reading, []).why }));
+    if (matches.isFull) return `${day}/${record.id}_${record.finished}`;
   }
   return undefined;
 }
 
 /** Throws BadInput. */
 export async function search(view: View, query: Search): Promise<Page> {
-  const { limit = USUAL_PAGE, cursor = "spool/", state, brief = false } = query;
+  const { cursor = "spool/", state } = query;
+  const matches = new Matches(query);
   const matcher = compileFilter(view, query);
   const [, place, after = ""] = CURSOR.exec(cursor) ?? [];
   if (!place) throw new BadInput("The cursor must be the `next` of an earlier page.");
   const page: Page =
-    place === "spool" ? await searchSpool(view, matcher, after, limit, brief) : { events: [], remaining: 0 };
+    place === "spool"
+      ? await searchSpool(view, matcher, after, matches, Boolean(query.brief || query.count))
+      : matches.page({ remaining: 0 });
   if (page.next || !(state ? state.includes("done") : query.history)) return page;
 
   const days = (await historyFiles(view.disk, view.root))
     .filter((day) => (place === "spool" || day <= place) && day.replaceAll("-", "") >= matcher.firstId.slice(0, 8))
     .reverse();
-  const { events } = page;
   const [day] = days;
   if (day === undefined) return page;
-  if (events.length === limit) return { events, remaining: days.length, next: `${day}/` };
-  const next = await searchDay(view, matcher, [day, day === place ? after : ""], events, limit);
-  if (next) return { events, remaining: days.length, next };
-  return { events, remaining: days.length - 1, next: days[1] && `${days[1]}/` };
+  const next = matches.isFull ? `${day}/` : await searchDay(view, matcher, day, day === place ? after : "", matches);
+  if (next) return matches.page({ remaining: days.length, next });
+  return matches.page({ remaining: days.length - 1, next: days[1] && `${days[1]}/` });
 }

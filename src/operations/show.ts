@@ -1,6 +1,8 @@
-import { readHistory } from "../spool/history-reader.ts";
+import { readHistory, type Finished } from "../spool/history-reader.ts";
+import { DROP, withoutDropEnding } from "../spool/names.ts";
 import type { Details, EventDetail } from "./api-types.ts";
-import { lastError, readEvent, readFinished, summarise, type Reading } from "./event.ts";
+import { readEvent, readFinished, summarise, type Reading } from "./event.ts";
+import { lastError } from "./failures.ts";
 import { createFinder, eventIdIn } from "./find.ts";
 import { importOf, timelineOf } from "./timeline.ts";
 import type { View } from "./view.ts";
@@ -33,6 +35,11 @@ function detail(view: View, reading: Reading, explain: Explain): EventDetail {
   };
 }
 
+function goesBy({ kind, key, header }: Finished, name: string): boolean {
+  if (key === name || (kind === DROP && key === withoutDropEnding(name))) return true;
+  return (header.task as { MediaURL?: string } | undefined)?.MediaURL === name;
+}
+
 /** Every event that goes by this MediaURL, key, event id or file name, in the spool and in the history. */
 export async function show(view: View, name: string): Promise<Details> {
   const explain = await createExplainer(view);
@@ -44,11 +51,9 @@ export async function show(view: View, name: string): Promise<Details> {
   events.sort((a, b) => Number(a.kind === "copy") - Number(b.kind === "copy"));
   const id = eventIdIn(name);
   if (id && events.length > 0) return { events };
-  const mark = JSON.stringify(id ?? name);
-  for await (const record of readHistory(view.disk, view.root, (line) => line.includes(mark))) {
-    if (record.id !== id && record.key !== name && (record.header.task as { MediaURL?: string })?.MediaURL !== name) {
-      continue;
-    }
+  const marks = [id ?? name, withoutDropEnding(name)].map((text) => JSON.stringify(text));
+  for await (const record of readHistory(view.disk, view.root, (line) => marks.some((mark) => line.includes(mark)))) {
+    if (record.id !== id && !goesBy(record, name)) continue;
     if (events.push(detail(view, readFinished(record), explain)) >= MOST_SHOWN || id) break;
   }
   return { events };

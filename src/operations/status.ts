@@ -34,6 +34,6 @@ export async function readStatus(view: View): Promise<SpoolStatus> {
     freeMegabytes: Math.floor((await view.disk.freeBytes(view.root)) / 2 ** 20),
     kafka: view.live?.kafka(),
   };
-  const trouble = await findTrouble(view, facts, census.oldest);
+  const trouble = await findTrouble(view, facts, census.stuck);
   return { healthy: trouble.every(({ level }) => level !== "problem"), trouble, ...facts };
 }

@@ -3,8 +3,9 @@ import type { IntakeReceipt } from "../intake/replies.ts";
 import { checkRecords, handIn, nameProblems } from "../intake/request.ts";
 import { readMediaUrl } from "../task/task.ts";
 import { ANY_STYLE } from "../task/time.ts";
+import { ADMINISTRATOR } from "../workflow/task-state.ts";
 import type { Submission } from "./api-types.ts";
-import { SOURCE, type BulkParts } from "./bulk-actions.ts";
+import type { BulkParts } from "./bulk-actions.ts";
 
 /** Takes nothing unless all of it is valid. A dry run checks, and counts every task as stored. Throws BadInput. */
 export async function submit({ view, inbox }: BulkParts, submission: Submission): Promise<IntakeReceipt> {
@@ -17,5 +18,5 @@ export async function submit({ view, inbox }: BulkParts, submission: Submission)
     throw new BadInput(`There is no group "${group}". Name one of: ${view.groups().join(", ")}.`);
   }
   if (dryRun) return { stored: records.length, repeats: 0, removed: removals.length };
-  return handIn({ tasks, removals, problems }, inbox, { source: SOURCE, group });
+  return handIn({ tasks, removals, problems }, inbox, { source: ADMINISTRATOR, group });
 }

@@ -7,11 +7,11 @@ import type { View } from "./view.ts";
 export const AGE_LIMITS = [1, 5, 15, 60, 4 * 60, 24 * 60, 7 * 24 * 60].map((minutes) => minutes * 60_000);
 const EXAMPLES = 3;
 
-type Census = {
+export type Census = {
   all: Tally;
   groups: Map<string, Tally>;
-  /** The few oldest in each state. */
-  oldest: Record<State, Entry[]>;
+  /** Each state's number and its few oldest. An event that keeps failing counts as `.error` also during its tries. */
+  stuck: Record<State, { count: number; oldest: Entry[] }>;
 };
 
 const perState = <T>(make: () => T) => Object.fromEntries(STATES.map((state) => [state, make()])) as Record<State, T>;
@@ -24,7 +24,7 @@ export async function takeCensus(view: View): Promise<Census> {
   const census: Census = {
     all: emptyTally(),
     groups: new Map(view.groups().map((name) => [name, emptyTally()])),
-    oldest: perState(() => []),
+    stuck: perState(() => ({ count: 0, oldest: [] })),
   };
   const firstIds = new Map<Tally, string>();
 
@@ -41,9 +41,10 @@ export async function takeCensus(view: View): Promise<Census> {
     if (!group) census.groups.set(entry.group, (group = emptyTally()));
     count(census.all, entry, band);
     count(group, entry, band);
-    const oldest = census.oldest[entry.state];
-    if (entry.id > (oldest[EXAMPLES - 1]?.id ?? "~")) return;
-    census.oldest[entry.state] = [...oldest, entry].sort(oldestFirst).slice(0, EXAMPLES);
+    const stuck = census.stuck[view.live?.isFailing(entry) ? "error" : entry.state];
+    stuck.count++;
+    if (entry.id > (stuck.oldest[EXAMPLES - 1]?.id ?? "~")) return;
+    stuck.oldest = [...stuck.oldest, entry].sort(oldestFirst).slice(0, EXAMPLES);
   });
   for (const [tally, id] of firstIds) tally.oldestMs = Math.max(0, now - receivedAt(id));
   return census;

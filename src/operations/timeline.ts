@@ -6,7 +6,8 @@ import { isHoldFact, isSaidToBeHeld, type HoldFact } from "../spool/holds.ts";
 import { COPY } from "../spool/names.ts";
 import type { TaskFact } from "../workflow/task-state.ts";
 import type { EventDetail, EventSummary, Moment } from "./api-types.ts";
-import { crashText, type Content } from "./event.ts";
+import type { Content } from "./event.ts";
+import { crashText } from "./failures.ts";
 import { statusText } from "./words.ts";
 
 function outcomeText(outcome: Outcome): string {

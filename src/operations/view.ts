@@ -10,21 +10,23 @@ import { isDropName, parseFileName } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
 import { readStored } from "../spool/store.ts";
 import type { TimeStyle } from "../task/time.ts";
-import type { DaemonStatus, DestinationStatus, KafkaStatus, Trouble } from "./api-types.ts";
+import type { DaemonStatus, DestinationStatus, KafkaStatus, Test, Trouble } from "./api-types.ts";
 
 /** What only a running daemon knows or does. */
 export type Live = {
   destinations(): DestinationStatus[];
   /** Tests whatever is down, without waiting for its turn. */
   testDestinations(): void;
+  /** The same for one, with the outcome. Undefined if it was not down. */
+  test(destination: string): Promise<Test | undefined>;
   /** Undefined for an event that is running or parked. */
   waitOf(entry: Entry): Wait | undefined;
   /** The latest error, which the file stops recording after many in a row. */
   causeOf(entry: Entry): string | undefined;
+  /** Also while it is being tried again, under another name than `.error`. */
+  isFailing(entry: Entry): boolean;
   /** Has the event looked at now, whatever it waits for. */
   look(entry: Entry): void;
-  /** One sentence for each group whose work stands still. */
-  stalls(): string[];
   /** Looks at the router once, for any number of tickets. */
   explainAtRouter(): ExplainTicket | undefined;
   kafka(): KafkaStatus | undefined;

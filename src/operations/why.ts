@@ -6,15 +6,14 @@ import { COPY } from "../spool/names.ts";
 import { DISK } from "../spool/reserve.ts";
 import type { TaskState } from "../workflow/task-state.ts";
 import type { Pause } from "./api-types.ts";
-import type { Reading } from "./event.ts";
+import { isCanceling, type Reading } from "./event.ts";
 import { readPauses } from "./status.ts";
 import type { View } from "./view.ts";
-import { pauseText } from "./words.ts";
+import { CANCELING, pauseText } from "./words.ts";
 import { resumeCommand } from "./pauses.ts";
 
 export type Explain = (reading: Reading) => Why;
 
-const CANCELING = "It is being canceled";
 const RESULTS: Record<string, string> = {
   removed: "It was canceled before an agent took it.",
   refused: "The router refused it for good.",
@@ -23,8 +22,9 @@ const RESULTS: Record<string, string> = {
 
 function whyWithRouter(taskState: TaskState | undefined): string {
   const agent = taskState?.attempt.routed?.agentId;
-  if (agent !== undefined) return `${agent} has it and has not closed it yet.`;
-  if (taskState?.removal) return `${CANCELING}, and waits for the router's answer.`;
+  const tooLate = taskState?.removal ? " Its removal came too late, unless they give it back." : "";
+  if (agent !== undefined) return `${agent} has it and has not closed it yet.${tooLate}`;
+  if (taskState?.removal) return "It waits for the router's answer.";
   return "The router has it, and it waits for an agent.";
 }
 
@@ -92,22 +92,25 @@ function whyAtRouter({ taskState }: Reading, explainTicket: ExplainTicket): Why 
 }
 
 export function explain(view: View, reading: Reading, pauses: Pause[]): Why {
+  const found = whyByState(view, reading, pauses);
+  return isCanceling(reading) ? { ...found, why: `${CANCELING} ${found.why}` } : found;
+}
+
+function whyByState(view: View, reading: Reading, pauses: Pause[]): Why {
   const { entry, record, taskState, unreadable } = reading;
   if (!entry) {
     const agent = taskState?.attempt.routed?.agentId;
     return { why: agent ? `It was routed to ${agent}.` : (RESULTS[record.result] ?? `It is done: ${record.result}.`) };
   }
   const then = (command: string) => `run: evtspool ${command} <spool> ${entry.id}`;
-  const flush = "Mend the cause, then try at once with: evtspool flush <spool>";
+  const flush = "Mend the cause. To try at once, run: evtspool flush <spool>";
   switch (entry.state) {
     case "evt":
     case "retry.evt":
     case "waiting": {
       const wait = view.live?.waitOf(entry);
       if (view.live && !wait) return { why: "It is running now." };
-      const found = wait ? whyItWaits(view, reading, wait, pauses) : whyByFile(view, entry, taskState, pauses);
-      const unsaid = taskState?.removal && !found.why.startsWith(CANCELING);
-      return unsaid ? { ...found, why: `${CANCELING}. ${found.why}` } : found;
+      return wait ? whyItWaits(view, reading, wait, pauses) : whyByFile(view, entry, taskState, pauses);
     }
     case "xevt":
     case "retry.xevt": {
@@ -117,14 +120,14 @@ export function explain(view: View, reading: Reading, pauses: Pause[]): Why {
       return { why: "It was running when the daemon died, and gets a strike at the next start." };
     }
     case "error":
-      if (unreadable) return { why: "Its file cannot be read.", remedy: `Mend the file, then ${then("requeue")}` };
+      if (unreadable) return { why: "Its file cannot be read.", remedy: `Mend the file. Then ${then("requeue")}` };
       return { why: "A step failed, and is tried again until it works.", remedy: flush };
     case "paused":
       return { why: "Its destination was down, and it goes on when that answers.", remedy: flush };
     case "crash":
-      return { why: "It is parked: it was running at two crashes.", remedy: `Mend the cause, then ${then("requeue")}` };
+      return { why: "It is parked: it was running at two crashes.", remedy: `Mend the cause. Then ${then("requeue")}` };
     case "failed":
-      return { why: "It is parked: its file cannot be read.", remedy: `Mend the file, then ${then("requeue")}` };
+      return { why: "It is parked: its file cannot be read.", remedy: `Mend the file. Then ${then("requeue")}` };
     case "hold":
       if (entry.kind !== COPY) return { why: "It was put on hold.", remedy: `To let it go on, ${then("release")}` };
       return { why: "It is a second file for one event, and was set aside.", remedy: "Delete the file." };

@@ -1,7 +1,8 @@
 // What the commands, the API and the console show alike. The console's bundle uses this, so it imports nothing of Node's.
+import { counted, numberText } from "../base/counts.ts";
 import type { State } from "../spool/states.ts";
 import { STATUS } from "../task/status.ts";
-import type { BulkAction, EventSummary, KafkaStatus, Pause, Tally } from "./api-types.ts";
+import type { BulkAction, EventSummary, KafkaStatus, Pause, SyncResult, Tally, Test } from "./api-types.ts";
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -11,11 +12,37 @@ export function statusText(status: string): string {
   return meaning ? `${status} (${meaning})` : status || "no status";
 }
 
-export const PAST_TENSE: Record<BulkAction, string> = {
+const PAST_TENSE: Record<BulkAction, string> = {
   requeue: "requeued",
   hold: "put on hold",
   release: "released",
   cancel: "canceled",
+};
+
+/** A cancel is done only once Siebel has taken the 03. */
+export const outcomeWords = (action: BulkAction, dryRun: boolean): string =>
+  dryRun ? `would be ${PAST_TENSE[action]}` : action === "cancel" ? "being canceled" : PAST_TENSE[action];
+
+export function testText({ name, outcome, cause }: Test): string {
+  if (outcome === "untested") return `${name} is tested by its next event.`;
+  return outcome === "up" ? `${name} answers again.` : `${name} is still down: ${cause}`;
+}
+
+export function syncLines({ found, added, rechecked = 0, paged }: SyncResult, dryRun: boolean): string[] {
+  const contradicted = `Its lists contradict ${counted(rechecked, "task")} in the spool.`;
+  return [
+    `Siebel has ${counted(found, "task")} at 00 or 01; ${numberText(added)} ${dryRun ? "would be " : ""}added to the spool.`,
+    ...(rechecked > 0
+      ? [`${contradicted} Each ${dryRun ? "would be" : "is"} asked about, and withdrawn or put right.`]
+      : []),
+    ...(paged ? ["A list has exactly 10 tasks, and may be one page of more."] : []),
+  ];
+}
+
+export const SYNC_CHANGES: Record<SyncResult["tasks"][number]["change"], string> = {
+  add: "add and route",
+  check: "ask Siebel, and withdraw or put right",
+  none: "left alone: it has changed in Siebel or the spool",
 };
 
 export type PauseAim = Pick<Pause, "scope" | "name">;
@@ -25,9 +52,12 @@ export const aimText = ({ scope, name }: PauseAim): string =>
 
 export const pauseText = (aim: PauseAim): string => `${capitalised(aimText(aim))} is paused.`;
 
+export const CANCELING = "It is being canceled.";
+
 /** For a list: the error of an event that is failing, and otherwise where it is. */
-export function reasonOf({ state, error, why }: EventSummary): string | undefined {
-  return ((state === "error" || state === "paused" || state === "failed") && error) || why;
+export function reasonOf({ state, error, why, canceling }: EventSummary): string | undefined {
+  if (!error || !["error", "paused", "failed"].includes(state)) return why;
+  return canceling ? `${CANCELING} ${error}` : error;
 }
 
 /** The two states that follow a crash get a column only while they have an event. */

@@ -26,10 +26,11 @@ export async function createRouter(
 }
 
 /** What agents see and do at their desks. */
-export type Desks = Pick<
+export type DeskActions = Pick<
   BuiltinRouter,
   "agents" | "account" | "desk" | "watch" | "setReady" | "accept" | "reject" | "done"
 >;
 
 /** Undefined for a router whose agents work in another system. */
-export const desksOf = (router: Router): Desks | undefined => (router instanceof BuiltinRouter ? router : undefined);
+export const desksOf = (router: Router): DeskActions | undefined =>
+  router instanceof BuiltinRouter ? router : undefined;

@@ -1,7 +1,7 @@
 // The routers' part of the OpenAPI description, which is the same whichever of them runs.
 import { z } from "zod";
-import { agentView, desk, queueView, readyBody, transferBody } from "./builtin/views.ts";
-import { acceptedBody, ciscoTask } from "./cisco/routes.ts";
+import { agentView, desk, doneBody, queueView, readyBody, transferBody } from "./builtin/views.ts";
+import { acceptedBody, ciscoTask } from "./cisco/views.ts";
 
 const TASK = "/api/agents/{agent}/tasks/{ticket}";
 const CISCO_TASK = "/api/cisco/tasks/{mediaUrl}";
@@ -24,7 +24,8 @@ export const ROUTER_ENDPOINTS = {
     ["put /api/agents/{agent}/ready", "Go ready or not ready", "DeskIfAny", { body: readyBody }],
     [`post ${TASK}/accept`, "Accept an offer", "DeskIfAny"],
     [`post ${TASK}/reject`, "Reject an offer", "DeskIfAny"],
-    [`post ${TASK}/done`, "Close an accepted task", "DeskIfAny"],
+    [`post ${TASK}/done`, "Close an accepted task", "DeskIfAny", { body: doneBody }],
+    [`post ${TASK}/undo`, "Keep a task whose done can still be undone", "DeskIfAny"],
     [`post ${TASK}/transfer`, "Give a task back, to its own queue or another", "DeskIfAny", { body: transferBody }],
   ],
   "Cisco router": [

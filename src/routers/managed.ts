@@ -1,12 +1,10 @@
 // What our own routers say to those who run the daemon.
 import type { Hono } from "hono";
 import type { Context } from "../base/context.ts";
+import type { Problem, TroubleNotice } from "../base/notices.ts";
 import type { AdminEnv } from "../http/roles.ts";
-import type { Router } from "./router.ts";
+import type { Remover, Router } from "./router.ts";
 import type { RouterSettings } from "./settings.ts";
-
-/** A "problem" needs someone; a "notice" is worth knowing. */
-export type RouterProblem = { level: "problem" | "notice"; code: string; message: string; remedy: string };
 
 export type Why = { why: string; remedy?: string };
 
@@ -18,20 +16,22 @@ export interface ManagedRouter extends Router {
   /** Takes what it can of a reloaded config. Settings for another type of router are ignored. */
   reconfigure?(settings: RouterSettings): void;
   /** For `status`, for as long as each lasts. */
-  problems?(): RouterProblem[];
+  problems?(): Problem[];
   /** Looks at the router once, for any number of tickets. */
   explain?(): ExplainTicket;
+  /** For a ticket that an agent may hold, and that is then not canceled. Its `removedBy` is now `by`. */
+  removalAsked?(ticketId: string, by: Remover): void;
   /** With full paths, on the admin port. Whoever has signed in reaches them, so each checks the role itself. */
   routes?(): Hono<AdminEnv>;
   /** The agent who signs in by this name. The password is never to be shown. */
-  account?(name: string): { id: string; password?: string } | undefined;
+  account?(name: string): { id: string; name?: string; password?: string } | undefined;
+  /** That agent has signed out, so no task is to wait for them. */
+  signedOut?(agentId: string): Promise<void>;
 }
 
-export type RouterAlert = { code: string; message: string; remedy: string; task?: string };
-
 /** The log gets it too, since a site may have no mail configured. */
-export function raise({ log, notices }: Context, trouble: RouterAlert): void {
-  const { message, ...fields } = trouble;
+export function raise({ log, notices }: Context, trouble: TroubleNotice): void {
+  const { message, until: _until, ...fields } = trouble;
   log.warn(message, fields);
   notices.emit({ type: "trouble", ...trouble });
 }

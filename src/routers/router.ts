@@ -54,6 +54,17 @@ export type Ticket = {
   recovered: boolean;
   /** For `find`: the latest time at which an unrecorded submit can have been made. */
   maybeSubmittedAt?: number;
+  /** Who has asked for the task's end. If an agent gives it back, it is not routed again. */
+  removedBy?: Remover | undefined;
+};
+
+export type Remover = "siebel" | "administrator";
+
+/** The tasks that would be at the router if Siebel were not down or paused. */
+export type HeldUp = {
+  /** Whether any that comes is held up. */
+  isAny(): boolean;
+  tasks(): Iterable<{ scriptSelector: string; groupSelector: string; receivedAt: number }>;
 };
 
 /** A throw with code "UNAVAILABLE" means `.paused`, any other `.error`. */
@@ -93,6 +104,8 @@ export type RouterHost = Context & {
   note(ticketId: string, text: string): Promise<void>;
   /** The selector of the ticket's group by the present config, for a ticket whose own selector is unknown. */
   groupSelectorOf(this: void, ticketId: string): string | undefined;
+  /** For the figures that the built-in router shows. */
+  heldUp?: HeldUp;
   store: Store;
 };
 

@@ -19,7 +19,15 @@ export type Health = {
   cause?: string;
 };
 
-type Outage = { since: number; began: number; cause: string; failedTests: number; cancelTest?: () => void };
+/** `tests` counts those that have begun. */
+type Outage = {
+  since: number;
+  began: number;
+  cause: string;
+  tests: number;
+  failedTests: number;
+  cancelTest?: () => void;
+};
 
 type DestinationParts = Context & {
   settings: WorkerSettings;
@@ -43,7 +51,7 @@ export class Destination {
   #window = Infinity;
   #outage: Outage | undefined;
   #cancelWidening: (() => void) | undefined;
-  #probing: Promise<void> | undefined;
+  #probing: Promise<boolean> | undefined;
 
   constructor(name: string, parts: DestinationParts) {
     this.name = name;
@@ -88,7 +96,7 @@ export class Destination {
     this.#cancelWidening?.();
     if (this.#outage) this.#outage.failedTests++;
     else {
-      this.#outage = { since: clock.now(), began: clock.elapsed(), cause, failedTests: 0 };
+      this.#outage = { since: clock.now(), began: clock.elapsed(), cause, tests: 0, failedTests: 0 };
       log.warn(`${name} is down; events wait until it answers: ${cause}`, { destination: name });
       notices.emit({ type: "outage", destination: name, cause });
     }
@@ -97,20 +105,23 @@ export class Destination {
 
   /** One call that got no answer may be its event's fault. False where no probe can tell. */
   failsProbe(): Promise<boolean> {
-    return this.#callProbe().then(
-      () => false,
-      () => true,
-    );
+    return (this.#probing ??= this.#callProbe()
+      .then(
+        () => false,
+        () => true,
+      )
+      .finally(() => (this.#probing = undefined)));
   }
 
-  /** If it is down, tests it without waiting for the next turn. */
-  testNow(): void {
-    if (this.#outage?.cancelTest) void this.#test(this.#outage);
+  /** If it is down, tests it at once, even while an earlier test hangs. `health` then has the outcome. */
+  async testNow(): Promise<void> {
+    if (this.#outage && this.#window === 0) await this.#test(this.#outage);
   }
 
   #testLater(outage: Outage, cause: string): void {
     const { clock, stopped } = this.#parts;
     outage.cause = cause;
+    outage.cancelTest?.();
     if (stopped.aborted) return;
     const delay = backoff(outage.failedTests + 1, this.#firstDelay, this.#firstDelay * LONGEST_PROBE_DELAY);
     outage.cancelTest = clock.after(delay, () => void this.#test(outage));
@@ -118,14 +129,17 @@ export class Destination {
 
   async #test(outage: Outage): Promise<void> {
     outage.cancelTest?.();
-    outage.cancelTest = undefined;
     if (this.paused || this.#parts.stopped.aborted) return this.#testLater(outage, outage.cause);
-    try {
-      await this.#callProbe();
-    } catch (error) {
+    const test = ++outage.tests;
+    const cause = await this.#callProbe().then(() => undefined, messageOf);
+    // Another test has passed meanwhile.
+    if (this.#outage !== outage || this.#window > 0) return;
+    if (cause !== undefined) {
+      if (test < outage.tests) return;
       outage.failedTests++;
-      return this.#testLater(outage, messageOf(error));
+      return this.#testLater(outage, cause);
     }
+    outage.cancelTest?.();
     // Calls from before the outage may still hang.
     this.#window = this.capacity.admitted.total + 1;
     if (this.probe) this.#recover();
@@ -135,12 +149,9 @@ export class Destination {
   #callProbe(): Promise<void> {
     const { clock, stopped } = this.#parts;
     const done = new AbortController();
-    return (this.#probing ??= unlessAborted(stopped, () =>
+    return unlessAborted(stopped, () =>
       within(clock, PROBE_TIMEOUT, "the probe", this.probe?.({ signal: done.signal })),
-    ).finally(() => {
-      this.#probing = undefined;
-      done.abort();
-    }));
+    ).finally(() => done.abort());
   }
 
   #recover(): void {
@@ -185,10 +196,21 @@ export class Destinations {
   setPaused(names: string[]): void {
     for (const name of [...this.#all.keys(), ...names]) this.get(name).paused = names.includes(name);
     this.#parts.onOpen();
+    this.#parts.notices.emit({ type: "pauses" });
+  }
+
+  /** What was down when the last run ended is down until it has passed a test. Without a probe, its events will show. */
+  restoreOutages(causes: Record<string, string>): void {
+    for (const [name, cause] of Object.entries(causes)) {
+      const destination = this.#all.get(name);
+      if (!destination?.probe) continue;
+      destination.failed(cause);
+      void destination.testNow();
+    }
   }
 
   testNow(): void {
-    for (const destination of this.#all.values()) destination.testNow();
+    for (const destination of this.#all.values()) void destination.testNow();
   }
 
   health(): Health[] {

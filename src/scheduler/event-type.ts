@@ -72,6 +72,6 @@ export interface EventType {
   finishing?(file: EventFile): void;
   /** The event has left the spool or is on hold, and none of its steps is running. */
   left?(entry: Entry): void;
-  /** Takes the customer's words out of an error message. */
+  /** Takes the customer's words out of an error message that leaves the spool. */
   scrub?(message: string, file: EventFile): string;
 }

@@ -15,11 +15,14 @@ export type RunParts = Context & {
   stopping: boolean;
 };
 
+/** `whole` stays in the spool and its API. Logs and alerts get `scrubbed`, which lacks the customer's words. */
+export type Cause = { whole: string; scrubbed: string };
+
 /** Until the step that failed succeeds, or the event gets on without it. */
 export type Failures = {
   step: string;
   count: number;
-  cause: string;
+  cause: Cause;
   /** The latest was no outage. */
   own: boolean;
   /** The destination that it found down. */

@@ -8,7 +8,7 @@ import { strikesOf, Unreadable, type EventFile, type RunFact } from "../spool/ev
 import type { Spool } from "../spool/spool.ts";
 import type { Transaction } from "../spool/transaction.ts";
 import type { Wait } from "./event-type.ts";
-import type { Failures, RunParts, Scheduled } from "./record.ts";
+import type { Cause, Failures, RunParts, Scheduled } from "./record.ts";
 
 /** An event that has failed this often while its destination answered is at fault itself. */
 const BLAME_AFTER = 2;
@@ -17,7 +17,7 @@ const ERRORS_KEPT = 10;
 
 /** `destination` is down if the error says so. */
 export type Failure = { step: string; error: unknown; destination?: string | undefined };
-type Blame = { step?: string; cause?: string };
+type Blame = { step?: string | undefined; cause?: Cause };
 
 function worthRecording({ facts }: EventFile, cause: string, unreadable: boolean): boolean {
   const inARow = facts.length - 1 - facts.findLastIndex(({ fact }) => fact !== "error");
@@ -32,20 +32,28 @@ const changedAt = async (spool: Spool, entry: Entry) => (await spool.disk.stat(s
 export async function recordFailure(
   tx: Transaction,
   entry: Scheduled,
-  { step, error, destination, cause }: Failure & { cause: string },
+  { step, error, destination, cause: both }: Failure & { cause: Cause },
   { spool, destinations, settings, clock, log, notices }: RunParts,
 ): Promise<Wait | undefined> {
+  const { whole, scrubbed: cause } = both;
   const { firstRetry, longestRetry, failUnreadableAfter } = settings;
   const { open: file, unverified, failures: { count = 0, blame = 0 } = {} } = entry;
   const state = isUnavailable(error) && blame < BLAME_AFTER ? "paused" : "error";
   const unreadable = error instanceof Unreadable;
-  const failures: Failures = { step, count: count + 1, cause, own: state === "error", blame };
+  const failures: Failures = { step, count: count + 1, cause: both, own: state === "error", blame };
   // The jitter keeps events that failed together from coming back together.
   let delay = Math.min(longestRetry, backoff(count + 1, firstRetry, longestRetry / 1.2) * (1 + Math.random() / 5));
 
-  if (file && worthRecording(file, cause, unreadable)) {
+  if (file && worthRecording(file, whole, unreadable)) {
     const nextTry = new Date(clock.now() + delay).toISOString();
-    const fact: RunFact = { fact: "error", step, cause, state, nextTry, ...(isTimeout(error) && { timeout: true }) };
+    const fact: RunFact = {
+      fact: "error",
+      step,
+      cause: whole,
+      state,
+      nextTry,
+      ...(isTimeout(error) && { timeout: true }),
+    };
     await tx.append(entry, file, [fact]);
   }
   if (unreadable) {
@@ -74,7 +82,13 @@ export async function recordFailure(
   return { for: "retry", until: Math.ceil(clock.now() + delay) };
 }
 
-async function park(tx: Transaction, entry: Entry, type: "crash" | "failed", { cause }: Blame, context: Context) {
+async function park(
+  tx: Transaction,
+  entry: Entry,
+  type: "crash" | "failed",
+  cause: string | undefined,
+  context: Context,
+) {
   if (!(await tx.move(entry, type))) return;
   const event = refOf(entry);
   const message = parkedMessage(type, event);
@@ -86,19 +100,25 @@ async function park(tx: Transaction, entry: Entry, type: "crash" | "failed", { c
 export async function giveUpIfHopeless(tx: Transaction, entry: Scheduled, parts: RunParts): Promise<void> {
   const { unreadableSince = Infinity, cause } = entry.failures ?? {};
   if (entry.state !== "error" || parts.clock.now() - unreadableSince < parts.settings.failUnreadableAfter) return;
-  if ((await changedAt(parts.spool, entry)) === unreadableSince) await park(tx, entry, "failed", { cause }, parts);
+  if ((await changedAt(parts.spool, entry)) === unreadableSince)
+    await park(tx, entry, "failed", cause?.scrubbed, parts);
 }
 
 /** Blames an event that was running when its thread died, or without a `cause` the daemon. */
-export async function strike(tx: Transaction, entry: Entry, crash: Blame, context: Context): Promise<void> {
+export async function strike(tx: Transaction, entry: Entry, { step, cause }: Blame, context: Context): Promise<void> {
   const { open: file, unverified } = entry;
-  const fact: RunFact = { fact: "strike", strike: entry.state === "retry.xevt" ? 2 : 1, ...crash };
+  const fact: RunFact = { fact: "strike", strike: entry.state === "retry.xevt" ? 2 : 1, step, cause: cause?.whole };
   // It is there already if the rename has failed before.
   if (file && strikesOf(file) !== fact.strike) await tx.append(entry, file, [fact]);
   if (entry.unverified !== unverified) return;
-  if (fact.strike === 2) return park(tx, entry, "crash", crash, context);
+  if (fact.strike === 2) return park(tx, entry, "crash", cause?.scrubbed, context);
   if (!(await tx.move(entry, "retry.evt"))) return;
   const { file: name, key: task, group } = refOf(entry);
   // Sites alert on this wording.
-  context.log.warn(`Event ${name} may have caused crash, requeuing event for one retry.`, { task, group, ...crash });
+  context.log.warn(`Event ${name} may have caused crash, requeuing event for one retry.`, {
+    task,
+    group,
+    step,
+    cause: cause?.scrubbed,
+  });
 }

@@ -227,7 +227,8 @@ export class Run {
     const { step, error } = failure;
     if (this.#interrupted || this.#wasMoved) return this.#putBack(tx);
     const message = messageOf(error);
-    const cause = shorten((file && this.#type.scrub?.(message, file)) ?? message, LONGEST_CAUSE);
+    const scrubbed = (file && this.#type.scrub?.(message, file)) ?? message;
+    const cause = { whole: shorten(message, LONGEST_CAUSE), scrubbed: shorten(scrubbed, LONGEST_CAUSE) };
     if (error instanceof Crash) return strike(tx, entry, { step, cause }, this.#parts);
     entry.ignored = error instanceof Unreadable;
     this.#rest = await recordFailure(tx, entry, { ...failure, cause }, this.#parts);

@@ -13,8 +13,8 @@ const OURS = "siebel-logins";
 const THEIRS = "siebel-logins-unlocked";
 const NONE = { failures: 0 };
 const REMEDY =
-  "correct siebel.username and siebel.password and reload the config, " +
-  "or mend the account in Siebel and run `evtspool resume <spool> --destination siebel`";
+  "Correct siebel.username and siebel.password and reload the config, or mend the account in Siebel. " +
+  "To log in again, run: evtspool resume <spool> --destination siebel";
 
 const savedFailures = z.object({ failures: z.number(), cause: z.string(), salt: z.string(), mark: z.string() });
 
@@ -75,7 +75,7 @@ export class Logins {
 
   /** Throws while calls are stopped. */
   check(): void {
-    if (this.#refusal) throw new Unavailable(`${this.#refusal}: ${REMEDY}`);
+    if (this.#refusal) throw new Unavailable(`${this.#refusal}. ${REMEDY}`);
   }
 
   /** Runs calls that have no session token, and so make Siebel check the password. */

@@ -2,7 +2,7 @@ import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import type { AgentView, TaskView } from "../routers/builtin/views.ts";
-import type { Desks } from "../routers/create.ts";
+import type { DeskActions } from "../routers/create.ts";
 
 /** For `router.agents`. */
 export const SIMULATED_AGENTS = ["agent-1", "agent-2", "agent-3"].map((id) => ({
@@ -17,7 +17,7 @@ const between = (least: number, most: number) => least + Math.random() * (most -
 const profile = ({ skills, capacity }: AgentView) => JSON.stringify([skills, capacity]);
 
 /** Plays every configured agent: they go ready, accept most offers and finish them in a few seconds. */
-export function simulateAgents(router: Desks, { clock, log }: Context): { close(): void } {
+export function simulateAgents(router: DeskActions, { clock, log }: Context): { close(): void } {
   const greeted = new Set<string>();
   /** Each pause has a signal of its own, since Node warns of a leak when many listen to one. */
   const inHand = new Map<string, AbortController>();

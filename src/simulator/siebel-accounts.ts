@@ -19,9 +19,9 @@ function credentialsIn(header: XmlElement | undefined, authorization = ""): stri
 type ServerTask = { token: string; goodUntil: number; calls: number };
 
 /** A call's stay in a session. `token` is for the next call, if the session was asked to stay open. */
-type Visit = { token: string | undefined; end(): void };
+type Admitted = { token: string | undefined; end(): void };
 
-export class Account {
+export class SiebelAccount {
   readonly #sessions = new Map<string, ServerTask>();
   readonly #clock: Clock;
   readonly #sessionLimit: number;
@@ -58,7 +58,7 @@ export class Account {
   }
 
   /** Throws a fault. A session outlives a fault of its call, even one whose caller never learns the token. */
-  admit(header: XmlElement | undefined, authorization: string | undefined, databaseDown: boolean): Visit {
+  admit(header: XmlElement | undefined, authorization: string | undefined, databaseDown: boolean): Admitted {
     const now = this.#clock.elapsed();
     const used = child(header, "SessionToken")?.text;
     if (used === undefined && databaseDown) throw fault("databaseUnreachable");

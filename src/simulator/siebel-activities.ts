@@ -11,7 +11,7 @@ export type Activity = Partial<Task> & { MediaURL: string };
 /** What an update did to an activity's status. */
 export type Write = { from: string | undefined; to: string; reason: string | undefined };
 export type BeforeCommit = (updates: Activity[]) => Promise<void> | void;
-type Row = { fields: Activity; written: Write[] };
+type ActivityRow = { fields: Activity; written: Write[] };
 
 /** In an activity's field, this is sent as the bytes F0 9F: an emoji that a column's length has cut in half. */
 export const CUT_CHARACTER = "\u{10fffd}";
@@ -41,7 +41,7 @@ function readAction({ children }: XmlElement): Activity {
 }
 
 export class Activities {
-  readonly rows = new Map<string, Row>();
+  readonly rows = new Map<string, ActivityRow>();
   readonly badRows = new Set<string>();
   /** How many more updates of each MediaURL meet a write conflict. */
   readonly conflicts = new Map<string, number>();
@@ -61,7 +61,7 @@ export class Activities {
   }
 
   /** The activity, made if need be. */
-  row(mediaUrl: string): Row {
+  row(mediaUrl: string): ActivityRow {
     const row = this.rows.get(mediaUrl) ?? { fields: { ...bareTask(mediaUrl), ChannelType: "Email" }, written: [] };
     this.rows.set(mediaUrl, row);
     return row;

@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import { SERVICE_NAMESPACE, SESSION_NAMESPACE, soapAction, type Operation } from "../siebel/requests.ts";
 import { readEnvelope, SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
 import type { XmlElement } from "../soap/xml.ts";
-import { Account } from "./siebel-accounts.ts";
+import { SiebelAccount } from "./siebel-accounts.ts";
 import { Activities, toBytes, type Activity, type BeforeCommit, type Write } from "./siebel-activities.ts";
 import { fault, SimulatedFault, writeSiebelFault } from "./siebel-faults.ts";
 
@@ -45,12 +45,12 @@ export class SiebelService {
   /** Awaited after a call has taken effect and before its reply leaves: for replies that are slow or out of date. */
   beforeReply: ((operation: Operation) => Promise<void> | void) | undefined;
 
-  readonly #account: Account;
+  readonly #account: SiebelAccount;
   readonly #activities: Activities;
   readonly #clock: Clock;
 
   constructor({ username, password, strict = false, sessionLimit = 100, clock = systemClock }: SiebelServiceOptions) {
-    this.#account = new Account(username, password, sessionLimit, clock);
+    this.#account = new SiebelAccount(username, password, sessionLimit, clock);
     this.#activities = new Activities(strict);
     this.#clock = clock;
   }

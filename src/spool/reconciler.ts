@@ -18,13 +18,13 @@ import {
   withoutDropEnding,
   type Name,
 } from "./names.ts";
+import { OutOfReach } from "./out-of-reach.ts";
 import type { Place, Spool } from "./spool.ts";
 import { isParked, type State } from "./states.ts";
 
 /** An unreadable dropped file keeps its name until it has been still for this long: its writer may not be done. */
 const WRITER_PATIENCE = 8000;
 const LOOK_AGAIN = 500;
-const MOST_WARNINGS_KEPT = 10_000;
 /** Files that may be gone are looked at side by side, so that they share a search of the folders. */
 const SOUGHT_AT_ONCE = 2000;
 
@@ -35,7 +35,7 @@ export class Reconciler {
   readonly #context: Context;
   /** Dropped files whose writers may not be done: when each last changed, and how to cancel the next look. */
   readonly #unfinished = new Map<string, { version: string; cancel: () => void }>();
-  readonly #warnedOf = new Set<string>();
+  readonly #outOfReach: OutOfReach;
   #scans = 0;
   #changes = 0;
   /** The catalog's changes and the folders' digest when a scan last found nothing to do. */
@@ -46,6 +46,7 @@ export class Reconciler {
     this.#spool = spool;
     this.#isWhole = isWhole;
     this.#context = context;
+    this.#outOfReach = new OutOfReach(context);
     spool.onChange(() => this.#changes++);
     spool.onChange((entry) => this.#takeBackIfReleased(entry));
   }
@@ -83,7 +84,8 @@ export class Reconciler {
     const unseen: Entry[] = [];
     await catalog.walk((entry) => entry.seen !== scan && unseen.push(entry));
     await this.lookAtAll(unseen.map((entry) => ({ group: entry.group, name: fileName(entry, entry.state) })));
-    if (odd.length + unseen.length === 0) this.#agreed = version;
+    this.#outOfReach.forgetBefore(scan);
+    if (odd.length + unseen.length === 0 && this.#outOfReach.isEmpty) this.#agreed = version;
   }
 
   /** New names come first, and in order: a file that is found under one needs no search. */
@@ -117,14 +119,8 @@ export class Reconciler {
     for (const { cancel } of this.#unfinished.values()) cancel();
   }
 
-  /** Every rescan would say it again. */
   #warnOnce(message: string, file: string): void {
-    if (this.#warnedOf.has(file)) return;
-    if (this.#warnedOf.size === MOST_WARNINGS_KEPT) this.#warnedOf.clear();
-    this.#warnedOf.add(file);
-    this.#context.log.warn(message, { file });
-    const remedy = "Give it to the daemon's user under a UTF-8 name, or move it out of the spool.";
-    this.#context.notices.emit({ type: "trouble", code: "out-of-reach", message: `${file}: ${message}`, remedy });
+    this.#outOfReach.add(file, message, this.#scans);
   }
 
   #pathOf({ group, name }: Place): string {

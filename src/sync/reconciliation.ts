@@ -1,43 +1,37 @@
 import { backoff, sleep } from "../base/clock.ts";
-import { counted } from "../base/counts.ts";
 import { isUnavailable, messageOf } from "../base/errors.ts";
 import { LOCAL_BACKGROUND } from "../scheduler/event-type.ts";
-import { oldestFirst, TASK } from "../spool/names.ts";
+import { decodeKey, encodeKey, TASK } from "../spool/names.ts";
 import { isParked } from "../spool/states.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import type { TaskInbox } from "../workflow/inbox.ts";
 import { SIEBEL, type Parts } from "../workflow/parts.ts";
 import { UPDATE } from "../workflow/statuses.ts";
 import type { TaskRecord } from "../workflow/task-record.ts";
+import { Findings } from "./findings.ts";
 import { LateUpdates } from "./late-updates.ts";
+import { OffPage } from "./off-page.ts";
+import { previewSync } from "./preview.ts";
 import { answerRepeats } from "./repeat.ts";
-import { takeSnapshot, type SnapshotResult } from "./snapshot.ts";
+import { takeSnapshot, type SnapshotResult, type SyncWatch } from "./snapshot.ts";
 
 const LOOK_EVERY = 250;
 /** A snapshot that fails is trouble at its second failure in a row, or after this long. */
 const FAILING_FOR = 60_000;
-const MOST_NAMED = 20;
-/** Of the tasks that are off a page, this many are asked about every `siebel.syncEvery`, in turn. */
-const MOST_OFF_PAGE = 500;
-
-/** `rechecked`: tasks in the spool that Siebel's lists contradict. Each is asked about, and withdrawn or put right. */
-export type Reconciled = SnapshotResult & { rechecked?: number };
 
 /** Keeps the spool and Siebel in line: at a start, at a sync, and every `siebel.syncEvery`. */
 export class Reconciliation {
-  /** Why the snapshot keeps failing. */
-  problem: string | undefined;
   readonly #parts: Parts;
   readonly #inbox: TaskInbox;
   readonly #signal: AbortSignal;
   readonly #lateUpdates: LateUpdates;
   readonly #onRepeat: (entry: TaskRecord) => void;
-  #offPage = { lastId: "", dueAt: 0 };
+  readonly #offPage: OffPage;
+  readonly #findings: Findings;
   /** At a start and after a sync, until Siebel has given whole lists: every open task without a file is ours. */
   #takingOver = true;
-  /** From the last snapshot: tasks at 00 that had no file, and what the administrator has been told of. */
+  /** From the last snapshot: tasks at 00 that had no file. */
   #unsent = new Set<string>();
-  #reported = { "odd-records": new Set<string>(), "other-adapter": new Set<string>() };
   /** The time to the next snapshot. It is shortened while something is expected, and doubles back. */
   #gap = Infinity;
   #dueAt = 0;
@@ -49,6 +43,8 @@ export class Reconciliation {
     this.#onRepeat = inbox.onRepeat = answerRepeats(parts, signal);
     this.#signal = signal;
     this.#lateUpdates = new LateUpdates(parts, inbox);
+    this.#offPage = new OffPage(parts);
+    this.#findings = new Findings(parts);
     signal.addEventListener("abort", () => this.#due.abort());
     spool.onChange((entry) => {
       const finished = entry.kind === TASK && !spool.catalog.has(entry) && spool.history.latest(entry.key);
@@ -59,11 +55,37 @@ export class Reconciliation {
   }
 
   /** Takes over at once. Throws unless Siebel gave both lists. */
-  async sync(): Promise<Reconciled> {
-    this.#offPage.dueAt = 0;
-    const result = await this.#compare(true);
-    this.#takingOver ||= Boolean(result.paged);
+  async sync(watch: SyncWatch = {}): Promise<SnapshotResult> {
+    if (!watch.only) this.#offPage.makeDue();
+    const result = await this.#onDemand(this.#compare(true, watch));
+    if (!watch.only) this.#takingOver ||= Boolean(result.paged);
     return result;
+  }
+
+  /** What a sync would do, but for the tasks beyond a page. It changes nothing. */
+  async preview(watch: SyncWatch): Promise<SnapshotResult> {
+    const { spool, siebel, timeStyle } = this.#parts;
+    const check = this.#checker(watch, () => {});
+    const { listed, onKnown } = check;
+    const result = await this.#onDemand(
+      previewSync({ ...watch, siebel, catalog: spool.catalog, timeStyle, listed, onKnown }),
+    );
+    if (!result.paged) await spool.catalog.walk((entry) => check.isMissing(entry) && check.recheck(entry));
+    return { ...result, ...check.counts };
+  }
+
+  /** What someone's own sync learns of Siebel shows in the status too. */
+  async #onDemand(asking: Promise<SnapshotResult>): Promise<SnapshotResult> {
+    try {
+      const result = await asking;
+      this.#findings.endFailure();
+      await this.#parts.scheduler.destinations.get(SIEBEL).testNow();
+      return result;
+    } catch (error) {
+      await this.#failed(error, false);
+      this.#planIn(this.#parts.settings.firstRetry);
+      throw error;
+    }
   }
 
   /** Resolves when the signal aborts. */
@@ -85,11 +107,7 @@ export class Reconciliation {
         failures = 0;
       } catch (error) {
         if (this.#signal.aborted) return;
-        if (isUnavailable(error) && (await destination.failsProbe())) {
-          destination.failed(messageOf(error));
-          this.#dueAt = 0;
-        }
-        this.#failed(error, ++failures > 1 || clock.elapsed() - began >= FAILING_FOR);
+        await this.#failed(error, ++failures > 1 || clock.elapsed() - began >= FAILING_FOR);
         this.#planIn(backoff(failures, settings.firstRetry, settings.longestRetry));
       }
       if (destination.isUsable)
@@ -112,69 +130,66 @@ export class Reconciliation {
     this.#planIn(ms);
   }
 
-  async #compare(takingOver: boolean): Promise<Reconciled> {
-    const { spool, clock, settings } = this.#parts;
-    const [began, firstNewId] = [clock.elapsed(), spool.newId()];
-    const [listed, unsent, foreign] = [new Set<string>(), new Set<string>(), new Set<string>()];
-    let rechecked = 0;
-    const takes = (mediaUrl: string, status: Status) => {
-      // A NewTask may be on its way, and it knows more than the list: only what stays at 00 is taken.
-      if (takingOver || (status === STATUS.new && this.#unsent.has(mediaUrl))) return true;
-      (status === STATUS.new ? unsent : foreign).add(mediaUrl);
-      return false;
-    };
+  /** Finds the tasks in the spool that one pair of lists contradicts. Make it before they are asked for. */
+  #checker(watch: SyncWatch, onContradicted: (entry: TaskRecord) => void) {
+    const { spool, clock } = this.#parts;
+    const [began, firstNewId, listed] = [clock.elapsed(), spool.newId(), new Set<string>()];
+    const counts: Pick<SnapshotResult, "rechecked"> = {};
     /** The lists cannot speak for a task whose status has been set since they were asked for, or is being set. */
     const recheck = (entry: TaskRecord) => {
       const isBusy = entry.run && entry.state !== "waiting";
       if (isBusy || isParked(entry.state) || (entry.confirmed?.at ?? -Infinity) >= began) return;
-      rechecked++;
-      if (entry.recheck) return;
-      entry.recheck = true;
-      if (entry.state === "waiting") this.#parts.scheduler.look(entry, LOCAL_BACKGROUND);
+      if (watch.only?.has(entry.key) === false) return;
+      counts.rechecked = (counts.rechecked ?? 0) + 1;
+      watch.onChange?.(entry.key, "check", { MediaURL: decodeKey(entry) });
+      onContradicted(entry);
     };
     const onKnown = (entry: TaskRecord, status: Status) => {
-      this.#vouchFor(entry, status);
-      if (status === STATUS.new) this.#onRepeat(entry);
-      else if (entry.confirmed?.status === STATUS.routed) recheck(entry);
+      if (status === STATUS.routing && entry.confirmed?.status === STATUS.routed) recheck(entry);
     };
-    const parts = { ...this.#parts, inbox: this.#inbox, takes, onKnown, listed };
-    const result = await takeSnapshot(parts, { signal: this.#signal });
-    this.problem = undefined;
-    this.#unsent = unsent;
-
     const isMissing = (entry: TaskRecord) =>
       entry.kind === TASK &&
       (entry.confirmed !== undefined || entry.id < firstNewId) &&
       !listed.has(entry.key) &&
       entry.confirmed?.status !== STATUS.routed;
-    if (result.paged) (await this.#nextOffPage(isMissing)).forEach(recheck);
-    else await spool.catalog.walk((entry) => isMissing(entry) && recheck(entry));
+    return { listed, counts, recheck, onKnown, isMissing };
+  }
 
+  async #compare(takingOver: boolean, watch: SyncWatch = {}): Promise<SnapshotResult> {
+    const { spool, scheduler, settings } = this.#parts;
+    const [unsent, foreign] = [new Set<string>(), new Set<string>()];
+    const check = this.#checker(watch, (entry) => {
+      if (entry.recheck) return;
+      entry.recheck = true;
+      if (entry.state === "waiting") scheduler.look(entry, LOCAL_BACKGROUND);
+    });
+    const takes = (mediaUrl: string, status: Status) => {
+      // A NewTask may be on its way, and it knows more than the list: only what stays at 00 is taken.
+      const wanted = takingOver || (status === STATUS.new && this.#unsent.has(mediaUrl));
+      if (wanted && (watch.only?.has(encodeKey(TASK, mediaUrl)) ?? true)) return true;
+      (status === STATUS.new ? unsent : foreign).add(mediaUrl);
+      return false;
+    };
+    const onKnown = (entry: TaskRecord, status: Status) => {
+      this.#vouchFor(entry, status);
+      if (status === STATUS.new) this.#onRepeat(entry);
+      check.onKnown(entry, status);
+    };
+    const parts = { ...this.#parts, ...watch, inbox: this.#inbox, takes, onKnown, listed: check.listed };
+    const result = await takeSnapshot(parts, { signal: this.#signal });
+    this.#findings.endFailure();
+    this.#findings.list("odd-records", result.problems);
+    this.#findings.list("other-adapter", [...foreign]);
+    if (!result.paged) await spool.catalog.walk((entry) => check.isMissing(entry) && check.recheck(entry));
+    // What was not confirmed is left to the next comparison, at its usual time.
+    if (watch.only) return { ...result, ...check.counts };
+
+    this.#unsent = unsent;
+    if (result.paged) (await this.#offPage.next(check.isMissing)).forEach(check.recheck);
     if (unsent.size > 0) this.#planIn(settings.firstRetry);
     // The next page shows once these have moved on.
     if (result.paged && (result.added > 0 || this.#gap === Infinity)) this.#within(Math.min(1000, settings.firstRetry));
-    const sync = "run: evtspool sync <spool>";
-    this.#report("odd-records", result.problems, "in Siebel cannot be taken over", `Mend them in Siebel, then ${sync}`);
-    const remedy = `Another adapter may be running on this Siebel: stop it. To take them over, ${sync}`;
-    this.#report("other-adapter", [...foreign], "at 01 in Siebel, with no file in this spool", remedy);
-    return { ...result, ...(rechecked > 0 && { rechecked }) };
-  }
-
-  /** A page says nothing of the tasks beyond it, and to ask about all of them each time would load Siebel. */
-  async #nextOffPage(isOffPage: (entry: TaskRecord) => boolean): Promise<TaskRecord[]> {
-    const { spool, clock, siebel } = this.#parts;
-    const { lastId, dueAt } = this.#offPage;
-    if (clock.elapsed() < dueAt) return [];
-    const all: TaskRecord[] = [];
-    await spool.catalog.walk((entry) => entry.state === "waiting" && isOffPage(entry) && all.push(entry));
-    const from = Math.max(
-      0,
-      all.sort(oldestFirst).findIndex(({ id }) => id > lastId),
-    );
-    const next = [...all.slice(from), ...all.slice(0, from)].slice(0, MOST_OFF_PAGE);
-    const last = next.at(-1);
-    if (last) this.#offPage = { lastId: last.id, dueAt: clock.elapsed() + siebel.settings().syncEvery };
-    return next;
+    return { ...result, ...check.counts };
   }
 
   /** The list shows an inherited task as open. That does not speak for a file that was requeued by hand. */
@@ -185,26 +200,15 @@ export class Reconciliation {
       this.#parts.scheduler.look(entry, entry.state === "waiting" ? LOCAL_BACKGROUND : UPDATE);
   }
 
-  /** Only when there is something new among them. */
-  #report(code: "odd-records" | "other-adapter", items: string[], what: string, remedy: string): void {
-    const before = this.#reported[code];
-    this.#reported[code] = new Set(items);
-    if (items.every((item) => before.has(item))) return;
-    const message = `${counted(items.length, "task")} ${what}. ${items.slice(0, MOST_NAMED).join("; ")}`;
-    this.#parts.log.error(message);
-    this.#parts.notices.emit({ type: "trouble", code, message, remedy });
-  }
-
-  #failed(error: unknown, lasting: boolean): void {
-    const message = `The snapshot of Siebel's tasks failed, and is tried again: ${messageOf(error)}`;
-    this.#parts.log.warn(message);
-    if (!lasting) return;
-    if (!this.problem) this.#parts.notices.emit({ type: "trouble", ...SNAPSHOT_FAILED, message });
-    this.problem = message;
+  /** A failure that an outage explains is no trouble of its own, unless it lasts. */
+  async #failed(error: unknown, lasting: boolean): Promise<void> {
+    const destination = this.#parts.scheduler.destinations.get(SIEBEL);
+    const isOutage = isUnavailable(error) && (destination.health.state === "down" || (await destination.failsProbe()));
+    this.#findings.failed(error, lasting);
+    if (!isOutage) return;
+    if (!lasting) this.#findings.endFailure();
+    destination.failed(messageOf(error));
+    this.#dueAt = 0;
+    this.#due.abort();
   }
 }
-
-export const SNAPSHOT_FAILED = {
-  code: "snapshot-failed",
-  remedy: "Until it works, a task whose NewTask or RemoveTask was lost goes unnoticed. Try: evtspool sync <spool>",
-};

@@ -27,17 +27,27 @@ export type SnapshotResult = {
   problems: string[];
   /** A list may be only the first page of a longer one. */
   paged?: true;
+  /** Tasks in the spool that Siebel's lists contradict. Each is asked about, and withdrawn or put right. */
+  rechecked?: number;
 };
 
-export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeStyle" | "log"> & {
-  inbox: TaskInbox;
-  /** Whether to take over a task that has no file. Without this, all are. */
-  takes?(mediaUrl: string, status: Status): boolean;
-  /** The task has a file already, and Siebel has it at `status`. */
-  onKnown?(entry: Entry, status: Status): void;
-  /** Gets the key of every task in the lists. */
-  listed?: Set<string>;
+/** For a sync that someone has asked for. Both go by the tasks' keys. */
+export type SyncWatch = {
+  /** No other task is added or checked. */
+  only?: { has(key: string): boolean } | undefined;
+  onChange?(key: string, change: "add" | "check", task: Pick<Task, "MediaURL"> & Partial<Task>): void;
 };
+
+export type SnapshotParts = Pick<Parts, "spool" | "siebel" | "timeStyle" | "log"> &
+  SyncWatch & {
+    inbox: TaskInbox;
+    /** Whether to take over a task that has no file. Without this, all are. */
+    takes?(mediaUrl: string, status: Status): boolean;
+    /** The task has a file already, and Siebel has it at `status`. */
+    onKnown?(entry: Entry, status: Status): void;
+    /** Gets the key of every task in the lists. */
+    listed?: Set<string>;
+  };
 
 /** Siebel may leave out what is empty. */
 const EMPTY_MAIL = { Sender: "", Destination: "", Subject: "" };
@@ -79,9 +89,11 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       const follows = known && later.length === 0 && status === STATUS.new && (await isRouted(tx, known));
       // Its file finds that the 01 is our own, which came late, and puts the status right.
       const late = !known && status === STATUS.routing && before?.unconfirmed && isFinal(before.status);
-      if (!follows && !(needsFile(files, status) && (late || (parts.takes?.(mediaUrl, status) ?? true)))) return;
-      const origin = { source: "snapshot", note: record[NOTE] };
-      await inbox.store(tx, readRecord(record, status, timeStyle), origin, follows);
+      if (!follows && !needsFile(files, status)) return;
+      const task = readRecord(record, status, timeStyle);
+      if (!(follows || late || (parts.takes?.(mediaUrl, status) ?? true)) || parts.only?.has(key) === false) return;
+      await inbox.store(tx, task, { source: "snapshot", note: record[NOTE] }, follows);
+      parts.onChange?.(key, "add", task);
       if (!late) result.added++;
     });
   }

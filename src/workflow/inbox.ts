@@ -1,4 +1,5 @@
 import type { Log } from "../base/log.ts";
+import type { Remover } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
@@ -6,8 +7,8 @@ import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import { bareTask, type Task } from "../task/task.ts";
-import { tryReadTask, type TaskFile } from "./task-record.ts";
-import { finalStatusOf, isClosing, type TaskBody, type TaskFact } from "./task-state.ts";
+import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
+import { finalStatusOf, isClosing, removerOf, type TaskBody, type TaskFact } from "./task-state.ts";
 
 export type Origin = {
   source?: string;
@@ -25,8 +26,9 @@ type InboxParts = {
   spool: Spool;
   log: Log;
   chooseGroup: (task: Task) => string;
-  /** Left out when no scheduler runs. */
+  /** Both are left out when no scheduler runs. */
   onNews?: (entry: Entry) => void;
+  onRemoval?: (ticket: string, by: Remover) => void;
 };
 
 /** Every source hands in its tasks here. Calls take effect in order, and resolve once on disk or throw DiskFault. */
@@ -62,11 +64,15 @@ export class TaskInbox {
         const { entry, file, state } = latest;
         // On a parked file, a new removal line is what wakes it after a crash just here.
         await tx.append(entry, file, state.removal && !isParked(entry.state) ? [] : [removal], true);
+        entry.closing = true;
+        this.#parts.onRemoval?.(state.attempt.ticket, removerOf(source));
         if (isParked(entry.state)) await tx.move(entry, "evt");
         else this.#parts.onNews?.(entry);
       } else {
         const body: TaskBody = { source, task: bareTask(mediaUrl), bare: true };
-        await tx.create({ kind: TASK, key: mediaUrl, group: DEFAULT_GROUP, body, facts: [removal], urgent: true });
+        const event = { kind: TASK, key: mediaUrl, group: DEFAULT_GROUP, body, facts: [removal], urgent: true };
+        const entry: TaskRecord = await tx.create(event);
+        entry.closing = true;
       }
       log.info("Removal accepted.", { task: mediaUrl, source });
     });
@@ -78,8 +84,9 @@ export class TaskInbox {
     const { source = "api", group = chooseGroup(task), stale, note } = origin;
     const body: TaskBody = { source, task, ...(stale && { stale }), ...(follows && { follows }) };
     const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
-    const { key } = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
-    if (follows) for (const earlier of spool.catalog.byKey(key).slice(0, -1)) onNews?.(earlier);
+    const entry: TaskRecord = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
+    if (task.MCA_RerouteScript) entry.ownSelector = task.MCA_RerouteScript;
+    if (follows) for (const earlier of spool.catalog.byKey(entry.key).slice(0, -1)) onNews?.(earlier);
     if (note) log.warn(note, { task: task.MediaURL });
     log.info("Task accepted.", { task: task.MediaURL, group, source });
   }

@@ -7,7 +7,7 @@ import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import type { Parts } from "./parts.ts";
 import { hasNews } from "./statuses.ts";
-import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
+import { noteWhereBound, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
 import { hasEnded, type TaskFact } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
@@ -32,6 +32,7 @@ export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: 
   async function count(tx: Transaction, entry: TaskRecord): Promise<TaskFile | void> {
     const task = await tryReadTask(tx, entry);
     if (!task) return scheduler.passOver(entry);
+    noteWhereBound(entry, task.state);
     const { attempt } = task.state;
     const held = attempt.reference !== undefined && !hasEnded(attempt);
     if (held) tickets.hold(entry, task.state);

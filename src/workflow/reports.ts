@@ -6,7 +6,7 @@ import { readOutcome, type Outcome } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import { ROUTER, type Parts } from "./parts.ts";
-import { stateOf, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
+import { noteWhereBound, stateOf, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
 import { eventIdOf, hasEnded, HOLD_REASON, type TaskFact, type TaskState } from "./task-state.ts";
 
 /** The administrator hears of a task at this many returns, and at every multiple. */
@@ -43,6 +43,7 @@ export async function report(parts: Parts, ticket: string, reported: Outcome, { 
     // A repeat is synced too: the first may have been written by a run that died before its sync.
     await tx.append(entry, file, news ? facts : [], true);
     const after = stateOf(file);
+    noteWhereBound(entry, after);
     if (news) announce(parts, entry, after, outcome);
     if (entry.attempt?.ticket === ticket && (hasEnded(after.attempt) || after.attempt.ticket !== ticket)) {
       entry.attempt.ended = true;
@@ -70,8 +71,8 @@ function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, o
   if (bounces % BOUNCES !== 0) return;
   const message = `Task ${task} has come back ${bounces} times, lately for ${reason}. It is routed again.`;
   log.warn(message, { task, group });
-  const remedy = `See who returned it with: evtspool show <spool> ${quoted(task)}`;
-  notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group });
+  const remedy = `To see who returned it, run: evtspool show <spool> ${quoted(task)}`;
+  notices.emit({ type: "trouble", code: "bouncing", message, remedy, task, group, until: "accepted" });
 }
 
 type FileAction = (tx: Transaction, task: TaskFile) => Promise<void>;

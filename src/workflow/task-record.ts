@@ -3,7 +3,7 @@ import type { Scheduled } from "../scheduler/record.ts";
 import type { Entry, Unverified } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import type { Transaction } from "../spool/transaction.ts";
-import { foldMore, foldTask, type TaskState } from "./task-state.ts";
+import { foldMore, foldTask, isClosing, type TaskState } from "./task-state.ts";
 
 /** One try at the router, as this run knows it. It is enough to withdraw the ticket when the file is gone. */
 export type Attempt = {
@@ -38,7 +38,15 @@ export type TaskRecord = Scheduled & {
   recheck?: boolean;
   /** Siebel has sent the task again since it was last asked about it. */
   repeated?: boolean;
+  /** These two say where it is bound, with no need to read its file: to no agent any more, or not by its group's selector. */
+  closing?: boolean;
+  ownSelector?: string | undefined;
 };
+
+export function noteWhereBound(entry: TaskRecord, state: TaskState): void {
+  entry.closing = isClosing(state);
+  entry.ownSelector = state.scriptSelector ?? state.task.MCA_RerouteScript;
+}
 
 /** Folds only the facts that are new since the last call. Throws Unreadable. */
 export function stateOf(file: EventFile & { folded?: { facts: number; state: TaskState } }): TaskState {

@@ -1,6 +1,6 @@
 // What a task's file says, read from its lines alone.
 import { BadInput } from "../base/errors.ts";
-import type { Outcome } from "../routers/router.ts";
+import type { Outcome, Remover } from "../routers/router.ts";
 import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
 import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
@@ -46,6 +46,10 @@ type Returned = Extract<Outcome, { type: "returned" }>;
 /** The reason given for a ticket that was withdrawn because its file was put on hold. */
 export const HOLD_REASON = "HOLD";
 
+/** The `source` of what comes from a command, the console or the API. */
+export const ADMINISTRATOR = "administrator";
+export const removerOf = (source: string): Remover => (source === ADMINISTRATOR ? source : "siebel");
+
 /** What the file says of one try at the router. It ends when the ticket is returned, and the next begins. */
 type AttemptFacts = {
   ticket: string;
@@ -89,6 +93,7 @@ export type TaskState = {
   mayShowRouted: boolean;
   stepsDone: string[];
   removal: boolean;
+  removedBy?: Remover;
   outcomes: Outcome[];
   attempt: AttemptFacts;
   /** When each attempt's submit first began. */
@@ -170,6 +175,7 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       return applyOutcome(state, fact.outcome, at);
     case "removal":
       state.removal = true;
+      state.removedBy ??= removerOf(fact.source);
       return;
     case "cancel":
       attempt.cancel = fact.answer;

@@ -205,6 +205,7 @@ export class Tickets {
       outcomes: [...state.outcomes],
       attemptTimes: [...state.attemptTimes],
       recovered: state.recovered && state.returns === 0,
+      removedBy: state.removedBy ?? (state.settled === undefined ? undefined : "siebel"),
     };
   }
 }

@@ -1,5 +1,7 @@
+import type { ManagedRouter } from "../routers/managed.ts";
 import type { Router, RouterHost } from "../routers/router.ts";
 import { TASK } from "../spool/names.ts";
+import { heldUpBySiebel } from "./held-up.ts";
 import { TaskInbox } from "./inbox.ts";
 import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
 import { recoverTickets } from "./recovery.ts";
@@ -29,11 +31,17 @@ export async function createWorkflow(
     return entry && parts.groups.get(entry.group).scriptSelector;
   };
   const host = { report: report.bind(undefined, parts), note: note.bind(undefined, parts), groupSelectorOf };
-  const router = await createRouter({ clock, log, notices, store: spool.store, ...host });
+  const heldUp = heldUpBySiebel(parts);
+  const router: ManagedRouter = await createRouter({ clock, log, notices, store: spool.store, heldUp, ...host });
   const tickets = new Tickets(router, parts, signal);
 
-  const look = scheduler.look.bind(scheduler);
-  const inbox = new TaskInbox({ spool, log, chooseGroup: (task) => parts.groups.choose(task), onNews: look });
+  const inbox = new TaskInbox({
+    spool,
+    log,
+    chooseGroup: (task) => parts.groups.choose(task),
+    onNews: (entry) => scheduler.look(entry),
+    onRemoval: (ticket, by) => router.removalAsked?.(ticket, by),
+  });
   scheduler.addEventType(TASK, new TaskEvents(parts, tickets));
 
   const [atSiebel, atRouter] = [scheduler.destinations.get(SIEBEL), scheduler.destinations.get(ROUTER)];

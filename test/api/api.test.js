@@ -12,7 +12,7 @@ import { until } from "../support/until.js";
 const described = Object.entries(openApi.paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ route: `${method.toUpperCase()} ${path}`, ...operation })),
 );
-const AGENTS = { router: { agents: [{ id: "ann" }] } };
+const AGENTS = { router: { agents: [{ id: "ann", password: "secret" }] } };
 
 describe("the administrator's API", () => {
   it("is described route for route, in OpenAPI and in the docs", () => {
@@ -21,6 +21,7 @@ describe("the administrator's API", () => {
       .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`);
     // These belong to the servers themselves; the next test calls them.
     const own = ["POST /tasks", "DELETE /tasks/{id}", "GET /healthz", "GET /readyz", "GET /api/me"];
+    own.push("POST /api/sign-in", "DELETE /api/sign-in");
     expect(described.map(({ route }) => route)).to.have.members([...new Set(routes), ...own]);
     expect(new Set(described.map(({ operationId }) => operationId)).size).to.equal(described.length);
     const docs = fs.readFileSync(join(projectRoot, "docs/api.md"), "utf8");
@@ -66,6 +67,8 @@ describe("the administrator's API", () => {
     for (const path of ["release", "requeue", "cancel"]) await call(`POST /api/${path}`, { body: { ids: ["1-B"] } });
     for (const path of ["flush", "sync", "resume"]) await call(`POST /api/${path}`);
     await call("DELETE /tasks/{id}", { fill: { id: "1-C" } });
+    await call("POST /api/sign-in", { body: { username: "ann", password: "secret" } });
+    await call("DELETE /api/sign-in");
     for (const path of ["healthz", "readyz"]) await call(`GET /${path}`);
 
     const general = described.filter(({ tags }) => !tags[0].endsWith("router")).map(({ route }) => route);

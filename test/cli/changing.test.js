@@ -95,7 +95,7 @@ describe("the commands that change a spool", function () {
       .includes("Cancel 2 tasks?");
     expect(await cancel({ env, input: "" })).to.include({ code: 1 });
     expect(fingerprint(site.spool)).to.eql(before);
-    expect((await cancel({ env, input: "y\n" })).stdout).to.include("2 events canceled");
+    expect((await cancel({ env, input: "y\n" })).stdout).to.include("2 events being canceled");
     expect((await site.json(0, "cancel", "--all", "--yes")).counts).to.include({ changed: 1, unchanged: 2 });
   });
 

@@ -24,8 +24,8 @@ describe("the comparison with Siebel, as an administrator sees it", () => {
     site.siebel.faults.QueryTaskByStatus = "ORA-03113";
     const daemon = await site.start();
     const troubles = async () => (await daemon.api("GET", "/api/status")).trouble;
-    const trouble = await until(async () => (await troubles()).find(({ code }) => code === "snapshot-failed"));
-    expect(trouble.level).to.equal("problem");
+    const trouble = await until(async () => (await troubles()).find(({ level }) => level === "problem"));
+    expect(trouble.code).to.equal("snapshot-failed");
     expect(trouble.message).to.include("ORA-03113");
     site.siebel.faults.QueryTaskByStatus = undefined;
     await until(async () => (await troubles()).length === 0);

@@ -22,11 +22,11 @@ const DEATHS = {
   exits: ["process.exit(0);", /^\.\/step\.js: the step's thread exited with code 0$/],
   "throws uncaught": [
     `setTimeout(() => { throw new TypeError("no " + task.Subject); }); await new Promise(() => {});`,
-    /^\.\/step\.js: the step's thread threw an uncaught TypeError at file:\S+step\.js:4: no \[subject\]$/,
+    /^\.\/step\.js: the step's thread threw an uncaught TypeError at file:\S+step\.js:4: no Private matter 1-T2$/,
   ],
   "leaves a rejection unhandled": [
     `Promise.reject(task.Subject); await new Promise(() => {});`,
-    /^\.\/step\.js: the step's thread threw an uncaught \w+.*\[subject\]/,
+    /^\.\/step\.js: the step's thread threw an uncaught \w+.*Private matter 1-T2/,
   ],
   "fills its heap": [
     "for (const kept = []; ; ) kept.push(Array(1e5).fill(0));",

@@ -26,15 +26,15 @@ export function useBrowser() {
   after(() => browser?.close());
 
   return async (url, options = {}) => {
-    const page = await browser.newPage(options);
+    const context = await browser.newContext(options);
     const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
-    page.on("dialog", (dialog) => {
+    context.on("weberror", (fault) => faults.push(fault.error().message));
+    context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
+    context.on("dialog", (dialog) => {
       faults.push(`a dialog opened: ${dialog.message()}`);
       void dialog.dismiss();
     });
-    await page.context().route(
+    await context.route(
       (asked) => asked.origin !== new URL(url).origin,
       (route) => {
         faults.push(`the page asked for ${route.request().url()}`);
@@ -42,13 +42,21 @@ export function useBrowser() {
       },
     );
     afterTest(async () => {
-      await page.close();
+      await context.close();
       if (faults.length > 0) throw new Error(faults.join("\n"));
     });
-    await page.goto(url);
-    return page;
+    return openIn(context, url);
   };
 }
+
+async function openIn(context, url) {
+  const page = await context.newPage();
+  await page.goto(url);
+  return page;
+}
+
+/** Another tab of the same browser. */
+export const openTab = (page, url = page.url()) => openIn(page.context(), url);
 
 export async function signIn(page, name, password) {
   await page.getByLabel("user name").fill(name);

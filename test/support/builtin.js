@@ -102,7 +102,7 @@ export function adminCaller(url, authorization) {
 
 export async function serveAdmin(site, config = {}, parts = {}) {
   const settings = adminSettings.parse({ port: 0, ...config });
-  const admin = await startAdmin(settings, { router: site.router, ...parts }, site.context);
+  const admin = await startAdmin(settings, { store: site.store, router: site.router, ...parts }, site.context);
   afterTest(() => admin.close());
   return admin;
 }

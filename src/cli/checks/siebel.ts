@@ -1,5 +1,5 @@
-import type { SyncResult } from "../../operations/api-types.ts";
 import { previewSync } from "../../sync/preview.ts";
+import type { SnapshotResult } from "../../sync/snapshot.ts";
 import { quietContext } from "../../base/context.ts";
 import { counted, numberText } from "../../base/counts.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
@@ -16,14 +16,14 @@ const MOST_PROBLEMS_NAMED = 5;
 export async function checkSiebel(
   settings: SiebelSettings,
   { root, catalog }: { root: string; catalog: Catalog },
-): Promise<Finding & { takeover: SyncResult }> {
+): Promise<Finding & { takeover: SnapshotResult }> {
   const { url, username } = settings;
   if (url === undefined) throw new UserError("there is no Siebel to talk to: set siebel.url, or give --siebel-url");
   let uncounted = "";
   const store = loginStore(root, (cause) => (uncounted = `. This one could not be counted in the spool: ${cause}`));
   const siebel = createSiebel({ ...settings, url }, store, quietContext());
   try {
-    const takeover = await previewSync(siebel, catalog, settings);
+    const takeover = await previewSync({ siebel, catalog, timeStyle: settings });
     const { found, added, problems, paged = false } = takeover;
     const findings = [
       `${new URL(url).host} ${username ? `accepts the login of ${username}` : "answers"}`,

@@ -22,7 +22,7 @@ export function addFilterOptions(command: Command): Command {
     .option("--newer-than <age>", "received less than that ago")
     .option("--sender <text>", "in the sender's address or name; a whole address means that mailbox")
     .option("--subject <text>", "in the subject")
-    .option("--error <text>", "in the latest error")
+    .option("--error <text>", "in the error that it has not got past")
     .option("--text <text>", "in any of those, the id, the recipient, the agent or a dropped file's name")
     .option("--kind <kind>", "task, drop, copy, or one of Kafka's kinds");
 }

@@ -94,11 +94,11 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
       ...config.groups.flatMap(({ steps }) => steps.map(({ name }) => name)),
     ],
     allowLogins: () => forgetFailedLogins(spool.store),
-    async takeSnapshot() {
+    async compareWithSiebel(_dryRun, watch) {
       const siebel = createSiebel(siebelOf(config), dryRun ? loginStore(root) : spool.store, context);
-      const parts = { ...context, spool, siebel, inbox, timeStyle: config.siebel };
+      const parts = { ...context, ...watch, spool, siebel, inbox, timeStyle: config.siebel };
       try {
-        if (dryRun) return await previewSync(siebel, spool.catalog, config.siebel);
+        if (dryRun) return await previewSync({ ...parts, catalog: spool.catalog });
         return await takeSnapshot(parts, { signal: new AbortController().signal });
       } catch (error) {
         throw new UserError(messageOf(error));

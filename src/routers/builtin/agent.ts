@@ -1,13 +1,20 @@
 import { foldName } from "../../task/mail-text.ts";
 import type { HeldTicket } from "./held-ticket.ts";
 import { OTHER_CHANNELS, type AgentSettings } from "./settings.ts";
+import type { Departure } from "./views.ts";
+
+const DEPARTURES_KEPT = 20;
 
 export class Agent {
   readonly id: string;
   /** Undefined for one who is gone from the config but still holds tasks. */
   settings: AgentSettings | undefined;
   ready = false;
-  missedOffer = false;
+  /** Why the router made them not ready. */
+  reason: "no-answer" | "page-closed" | undefined;
+  /** They work at the page, not through the API, and so are gone when it is closed. */
+  onPage = false;
+  departures: Departure[] = [];
   /** The lower, the longer since they went ready, or were given or rid of a task. */
   idleRank = 0;
   /** Their offers and their accepted tasks: both take up capacity. */
@@ -24,6 +31,11 @@ export class Agent {
     this.#skills = new Set(settings?.skills);
     this.#capacity = new Map(Object.entries(settings?.capacity ?? {}).map(([name, most]) => [foldName(name), most]));
     if (!settings) this.ready = false;
+  }
+
+  noteDeparture(departure: Departure): void {
+    const others = this.departures.filter(({ ticketId }) => ticketId !== departure.ticketId);
+    this.departures = [...others, departure].slice(-DEPARTURES_KEPT);
   }
 
   hasSkills(skillSets: string[][]): boolean {

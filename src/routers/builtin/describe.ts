@@ -1,4 +1,5 @@
 import { readable } from "../../task/mail-text.ts";
+import type { HeldUp } from "../router.ts";
 import { fillActivityUrl } from "./activity-url.ts";
 import type { Agent } from "./agent.ts";
 import { returnsOf, taskOf, type HeldTicket } from "./held-ticket.ts";
@@ -8,13 +9,12 @@ import type { AgentView, Desk, QueueView, TaskView } from "./views.ts";
 const isOffered = ({ state }: HeldTicket) => state === "offered" || state === "accepting";
 const isAccepted = ({ state }: HeldTicket) => state === "accepted";
 
-export function describeAgent({ id, settings, ready, missedOffer, work }: Agent): AgentView {
-  const noAnswer = missedOffer ? "no-answer" : undefined;
+export function describeAgent({ id, settings, ready, reason, work }: Agent): AgentView {
   return {
     id,
     name: settings?.name ?? id,
     ready,
-    reason: settings ? noAnswer : "removed",
+    reason: settings ? reason : "removed",
     skills: settings?.skills ?? [],
     capacity: settings?.capacity ?? {},
     offered: [...work].filter(isOffered).length,
@@ -22,17 +22,24 @@ export function describeAgent({ id, settings, ready, missedOffer, work }: Agent)
   };
 }
 
-function describeTask(held: HeldTicket, template: string | undefined, now: number): TaskView {
-  const { ticket, offer } = held;
+function describeTask(held: HeldTicket, { settings, roster }: Floor, now: number): TaskView {
+  const { ticket, offer, closesAt } = held;
+  const left = (until: number) => Math.max(0, Math.round(until - now));
   const task = taskOf(held);
-  const countdown = offer && { expiresInMs: Math.max(0, Math.round(offer.endsAt - now)), offerMs: offer.ms };
+  const countdown = offer && { expiresInMs: left(offer.endsAt), offerMs: offer.ms };
   return {
     ticketId: ticket.id,
     ...(isAccepted(held) ? { state: "accepted" } : { state: "offered", ...countdown }),
+    closesInMs: closesAt === undefined ? undefined : left(closesAt),
+    removedBy: ticket.removedBy,
     queue: held.queue.name,
     ageMs: Math.round(now - held.receivedAt),
-    returns: returnsOf(ticket).map(({ agentId, reason }) => ({ agentId, reason })),
-    activityUrl: template && fillActivityUrl(template, task),
+    returns: returnsOf(ticket).map(({ agentId, reason }) => ({
+      agentId,
+      name: roster.find(agentId)?.settings?.name,
+      reason,
+    })),
+    activityUrl: settings.activityUrl && fillActivityUrl(settings.activityUrl, task),
     sender: readable(task.Sender),
     recipient: readable(task.Destination),
     subject: readable(task.Subject),
@@ -40,12 +47,13 @@ function describeTask(held: HeldTicket, template: string | undefined, now: numbe
   };
 }
 
-export function describeDesk(agent: Agent, { settings, queues }: Floor, now: number): Desk {
+export function describeDesk(agent: Agent, floor: Floor, now: number): Desk {
   const shown = [...agent.work].filter(({ state }) => state !== "leaving");
   return {
     agent: describeAgent(agent),
-    tasks: shown.map((held) => describeTask(held, settings.activityUrl, now)),
-    queues: queues.all().map(({ name }) => name),
+    tasks: shown.map((held) => describeTask(held, floor, now)),
+    queues: floor.queues.all().map(({ name }) => name),
+    ...(agent.departures.length > 0 && { departures: agent.departures }),
   };
 }
 
@@ -68,4 +76,15 @@ export function describeQueues({ queues, backlog, roster }: Floor, now: number):
     if (view && isAccepted(held)) view.accepted++;
   }
   return [...views.values()];
+}
+
+/** Adds the tasks that wait for Siebel, which the floor does not have. `now` is the time of day. */
+export function addHeldUp(views: QueueView[], { queues }: Floor, heldUp: HeldUp, now: number): void {
+  const byName = new Map(views.map((view) => [view.name, view]));
+  for (const { scriptSelector, groupSelector, receivedAt } of heldUp.tasks()) {
+    const view = byName.get(queues.chosenBy(scriptSelector, groupSelector).name) as QueueView;
+    view.waiting++;
+    view.waitingForSiebel = (view.waitingForSiebel ?? 0) + 1;
+    view.oldestMs = Math.max(view.oldestMs ?? 0, now - receivedAt);
+  }
 }

@@ -1,13 +1,15 @@
 // Why tasks wait, in words for `status` and `show`.
 import { counted } from "../../base/counts.ts";
-import type { ExplainTicket, RouterProblem } from "../managed.ts";
+import type { Problem } from "../../base/notices.ts";
+import type { ExplainTicket } from "../managed.ts";
 import type { Desk, QueueView } from "./views.ts";
 
-export function unservedQueues(queues: QueueView[]): RouterProblem[] {
+export function unservedQueues(queues: QueueView[]): Problem[] {
   const unserved = queues.filter(({ waiting, readyAgents }) => waiting > 0 && readyAgents === 0);
   return unserved.map(({ name, waiting }) => ({
     level: "notice",
     code: "no-agent",
+    about: name,
     message: `No agent is ready for the queue ${name}, which has ${counted(waiting, "task")}.`,
     remedy: "Have an agent with its skills go ready, or add one to router.agents.",
   }));

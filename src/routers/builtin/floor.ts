@@ -156,7 +156,7 @@ export class Floor {
   #detach(held: HeldTicket): Agent | undefined {
     const agent = this.roster.find(held.agentId);
     held.stopTimer?.();
-    held.agentId = held.offer = held.stopTimer = undefined;
+    held.agentId = held.offer = held.closesAt = held.stopTimer = undefined;
     this.backlog.remove(held);
     if (agent?.work.delete(held)) this.roster.restartIdleTime(agent);
     return agent;
@@ -178,6 +178,7 @@ export class Floor {
     const buckets: Bucket[] = [];
     for (const held of [...agent.work].toReversed()) {
       if (held.state !== "offered" || (agent.ready && agent.spareCapacityFor(held.channel) >= 0)) continue;
+      agent.noteDeparture({ ticketId: held.ticket.id, reason: agent.ready ? "no-capacity" : "not-ready" });
       this.#detach(held);
       buckets.push(this.#enqueue(held));
     }

@@ -19,6 +19,8 @@ export type HeldTicket = {
   /** In every state but "queued". */
   agentId?: string;
   offer?: { endsAt: number; ms: number };
+  /** When a Done that can be undone takes effect. */
+  closesAt?: number | undefined;
   /** The report under way, or the last one. */
   reported?: Promise<void>;
   stopTimer?: () => void;

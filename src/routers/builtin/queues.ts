@@ -39,16 +39,20 @@ export class Queues {
   }
 
   /** A selector that names no queue yields to the group's, so that a slip in Siebel does not give the task to anyone. */
+  chosenBy(scriptSelector: string, groupSelector = DEFAULT_QUEUE): SkillQueue {
+    return this.named(scriptSelector) ?? this.named(groupSelector) ?? this.#default;
+  }
+
   classify(
     { scriptSelector, task }: { scriptSelector: string; task: Pick<Task, "ChannelType"> },
-    groupSelector = DEFAULT_QUEUE,
+    groupSelector?: string,
   ): {
     queue: SkillQueue;
     channel: string;
   } {
     const channel = foldName(task.ChannelType);
     return {
-      queue: this.named(scriptSelector) ?? this.named(groupSelector) ?? this.#default,
+      queue: this.chosenBy(scriptSelector, groupSelector),
       channel: this.#channels.has(channel) ? channel : OTHER_CHANNELS,
     };
   }

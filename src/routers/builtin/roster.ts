@@ -9,7 +9,8 @@ import type { AgentSettings } from "./settings.ts";
 export class UnknownAgent extends UserError {}
 
 const STORE_NAME = "agents";
-const stored = z.object({ ready: z.array(z.string()) }).catch({ ready: [] });
+const ids = z.array(z.string()).catch([]);
+const stored = z.object({ ready: ids, onPage: ids, noAnswer: ids, pageClosed: ids });
 
 /** The agents, which of them could take a task, and who wants to hear of changes. */
 export class Roster {
@@ -65,9 +66,13 @@ export class Roster {
   }
 
   async load(): Promise<void> {
-    for (const id of stored.parse(await this.#host.store.read(STORE_NAME)).ready) {
-      const agent = this.find(id);
-      if (!agent) continue;
+    const saved = stored.safeParse(await this.#host.store.read(STORE_NAME)).data;
+    if (!saved) return;
+    const among = (list: string[]) => list.flatMap((id) => this.find(id) ?? []);
+    for (const agent of among(saved.onPage)) agent.onPage = true;
+    for (const agent of among(saved.noAnswer)) agent.reason = "no-answer";
+    for (const agent of among(saved.pageClosed)) agent.reason = "page-closed";
+    for (const agent of among(saved.ready)) {
       agent.ready = true;
       this.restartIdleTime(agent);
     }
@@ -75,10 +80,15 @@ export class Roster {
 
   /** A full disk must not stop agents from draining it, so a failure is only logged. */
   async save(): Promise<void> {
-    const ready = this.all().filter((agent) => agent.ready);
-    const ids = ready.toSorted((a, b) => a.idleRank - b.idleRank).map(({ id }) => id);
+    const agents = this.all().toSorted((a, b) => a.idleRank - b.idleRank);
+    const those = (test: (agent: Agent) => boolean) => agents.filter(test).map(({ id }) => id);
     try {
-      await this.#host.store.write(STORE_NAME, { ready: ids });
+      await this.#host.store.write(STORE_NAME, {
+        ready: those(({ ready }) => ready),
+        onPage: those(({ onPage }) => onPage),
+        noAnswer: those(({ reason }) => reason === "no-answer"),
+        pageClosed: those(({ reason }) => reason === "page-closed"),
+      } satisfies z.infer<typeof stored>);
     } catch (error) {
       this.#host.log.warn(`Cannot save which agents are ready, so a restart may forget it: ${messageOf(error)}`);
     }

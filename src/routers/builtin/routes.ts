@@ -1,4 +1,4 @@
-import { Hono, type MiddlewareHandler } from "hono";
+import { Hono, type Context, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { Clock } from "../../base/clock.ts";
 import { streamState } from "../../http/event-stream.ts";
@@ -7,7 +7,7 @@ import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
 import { foldName } from "../../task/mail-text.ts";
 import { UnknownAgent } from "./roster.ts";
 import type { BuiltinRouter } from "./router.ts";
-import { readyBody, transferBody } from "./views.ts";
+import { doneBody, readyBody, transferBody } from "./views.ts";
 
 /** For paths with an `:agent`. The administrator may act for anyone. */
 const thatAgentOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
@@ -17,6 +17,8 @@ const thatAgentOnly: MiddlewareHandler<AdminEnv> = async (c, next) => {
   }
   await next();
 };
+
+const actorOf = (c: Context<AdminEnv>) => (c.var.identity.role === "agent" ? {} : { byAdministrator: true });
 
 /** The built-in router's API. */
 export function agentRoutes(router: BuiltinRouter, clock: Clock): Hono<AdminEnv> {
@@ -34,36 +36,53 @@ export function agentRoutes(router: BuiltinRouter, clock: Clock): Hono<AdminEnv>
     }
   }
 
+  /** A change shows how the agent works, and so does their own page. */
+  const attended: MiddlewareHandler<AdminEnv> = async (c, next) => {
+    const { identity, fromPage } = c.var;
+    const shows = c.req.method !== "GET" || (fromPage && identity.role === "agent");
+    router.attend(c.req.param("agent") ?? "", shows ? fromPage : undefined)();
+    await next();
+  };
+
   app.get("/api/agents", administratorOnly, (c) => c.json(router.agents()));
   app.get("/api/queues", administratorOnly, (c) => c.json(router.queues()));
-  app.get("/api/agents/:agent", thatAgentOnly, (c) => c.json(router.desk(c.req.param("agent"))));
+  app.get("/api/agents/:agent", thatAgentOnly, attended, (c) => c.json(router.desk(c.req.param("agent"))));
 
-  app.get("/api/agents/:agent/events", thatAgentOnly, (c) => {
+  app.get("/api/agents/:agent/events", thatAgentOnly, attended, (c) => {
     const { id } = router.desk(c.req.param("agent")).agent;
-    const watch = (changed: () => void) => router.watch(changed, id);
+    function watch(changed: () => void) {
+      const stops = [router.attend(id), router.watch(changed, id)];
+      return () => stops.forEach((stop) => stop());
+    }
     return streamState(c, { event: "desk", read: () => deskIfAny(id), watch }, clock);
   });
 
-  app.put("/api/agents/:agent/ready", thatAgentOnly, async (c) => {
+  app.put("/api/agents/:agent/ready", thatAgentOnly, attended, async (c) => {
     const { ready } = await jsonBody(c.req, readyBody, '{"ready": true}');
     await router.setReady(c.req.param("agent"), ready);
     return c.json(deskIfAny(c.req.param("agent")) ?? {});
   });
 
-  for (const action of ["accept", "reject", "done"] as const) {
-    app.post(`/api/agents/:agent/tasks/:ticket/${action}`, thatAgentOnly, async (c) => {
+  const actions: Record<string, (agent: string, ticket: string, c: Context<AdminEnv>) => unknown> = {
+    accept: (agent, ticket) => router.accept(agent, ticket),
+    reject: (agent, ticket, c) => router.reject(agent, ticket, actorOf(c)),
+    async transfer(agent, ticket, c) {
+      const { queue } = await jsonBody(c.req, transferBody, '{"queue": "Billing"}');
+      await router.transfer(agent, ticket, queue, actorOf(c));
+    },
+    async done(agent, ticket, c) {
+      const { undoable } = await jsonBody(c.req, doneBody, '{"undoable": true}');
+      return undoable ? router.doneSoon(agent, ticket, actorOf(c)) : router.done(agent, ticket, actorOf(c));
+    },
+    undo: (agent, ticket) => router.undo(agent, ticket),
+  };
+  for (const [name, act] of Object.entries(actions)) {
+    app.post(`/api/agents/:agent/tasks/:ticket/${name}`, thatAgentOnly, attended, async (c) => {
       const { agent, ticket } = c.req.param();
-      await router[action](agent, ticket);
+      await act(agent, ticket, c);
       return c.json(deskIfAny(agent) ?? {});
     });
   }
-
-  app.post("/api/agents/:agent/tasks/:ticket/transfer", thatAgentOnly, async (c) => {
-    const { agent, ticket } = c.req.param();
-    const { queue } = await jsonBody(c.req, transferBody, '{"queue": "Billing"}');
-    await router.transfer(agent, ticket, queue);
-    return c.json(deskIfAny(agent) ?? {});
-  });
 
   return app;
 }

@@ -6,6 +6,9 @@ const [text, number] = [z.string(), z.number()];
 
 export const readyBody = z.strictObject({ ready: z.boolean() });
 export const transferBody = z.strictObject({ queue: text.optional() });
+export const doneBody = z.object({
+  undoable: z.boolean().describe("Close it only after a few seconds, in which undo keeps it").optional(),
+});
 
 const taskView = object({
   ticketId: text,
@@ -13,11 +16,15 @@ const taskView = object({
   /** For an offer: how long it stays open from now, and in all. */
   expiresInMs: number.optional(),
   offerMs: number.optional(),
+  /** For an accepted task that was marked done: how long that can still be undone. */
+  closesInMs: number.optional(),
+  /** Who has asked for its removal since it was accepted. A transfer then cancels it. */
+  removedBy: z.enum(["siebel", "administrator"]).optional(),
   activityUrl: text.optional(),
   queue: text,
   ageMs: number,
   /** Who gave it back, and why, oldest first. */
-  returns: array(object({ agentId: text, reason: text })),
+  returns: array(object({ agentId: text, name: text.optional(), reason: text })),
   /** These three are for display: their encoded words are decoded. */
   sender: text,
   recipient: text,
@@ -32,7 +39,7 @@ export const agentView = object({
   name: text,
   ready: z.boolean(),
   /** Why the router made the agent not ready. "removed": gone from the config, but still holding tasks. */
-  reason: z.enum(["no-answer", "removed"]).optional(),
+  reason: z.enum(["no-answer", "page-closed", "removed"]).optional(),
   skills: array(text),
   capacity: z.record(text, number),
   offered: number,
@@ -40,8 +47,35 @@ export const agentView = object({
 });
 export type AgentView = z.infer<typeof agentView>;
 
-/** All that an agent's desktop shows. `queues` are the targets of a transfer. */
-export const desk = object({ agent: agentView, tasks: array(taskView), queues: array(text) });
+/** Why a task left a desk. "withdrawn": by Siebel. "canceled": given back after its removal was asked for. */
+const departure = object({
+  ticketId: text,
+  reason: z.enum([
+    "done",
+    "rejected",
+    "transferred",
+    "canceled",
+    "no-answer",
+    "not-ready",
+    "no-capacity",
+    "withdrawn",
+    "taken-away",
+  ]),
+  byAdministrator: z.boolean().optional(),
+});
+export type Departure = z.infer<typeof departure>;
+
+/** All that an agent's desktop shows. */
+export const desk = object({
+  agent: agentView,
+  tasks: array(taskView),
+  /** The targets of a transfer. */
+  queues: array(text),
+  /** The latest few. */
+  departures: array(departure).optional(),
+  /** Siebel is down or paused, so no more tasks reach the queues. */
+  waitsForSiebel: z.boolean().optional(),
+});
 export type Desk = z.infer<typeof desk>;
 
 export const queueView = object({
@@ -49,6 +83,8 @@ export const queueView = object({
   skills: array(text),
   priority: number,
   waiting: number,
+  /** Those of them that cannot be offered until Siebel answers. */
+  waitingForSiebel: number.optional(),
   /** The age of the oldest waiting task. */
   oldestMs: number.optional(),
   offered: number,

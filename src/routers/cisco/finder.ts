@@ -21,6 +21,13 @@ class TooEarly extends Error {
 type Witness = { tag: string; at: number };
 
 const INDEX_STUCK_AFTER = 15 * 60_000;
+const SEARCH_BEHIND = {
+  code: "cisco-search-behind",
+  message: "CCP's search does not show a task created over 15 minutes ago, so tasks that may be at Cisco wait",
+  remedy: "Check CCP's indexer. To submit them unchecked, remove router.username and router.password.",
+};
+/** A task that was told to come back, and has not within this time, waits no longer. */
+const COMES_BACK_WITHIN = 60_000;
 
 /** A ticket can end before its submit without the router being told. Forgetting a live one only costs a search. */
 export const MOST_TICKETS_KEPT = 1000;
@@ -37,11 +44,14 @@ export class Finder {
   #witness: Witness | undefined;
   #indexedUpTo = -Infinity;
   #stuckAlerted = false;
+  #nextAskedAt = 0;
 
   constructor(client: CcpClient, host: RouterHost, searchDelay: number) {
     this.#client = client;
     this.#host = host;
     this.#searchDelay = searchDelay;
+    const isAwaited = () => host.clock.now() < this.#nextAskedAt + COMES_BACK_WITHIN;
+    host.notices.addSource(() => [this.#stuckAlerted && isAwaited() && { level: "notice", ...SEARCH_BEHIND }]);
   }
 
   created(ticket: Ticket): void {
@@ -69,7 +79,8 @@ export class Finder {
       const id = await this.#search(ticket, conclusive, signal);
       if (id !== undefined || conclusive) return id;
       this.#conclusiveAt.set(ticket.id, due);
-      throw new TooEarly(askedAt < due ? due : clock.now() + Math.max(1000, this.#searchDelay / 4));
+      this.#nextAskedAt = askedAt < due ? due : clock.now() + Math.max(1000, this.#searchDelay / 4);
+      throw new TooEarly(this.#nextAskedAt);
     } catch (error) {
       if (!(error instanceof TooEarly)) this.ccpFailed();
       throw error;
@@ -95,11 +106,7 @@ export class Finder {
   #alertStuck(): void {
     if (this.#stuckAlerted) return;
     this.#stuckAlerted = true;
-    raise(this.#host, {
-      code: "cisco-search-behind",
-      message: "CCP's search does not show a task created over 15 minutes ago, so tasks that may be at Cisco wait",
-      remedy: "Check CCP's indexer. To submit them unchecked, remove router.username and router.password.",
-    });
+    raise(this.#host, SEARCH_BEHIND);
   }
 
   async #search(ticket: Ticket, conclusive: boolean, signal: AbortSignal): Promise<string | undefined> {
@@ -117,7 +124,8 @@ export class Finder {
       raise(this.#host, {
         code: "cisco-maybe-doubled",
         task: ticket.task.MediaURL,
-        message: "Siebel has the task at 01, but an agent at Cisco has finished it before; it is routed again",
+        until: "finished",
+        message: `Siebel has the task ${ticket.task.MediaURL} at 01, but an agent at Cisco has finished it before; it is routed again`,
         remedy: "If the activity has been answered, remove the task in Siebel.",
       });
     }

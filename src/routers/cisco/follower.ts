@@ -47,6 +47,7 @@ export class Follower {
     this.#host = host;
     this.#timing = timing;
     this.#alerts = new CiscoAlerts(host);
+    host.notices.addSource(() => [this.tasks.length > 0 && this.#alerts.pollProblem]);
     this.#order = new PollOrder(host);
     this.#poller = new Poller(host.clock, (task, signal) => this.#poll(task, signal));
   }

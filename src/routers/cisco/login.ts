@@ -21,10 +21,15 @@ export class Login {
   constructor({ username, password }: CcpCredentials, context: Context) {
     this.#credentials = { username, password };
     this.#context = context;
+    context.notices.addSource(() => [this.#refusedAt > -Infinity && { level: "notice", ...this.#refusal }]);
   }
 
   get configured(): boolean {
     return this.#credentials.username !== undefined;
+  }
+
+  get #refusal() {
+    return { code: "cisco-login-refused", message: REFUSED, remedy: this.#remedy };
   }
 
   /** Also ends the pause after a refusal. */
@@ -42,10 +47,11 @@ export class Login {
       if (!username || !password) throw new Error("router.username and router.password are not set");
       if (clock.elapsed() - this.#refusedAt < RETRY_AFTER) throw new Error(`${REFUSED}. ${this.#remedy}`);
       const reply = await send({ username, password });
-      if (reply.status !== 401 && reply.status !== 403) return reply;
-      if (credentials === this.#credentials) this.#refusedAt = clock.elapsed();
+      const refused = reply.status === 401 || reply.status === 403;
+      if (credentials === this.#credentials) this.#refusedAt = refused ? clock.elapsed() : -Infinity;
+      if (!refused) return reply;
       this.#remedy = reply.status === 403 ? `${ALLOW_LIST} If not: ${REMEDY}` : REMEDY;
-      raise(this.#context, { code: "cisco-login-refused", message: REFUSED, remedy: this.#remedy });
+      raise(this.#context, this.#refusal);
       throw new Error(`${REFUSED}. ${this.#remedy}`);
     });
   }

@@ -5,8 +5,9 @@ import { sleep } from "../../base/clock.ts";
 import type { Call } from "../../base/context.ts";
 import { counted } from "../../base/counts.ts";
 import { isUnavailable } from "../../base/errors.ts";
+import type { Problem } from "../../base/notices.ts";
 import type { AdminEnv } from "../../http/roles.ts";
-import { raise, type ManagedRouter, type RouterProblem } from "../managed.ts";
+import { raise, type ManagedRouter } from "../managed.ts";
 import type { Router, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
 import { Budget, mostInFlight } from "./budget.ts";
@@ -14,9 +15,10 @@ import { CcpClient, NotSent, TaskRefused } from "./client.ts";
 import { Finder, MOST_TICKETS_KEPT } from "./finder.ts";
 import { Follower, type Followed } from "./follower.ts";
 import type { Sighting } from "./replies.ts";
-import { ciscoRoutes, type CiscoTask } from "./routes.ts";
+import { ciscoRoutes } from "./routes.ts";
 import type { CiscoSettings } from "./settings.ts";
 import { LONGEST_SELECTOR, taskRequest } from "./task-request.ts";
+import type { CiscoTask } from "./views.ts";
 
 /** The reference of a ticket for which nothing was created. */
 const REFUSED = "refused";
@@ -136,11 +138,12 @@ export class CiscoRouter implements ManagedRouter {
     this.#follower.retryUnseen();
   }
 
-  problems(): RouterProblem[] {
+  problems(): Problem[] {
     const count = this.#follower.tasks.filter(({ doubt }) => doubt).length;
     if (count === 0) return [];
     const message = `Cisco does not say what became of ${counted(count, "task")}.`;
-    const remedy = "Find them in GET /api/cisco/tasks, and settle each as handled or dropped (docs/cisco.md).";
+    const remedy =
+      "Look each up in CCP, and settle it as answered or not. The console and GET /api/cisco/tasks list them.";
     return [{ level: "problem", code: "cisco-doubt", message, remedy }];
   }
 
@@ -206,7 +209,8 @@ export class CiscoRouter implements ManagedRouter {
     raise(this.#host, {
       code: "cisco-maybe-doubled",
       task: task.MediaURL,
-      message: "The task may already be at Cisco; that cannot be checked, so it is submitted again",
+      until: "finished",
+      message: `The task ${task.MediaURL} may already be at Cisco; that cannot be checked, so it is submitted again`,
       remedy: "Look for two tasks with this title in CCP. Set router.username and router.password to have it checked.",
     });
   }

@@ -1,20 +1,8 @@
 import { Hono } from "hono";
-import { z } from "zod";
 import { jsonBody } from "../../http/json-body.ts";
 import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
 import type { CiscoRouter } from "./router.ts";
-
-// Not a pattern in the OpenAPI description, since few of its readers know \p.
-export const acceptedBody = z.strictObject({ agentId: z.string().refine((id) => /^\P{Cc}{1,100}$/u.test(id)) });
-
-export const ciscoTask = z.object({
-  MediaURL: z.string(),
-  reference: z.string(),
-  state: z.enum(["queued", "reserved", "routed"]),
-  agentId: z.string().optional(),
-  doubt: z.enum(["fate-unknown", "reserved-too-long"]).optional(),
-});
-export type CiscoTask = z.infer<typeof ciscoTask>;
+import { acceptedBody } from "./views.ts";
 
 const UNKNOWN = { error: "no task with this MediaURL is at Cisco: it has ended, or has not been submitted yet" };
 const NOT_IN_DOUBT = { error: "Cisco is still routing this task: only a task that raised an alert can be settled" };

@@ -1,4 +1,5 @@
 import type { Context } from "../../base/context.ts";
+import type { Problem } from "../../base/notices.ts";
 import type { WorkerSettings } from "../settings.ts";
 import type { SiteModule } from "./messages.ts";
 import { StepThread, type SiteCall } from "./thread.ts";
@@ -19,10 +20,17 @@ export class StepThreads implements SiteCode {
   #shared: StepThread | undefined;
   #spare: { thread: StepThread; cancel(this: void): void } | undefined;
   #loads = 0;
+  /** The module that killed an idle thread is there until a reload. */
+  #idleDeath: Problem | undefined;
 
   constructor(settings: WorkerSettings, context: Context) {
     this.#settings = settings;
     this.#context = context;
+    context.notices.addSource(() => [this.#idleDeath]);
+    context.notices.listen((notice) => {
+      if (notice.type !== "trouble" || notice.code !== "thread-died") return;
+      this.#idleDeath = { level: "notice", code: notice.code, message: notice.message, remedy: notice.remedy };
+    });
   }
 
   /**
@@ -35,6 +43,7 @@ export class StepThreads implements SiteCode {
       await thread?.load(modules);
       commit();
       this.#loads++;
+      this.#idleDeath = undefined;
       this.#takeSpare()?.retire();
       [thread, this.#shared] = [this.#shared, thread];
     } finally {

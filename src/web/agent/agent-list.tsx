@@ -7,7 +7,8 @@ import { isOtherRouter, QueueTable, useFloor } from "./floor.tsx";
 function State({ agent: { ready, reason } }: { agent: AgentView }) {
   if (ready) return <span class="badge good">Ready</span>;
   if (reason === "removed") return <span class="badge danger">Not in the config</span>;
-  return reason ? <span class="badge warning">Missed an offer</span> : <span class="badge">Not ready</span>;
+  if (!reason) return <span class="badge">Not ready</span>;
+  return <span class="badge warning">{reason === "no-answer" ? "Missed an offer" : "Closed the page"}</span>;
 }
 
 export function AgentList() {

@@ -1,9 +1,11 @@
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { AgentView, Desk } from "../../routers/builtin/views.ts";
-import { api } from "../shared/api.ts";
-import { sentence } from "../shared/format.ts";
-import { useStream, useTitle } from "../shared/hooks.ts";
+import { api, inTime } from "../shared/api.ts";
+import { useTitle } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
+import { useStream } from "../shared/stream.ts";
+import { useCards } from "./cards.ts";
+import { useRequest } from "./hooks.ts";
 import { askToNotify } from "./offer-alerts.ts";
 import { Accepted, Offer, type Act } from "./task-cards.tsx";
 
@@ -13,7 +15,12 @@ function describeCapacity({ capacity }: AgentView): string {
   return channels.map(([channel, most]) => `${most} ${channel === "*" ? others : channel}`).join(", ") || "none";
 }
 
-function Profile({ agent, setReady }: { agent: AgentView; setReady: (ready: boolean) => void }) {
+function Profile({ agent, path, connected }: { agent: AgentView; path: string; connected: boolean }) {
+  const { failure, send } = useRequest(`${connected} ${agent.ready}`);
+  function setReady(ready: boolean): void {
+    if (ready) askToNotify();
+    send(() => api("PUT", `${path}/ready`, { ready }, inTime()));
+  }
   return (
     <section class="card row">
       <div class="profile">
@@ -38,71 +45,79 @@ function Profile({ agent, setReady }: { agent: AgentView; setReady: (ready: bool
         <span class="track" />
         {agent.ready ? "Ready" : "Not ready"}
       </button>
+      {failure && <Banner tone="danger">{failure}</Banner>}
     </section>
+  );
+}
+
+const REASONS: Record<NonNullable<AgentView["reason"]>, string> = {
+  "no-answer": "You missed an offer, so you are not ready. Switch to Ready when you are back.",
+  "page-closed": "This page was closed for a minute, so you are not ready. Switch to Ready when you are back.",
+  removed: "This agent is no longer in the config. Transfer their tasks or mark them done.",
+};
+
+type ColumnsProps = { desk: Desk; at: number; path: string; connected: boolean };
+
+function Columns({ desk, at, path, connected }: ColumnsProps) {
+  const { agent, queues } = desk;
+  const offerColumn = useRef<HTMLElement>(null);
+  const workColumn = useRef<HTMLElement>(null);
+  const actedOn = useRef(new Set<string>()).current;
+  const offers = useCards(desk, at, "offered", actedOn);
+  const accepted = useCards(desk, at, "accepted", actedOn);
+  const brief = Object.values(agent.capacity).reduce((sum, most) => sum + most, 0) > 1;
+
+  // What a request changed comes back on the stream, in order with everything else.
+  const act: Act = ({ ticketId }, action, body) => {
+    if (action === "undo") actedOn.delete(ticketId);
+    else if (action !== "accept") actedOn.add(ticketId);
+    // The button is about to vanish, and the keyboard's place would go with it. Undo is next after the work's heading.
+    (action === "reject" || action === "transfer" ? offerColumn : workColumn).current?.focus({ preventScroll: true });
+    return api("POST", `${path}/tasks/${encodeURIComponent(ticketId)}/${action}`, body, inTime());
+  };
+
+  return (
+    <div class="columns">
+      <section class="stack" aria-label="Offers" tabindex={-1} ref={offerColumn}>
+        <h2>Offers {agent.offered > 1 && <span class="badge accent">{agent.offered}</span>}</h2>
+        {offers.map((card) => (
+          <Offer key={card.view.ticketId} {...card} act={act} connected={connected} brief={brief} />
+        ))}
+        {offers.length === 0 && (
+          <p class="empty">{agent.ready ? "Your next task will appear here." : "Switch to Ready to get tasks."}</p>
+        )}
+      </section>
+      <section class="stack" aria-label="In progress" tabindex={-1} ref={workColumn}>
+        <h2>In progress</h2>
+        {accepted.map((card) => (
+          <Accepted key={card.view.ticketId} {...card} act={act} connected={connected} queues={queues} />
+        ))}
+        {accepted.length === 0 && <p class="empty">Tasks that you accept stay here until you are done.</p>}
+      </section>
+    </div>
   );
 }
 
 export function DeskView({ agentId }: { agentId: string }) {
   const path = `api/agents/${encodeURIComponent(agentId)}`;
   const { data: desk, at, problem } = useStream<Desk>(`${path}/events`);
-  const [failure, setFailure] = useState<string>();
-  const offerColumn = useRef<HTMLElement>(null);
-  const workColumn = useRef<HTMLElement>(null);
-  const offers = desk?.tasks.filter(({ state }) => state === "offered") ?? [];
-  const accepted = desk?.tasks.filter(({ state }) => state === "accepted") ?? [];
-  useTitle(offers.length > 0 ? `(${offers.length}) New offer` : (desk?.agent.name ?? agentId));
-
-  // What a request changed comes back on the stream, in order with everything else.
-  async function send(method: string, tail: string, body?: unknown): Promise<void> {
-    setFailure(undefined);
-    await api(method, `${path}/${tail}`, body).catch((error: unknown) => setFailure(sentence(error)));
-  }
-
-  function setReady(ready: boolean): void {
-    if (ready) askToNotify();
-    void send("PUT", "ready", { ready });
-  }
-
-  const act: Act = ({ ticketId }, action, body) => {
-    // The button is about to vanish, and the keyboard's place would go with it.
-    (action === "accept" ? workColumn : offerColumn).current?.focus({ preventScroll: true });
-    return send("POST", `tasks/${encodeURIComponent(ticketId)}/${action}`, body);
-  };
+  const offered = desk?.agent.offered ?? 0;
+  useTitle(offered > 0 ? `(${offered}) New offer` : (desk?.agent.name ?? agentId));
 
   if (!desk) return problem ? <Banner tone="danger">{problem}</Banner> : null;
-  const { agent, queues } = desk;
+  const { agent } = desk;
   return (
     <>
-      <Profile agent={agent} setReady={setReady} />
+      <Profile agent={agent} path={path} connected={!problem} />
       {problem && <Banner tone="danger">{problem}</Banner>}
-      {failure && <Banner tone="danger">{failure}</Banner>}
-      {agent.reason === "no-answer" && (
-        <Banner tone="warning">You missed an offer, so you are not ready. Switch to Ready when you are back.</Banner>
-      )}
-      {agent.reason === "removed" && (
-        <Banner tone="warning">This agent is no longer in the config. Transfer their tasks or mark them done.</Banner>
+      {agent.reason && <Banner tone="warning">{REASONS[agent.reason]}</Banner>}
+      {desk.waitsForSiebel && !problem && (
+        <Banner tone="warning">Routing waits for Siebel. New and returned tasks are offered once it is back.</Banner>
       )}
       <p class="unseen" role="status">
-        {offers.length > 0 && `Offers waiting for your answer: ${offers.length}`}
+        {offered > 0 && `Offers waiting for your answer: ${offered}`}
       </p>
-      <div class="columns">
-        <section class="stack" aria-label="Offers" tabindex={-1} ref={offerColumn}>
-          <h2>Offers</h2>
-          {offers.map((view) => (
-            <Offer key={view.ticketId} view={view} at={at} act={act} />
-          ))}
-          {offers.length === 0 && (
-            <p class="empty">{agent.ready ? "Your next task will appear here." : "Switch to Ready to get tasks."}</p>
-          )}
-        </section>
-        <section class="stack" aria-label="In progress" tabindex={-1} ref={workColumn}>
-          <h2>In progress</h2>
-          {accepted.map((view) => (
-            <Accepted key={view.ticketId} view={view} at={at} act={act} queues={queues} />
-          ))}
-          {accepted.length === 0 && <p class="empty">Tasks that you accept stay here until you are done.</p>}
-        </section>
-      </div>
+      <Columns desk={desk} at={at} path={path} connected={!problem} />
     </>
   );
 }

@@ -33,10 +33,13 @@ export function QueueTable({ queues }: { queues: QueueView[] }) {
         </tr>
       </thead>
       <tbody>
-        {queues.map(({ name, waiting, oldestMs, offered, accepted, readyAgents }) => (
+        {queues.map(({ name, waiting, waitingForSiebel, oldestMs, offered, accepted, readyAgents }) => (
           <tr key={name}>
             <th scope="row">{name}</th>
-            <td class="number">{numberText(waiting)}</td>
+            <td class="number">
+              {waitingForSiebel && <span class="badge warning">{numberText(waitingForSiebel)} for Siebel</span>}{" "}
+              {numberText(waiting)}
+            </td>
             <td class="number">{oldestMs === undefined ? "–" : formatDuration(oldestMs)}</td>
             <td class="number">{numberText(offered + accepted)}</td>
             <td class="number">

@@ -1,27 +1,55 @@
-import { useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useRef, useState } from "preact/hooks";
 import type { TaskView } from "../../routers/builtin/views.ts";
 import { useSince } from "../shared/hooks.ts";
-import { Button } from "../shared/parts.tsx";
+import { Banner, Button } from "../shared/parts.tsx";
+import type { Card } from "./cards.ts";
+import { useJustMoved, useRequest } from "./hooks.ts";
 import { useOfferAlert } from "./offer-alerts.ts";
-import { TaskDetails } from "./task-details.tsx";
+import { TaskFields, TaskHeading } from "./task-details.tsx";
 
-type DeskAction = "accept" | "reject" | "transfer" | "done";
-export type Act = (view: TaskView, action: DeskAction, body?: unknown) => Promise<void>;
-type TaskCardProps = { view: TaskView; at: number; act: Act };
+type DeskAction = "accept" | "reject" | "transfer" | "done" | "undo";
+export type Act = (view: TaskView, action: DeskAction, body?: unknown) => Promise<unknown>;
+type TaskCardProps = Card & { act: Act; connected: boolean };
 
 const HURRY_MS = 10_000;
 
-function useAction({ view, act }: TaskCardProps) {
-  const [busy, setBusy] = useState(false);
-  const run = (action: DeskAction, body?: unknown) => {
-    setBusy(true);
-    void act(view, action, body).finally(() => setBusy(false));
-  };
-  return { busy, run };
+function useCard({ view, left, act, connected }: TaskCardProps) {
+  const buttons = useRef<HTMLDivElement>(null);
+  const { busy, failure, send } = useRequest(`${connected} ${Boolean(left)} ${view.closesInMs === undefined}`);
+  const unsteady = useJustMoved(buttons);
+  const pressing = (action: DeskAction, body?: unknown) => ({
+    disabled: busy,
+    unsteady,
+    onPress: () => send(() => act(view, action, body)),
+  });
+  return { buttons, failure: left ? undefined : failure, pressing };
 }
 
-function Countdown({ view: { expiresInMs = 0, offerMs }, at }: TaskCardProps) {
+type FrameProps = Pick<Card, "left"> & {
+  kind: string;
+  failure: string | undefined;
+  /** In place of the buttons, as is the reason why it has left. */
+  notice?: ComponentChildren;
+  children: ComponentChildren;
+};
+
+/** A notice lies over the card's foot, so that the card keeps its size. */
+function Frame({ kind, left, failure, notice = left?.why, children }: FrameProps) {
+  return (
+    <article class={`card task ${kind} ${notice ? "faded" : ""}`}>
+      {failure && <Banner tone="danger">{failure}</Banner>}
+      <div class="stack" inert={Boolean(notice)} aria-hidden={Boolean(notice)}>
+        {children}
+      </div>
+      <div role="status">{notice && <div class={`notice ${left?.isNews ? "warning" : "good"}`}>{notice}</div>}</div>
+    </article>
+  );
+}
+
+function Countdown({ view: { expiresInMs = 0, offerMs, queue }, at }: Card) {
   const left = Math.max(0, expiresInMs - useSince(at));
+  useOfferAlert(queue);
   return (
     <span class={left < HURRY_MS ? "countdown hurry" : "countdown"}>
       <progress max={offerMs} value={left} aria-hidden="true" />
@@ -30,60 +58,109 @@ function Countdown({ view: { expiresInMs = 0, offerMs }, at }: TaskCardProps) {
   );
 }
 
-export function Offer(props: TaskCardProps) {
-  const { busy, run } = useAction(props);
-  useOfferAlert(props.view.queue);
+/** A `brief` one shows its fields on demand, so that several are in view at once. */
+export function Offer(props: TaskCardProps & { brief: boolean }) {
+  const { view, at, left, brief } = props;
+  const { buttons, failure, pressing } = useCard(props);
+  const [expanded, setExpanded] = useState(false);
   return (
-    <article class="card stack task offer">
-      <TaskDetails {...props} />
-      <div class="row">
-        <Button primary disabled={busy} onPress={() => run("accept")}>
+    <Frame kind={brief ? "offer brief" : "offer"} left={left} failure={failure}>
+      <TaskHeading view={view} withSender={brief} />
+      {!brief && <TaskFields view={view} at={at} />}
+      <div class="row buttons" ref={buttons}>
+        <Button primary {...pressing("accept")}>
           Accept
         </Button>
-        <Button disabled={busy} onPress={() => run("reject")}>
-          Reject
-        </Button>
-        <Countdown {...props} />
+        <Button {...pressing("reject")}>Reject</Button>
+        {brief && (
+          <button type="button" class="button" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+            More
+          </button>
+        )}
+        {left ? <span class="countdown" /> : <Countdown view={view} at={at} />}
       </div>
-    </article>
+      {brief && expanded && <TaskFields view={view} at={at} />}
+    </Frame>
+  );
+}
+
+type Pressing = ReturnType<typeof useCard>["pressing"];
+
+function Undo({ view: { closesInMs = 0 }, at, pressing }: Card & { pressing: Pressing }) {
+  const seconds = Math.max(0, Math.ceil((closesInMs - useSince(at)) / 1000));
+  return (
+    <>
+      <span>
+        Marked done. <span aria-hidden="true">It closes in {seconds} s.</span>
+      </span>
+      <Button {...pressing("undo")}>Undo</Button>
+    </>
+  );
+}
+
+function Transfer({ view, queues, pressing }: { view: TaskView; queues: string[]; pressing: Pressing }) {
+  const [queue, setQueue] = useState(view.queue);
+  if (view.removedBy) {
+    return (
+      <div class="row transfer buttons">
+        <span>Siebel gets 03 (canceled), and nobody else gets the task.</span>
+        <Button destructive {...pressing("transfer")}>
+          Cancel task
+        </Button>
+      </div>
+    );
+  }
+  return (
+    <div class="row transfer buttons">
+      <select aria-label="Transfer to" value={queue} onChange={(event) => setQueue(event.currentTarget.value)}>
+        {queues.map((name) => (
+          <option key={name} value={name}>
+            {name === view.queue ? `Someone else in ${name}` : name}
+          </option>
+        ))}
+      </select>
+      <Button {...pressing("transfer", { queue })}>Transfer</Button>
+    </div>
   );
 }
 
 export function Accepted(props: TaskCardProps & { queues: string[] }) {
-  const { view, queues } = props;
-  const { busy, run } = useAction(props);
-  const [choosing, setChoosing] = useState(false);
-  const [queue, setQueue] = useState(view.queue);
+  const { view, at, left, queues } = props;
+  const { buttons, failure, pressing } = useCard(props);
+  const givingBack = view.removedBy ? "Cancel task…" : "Transfer…";
+  // What was opened as a transfer closes when it would no longer be one.
+  const [opened, setOpened] = useState<string>();
+  const isOpen = opened === givingBack;
+  const undo = left || view.closesInMs === undefined ? undefined : <Undo view={view} at={at} pressing={pressing} />;
   return (
-    <article class="card stack task">
-      <TaskDetails {...props} />
-      <div class="row">
+    <Frame kind="accepted" left={left} failure={failure} notice={undo}>
+      <TaskHeading view={view} />
+      <TaskFields view={view} at={at} />
+      {view.removedBy && (
+        <Banner tone="warning">
+          {view.removedBy === "siebel" ? "Siebel" : "The administrator"} has asked to remove this task. If you have
+          answered it, mark it done. Otherwise cancel it.
+        </Banner>
+      )}
+      <div class="row buttons" ref={buttons}>
         {view.activityUrl && (
           <a class="button primary" href={view.activityUrl} target="_blank" rel="noreferrer">
             Open in Siebel
           </a>
         )}
-        <Button primary={!view.activityUrl} disabled={busy} onPress={() => run("done")}>
+        <Button primary={!view.activityUrl} {...pressing("done", { undoable: true })}>
           Done
         </Button>
-        <button type="button" class="button" aria-expanded={choosing} onClick={() => setChoosing(!choosing)}>
-          Transfer…
+        <button
+          type="button"
+          class="button"
+          aria-expanded={isOpen}
+          onClick={() => setOpened(isOpen ? undefined : givingBack)}
+        >
+          {givingBack}
         </button>
       </div>
-      {choosing && (
-        <div class="row transfer">
-          <select aria-label="Transfer to" value={queue} onChange={(event) => setQueue(event.currentTarget.value)}>
-            {queues.map((name) => (
-              <option key={name} value={name}>
-                {name === view.queue ? `Someone else in ${name}` : name}
-              </option>
-            ))}
-          </select>
-          <Button disabled={busy} onPress={() => run("transfer", { queue })}>
-            Transfer
-          </Button>
-        </div>
-      )}
-    </article>
+      {isOpen && <Transfer view={view} queues={queues} pressing={pressing} />}
+    </Frame>
   );
 }

@@ -5,10 +5,32 @@ import { useSince } from "../shared/hooks.ts";
 
 const RETURNS: Record<string, string> = { REJECT: "Rejected by", RONA: "Missed by", REROUTE: "Transferred by" };
 
-export function TaskDetails({ view, at }: { view: TaskView; at: number }) {
-  const { task, sender, recipient, subject, queue, ageMs, returns } = view;
-  const age = formatDuration(ageMs + useSince(at));
+export function TaskHeading({ view, withSender }: { view: TaskView; withSender?: boolean }) {
+  const { task, sender, subject, queue, returns } = view;
   const last = returns.at(-1);
+  return (
+    <>
+      <p class="row labels">
+        <span class="badge accent">{queue}</span>
+        <span class="badge">{task.ChannelType}</span>
+        {last && (
+          <span class="badge warning">
+            {RETURNS[last.reason] ?? "Returned by"} <bdi>{last.name ?? last.agentId}</bdi>
+          </span>
+        )}
+        {withSender && (
+          <span class="muted sender" dir="auto">
+            {sender}
+          </span>
+        )}
+      </p>
+      <h3 dir="auto">{subject.trim() || "(no subject)"}</h3>
+    </>
+  );
+}
+
+export function TaskFields({ view: { task, sender, recipient, ageMs }, at }: { view: TaskView; at: number }) {
+  const age = formatDuration(ageMs + useSince(at));
   const rows = [
     ["From", sender],
     ["To", recipient],
@@ -17,25 +39,15 @@ export function TaskDetails({ view, at }: { view: TaskView; at: number }) {
     ...[1, 2, 3, 4, 5].map((n) => [task[`Key${n}`], task[`Value${n}`]]),
   ].filter(([label, value]) => label && value);
   return (
-    <>
-      <p class="row">
-        <span class="badge accent">{queue}</span>
-        <span class="badge">{task.ChannelType}</span>
-        {last && (
-          <span class="badge warning">
-            {RETURNS[last.reason] ?? "Returned by"} {last.agentId}
-          </span>
-        )}
-      </p>
-      <h3 dir="auto">{subject.trim() || "(no subject)"}</h3>
-      <dl>
-        {rows.map(([label, value], index) => (
-          <Fragment key={index}>
-            <dt>{label}</dt>
-            <dd>{value}</dd>
-          </Fragment>
-        ))}
-      </dl>
-    </>
+    <dl>
+      {rows.map(([label, value], index) => (
+        <Fragment key={index}>
+          <dt>{label}</dt>
+          <dd>
+            <bdi>{value}</bdi>
+          </dd>
+        </Fragment>
+      ))}
+    </dl>
   );
 }

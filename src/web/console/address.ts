@@ -1,8 +1,10 @@
 // All that chooses a view is in the address, after the #, so that it can be bookmarked and works below any prefix.
+import { useMemo } from "preact/hooks";
 import type { Filter } from "../../operations/api-types.ts";
 import { useBrowserValue } from "../shared/hooks.ts";
+import { currentVisit, type Visit } from "./visits.ts";
 
-export type Address = { page: "overview" | "events" | "event"; params: URLSearchParams; hash: string };
+export type Address = { page: "overview" | "events" | "event"; params: URLSearchParams; visit: Visit };
 type Values = Record<string, string | string[] | boolean | number | undefined>;
 
 /** Leaves out what is empty. */
@@ -18,7 +20,13 @@ export const eventsAddress = (search: Filter & { history?: boolean; cursor?: str
 export const eventAddress = (id: string): string => `#/event${queryOf({ id })}`;
 
 export function useAddress(): Address {
-  const hash = useBrowserValue(window, "hashchange", () => location.hash);
-  const [, path, query] = /^#\/([^?]*)\??(.*)$/.exec(hash) ?? [];
-  return { page: path === "events" || path === "event" ? path : "overview", params: new URLSearchParams(query), hash };
+  const visit = useBrowserValue(window, "hashchange", currentVisit);
+  return useMemo(() => {
+    const [, path, query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+    return {
+      page: path === "events" || path === "event" ? path : "overview",
+      params: new URLSearchParams(query),
+      visit,
+    };
+  }, [visit]);
 }

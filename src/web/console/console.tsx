@@ -2,37 +2,36 @@ import "./console.css";
 import { useEffect, useRef } from "preact/hooks";
 import type { SpoolStatus } from "../../operations/api-types.ts";
 import { formatTime } from "../shared/format.ts";
-import { useStream, useVisible } from "../shared/hooks.ts";
+import { useVisible } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
+import { useStream } from "../shared/stream.ts";
 import { Actions } from "./actions/actions.tsx";
 import type { Address } from "./address.ts";
 import { EventPage } from "./events/event-page.tsx";
 import { ListPage } from "./events/list-page.tsx";
 import { Overview } from "./overview/overview.tsx";
+import { useScrollOf } from "./visits.ts";
 
 /** The status comes every second. */
 const SILENCE_MS = 10_000;
 
-function Page({ address: { page, params }, status }: { address: Address; status: SpoolStatus }) {
+function Page({ address: { page, params, visit }, status }: { address: Address; status: SpoolStatus }) {
   if (page === "overview") return <Overview status={status} params={params} />;
-  if (page === "events") return <ListPage status={status} params={params} />;
+  if (page === "events") return <ListPage status={status} params={params} visit={visit} />;
   const name = params.get("id") ?? "";
-  return <EventPage key={name} name={name} now={Date.parse(status.at)} />;
+  return <EventPage key={name} name={name} status={status} />;
 }
 
 export function Console({ address }: { address: Address }) {
-  // A browser has six connections to a host, so tabs in the background must not each keep one.
   const active = useVisible();
   const { data: status, problem } = useStream<SpoolStatus>("api/status/events", { silenceMs: SILENCE_MS, active });
   const content = useRef<HTMLDivElement>(null);
 
-  useEffect(() => {
-    content.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [address.page]);
+  useEffect(() => content.current?.focus({ preventScroll: true }), [address.page]);
+  useScrollOf(address.visit, address.page);
 
   return (
-    <Actions reachable={!problem} home={content}>
+    <Actions reachable={!problem} home={content} visit={address.visit}>
       {problem && (
         <div class="pinned">
           <Banner tone="danger">

@@ -3,46 +3,38 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 /** `status` is 0 when there was no reply. */
 export class ApiError extends Error {
   readonly status: number;
+  /** The message says why the sign-in has ended. */
+  readonly signedOut: boolean;
 
-  constructor(message: string, status: number) {
+  constructor(message: string, status: number, signedOut = false) {
     super(message);
     this.status = status;
+    this.signedOut = signedOut;
   }
 }
 
 export const hasStatus = (error: unknown, status: number): boolean =>
   error instanceof ApiError && error.status === status;
 
-// Kept per tab and sent in a header. A cookie would also go to every other port of this host.
-const CREDENTIALS = "evtspool.authorization";
+/** The pages' folder, which tells this spool from another below the same proxy. */
+export const SITE = new URL(".", location.href).pathname;
 
-export function setCredentials(name: string, password: string): void {
-  const bytes = new TextEncoder().encode(`${name}:${password}`);
-  sessionStorage.setItem(CREDENTIALS, `Basic ${btoa(String.fromCharCode(...bytes))}`);
-}
+/** Fires "refused" when the sign-in does not count, or no longer does. */
+export const refusals = new EventTarget();
 
-export function forgetCredentials(): void {
-  sessionStorage.removeItem(CREDENTIALS);
-}
-
-/** Fires "refused" when the credentials do not count, or no longer do. */
-export const session = new EventTarget();
+/** For a request that evtspool answers at once if it answers at all. */
+export const inTime = (): AbortSignal => AbortSignal.timeout(8000);
 
 /** Paths are relative, such as "api/me", so that the pages also work below a proxy's prefix. */
 async function send(path: string, init: RequestInit): Promise<Response> {
-  const authorization = sessionStorage.getItem(CREDENTIALS);
-  const headers = { ...(authorization && { authorization }), ...(init.body && { "content-type": "application/json" }) };
-  // "omit" keeps the browser's own password dialog away.
-  const response = await fetch(path, { ...init, headers, credentials: "omit" }).catch(() => {
+  const headers = { "x-requested-with": "evtspool", ...(init.body && { "content-type": "application/json" }) };
+  const response = await fetch(path, { ...init, headers }).catch(() => {
     throw new ApiError("evtspool cannot be reached", 0);
   });
   if (response.ok) return response;
-  if (response.status === 401) {
-    forgetCredentials();
-    session.dispatchEvent(new Event("refused"));
-  }
-  const { error }: { error?: string } = await response.json().catch(() => ({}));
-  throw new ApiError(error ?? `the reply was HTTP ${response.status}`, response.status);
+  if (response.status === 401) refusals.dispatchEvent(new Event("refused"));
+  const { error, signedOut }: { error?: string; signedOut?: boolean } = await response.json().catch(() => ({}));
+  throw new ApiError(error ?? `the reply was HTTP ${response.status}`, response.status, signedOut);
 }
 
 export const get = <T>(path: string, signal?: AbortSignal): Promise<T> => api<T>("GET", path, undefined, signal);
@@ -53,7 +45,7 @@ export async function api<T = unknown>(method: string, path: string, body?: unkn
   return (response.status === 204 ? undefined : await response.json()) as T;
 }
 
-/** The data of each server-sent event, until the stream ends. EventSource cannot send credentials in a header. */
+/** The data of each server-sent event, until the stream ends. EventSource hides why it was refused. */
 export async function* events<T>(path: string, signal: AbortSignal): AsyncGenerator<T> {
   const { body } = await send(path, { signal });
   const reader = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();

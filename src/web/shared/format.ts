@@ -1,16 +1,19 @@
 import { ageParts, capitalised } from "../../operations/words.ts";
 
-/** "45 s", "12 min", "3 h 5 min", "2 d 4 h". */
-export function formatDuration(ms: number): string {
-  // Below an hour it shows one unit, so that a page does not change every second.
-  const parts = ageParts(ms).slice(0, ms < 3_600_000 ? 1 : 2);
-  return parts.map(({ count, unit }) => `${count} ${unit === "m" ? "min" : unit}`).join(" ");
-}
+const inWords = (parts: ReturnType<typeof ageParts>) =>
+  parts.map(({ count, unit }) => `${count} ${unit === "m" ? "min" : unit}`).join(" ");
+
+/** "45 s", "12 min", "3 h 5 min", "2 d 4 h". Below an hour it has one unit, so that a page does not change every second. */
+export const formatDuration = (ms: number): string => inWords(ageParts(ms).slice(0, ms < 3_600_000 ? 1 : 2));
+
+/** "1 min", "1 min 20 s": for an axis, whose labels must differ. */
+export const formatExactly = (ms: number): string =>
+  inWords(ageParts(ms).filter(({ count }, index) => index === 0 || count > 0));
 
 /** An error's message, with a capital and a full stop. */
 export function sentence(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
-  return capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
+  return (text.startsWith("evtspool") ? text : capitalised(text)) + (/[.!?]$/.test(text) ? "" : ".");
 }
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });

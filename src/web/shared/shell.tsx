@@ -1,12 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import type { Identity } from "../../http/roles.ts";
-import { api, forgetCredentials, hasStatus, session, setCredentials } from "./api.ts";
-import { sentence } from "./format.ts";
 import { Banner, Button } from "./parts.tsx";
-import { SignIn } from "./sign-in.tsx";
-
-const RETRY_MS = 2000;
+import { useVisitor } from "./session.ts";
+import { SignIn, SigningOut } from "./sign-in.tsx";
 
 type ShellProps = {
   /** The administrator's navigation. */
@@ -16,38 +12,8 @@ type ShellProps = {
 
 /** The frame of every page. It shows its children once it knows who is there. */
 export function Shell({ links, children }: ShellProps) {
-  const [who, setWho] = useState<Identity | "nobody">();
-  const [problem, setProblem] = useState<string>();
-  const identity = who === "nobody" ? undefined : who;
-  const ask = async () => setWho(await api<Identity>("GET", "api/me"));
-
-  useEffect(() => {
-    const refused = () => setWho("nobody");
-    session.addEventListener("refused", refused);
-    function start() {
-      ask().catch((error: unknown) => {
-        if (hasStatus(error, 401)) return;
-        setProblem(`${sentence(error)} Trying again…`);
-        setTimeout(start, RETRY_MS);
-      });
-    }
-    start();
-    return () => session.removeEventListener("refused", refused);
-  }, []);
-
-  async function signIn(name: string, password: string) {
-    setCredentials(name, password);
-    await ask();
-  }
-
-  async function signOut() {
-    // Otherwise the next offer would wait for someone who has left. If this fails, that offer's timeout does it.
-    if (identity?.role === "agent") {
-      await api("PUT", `api/agents/${encodeURIComponent(identity.id)}/ready`, { ready: false }).catch(() => {});
-    }
-    forgetCredentials();
-    setWho("nobody");
-  }
+  const { visitor, signIn, signOut } = useVisitor();
+  const identity = visitor.state === "signed in" ? visitor.identity : undefined;
 
   return (
     <>
@@ -67,16 +33,17 @@ export function Shell({ links, children }: ShellProps) {
         )}
         {identity && (
           <span class="who">
-            <span class="muted">{identity.role === "agent" ? identity.id : "Administrator"}</span>
-            {(identity.role === "agent" || !identity.anonymous) && (
-              <Button onPress={() => void signOut()}>Sign out</Button>
-            )}
+            <bdi class="muted">{identity.role === "agent" ? (identity.name ?? identity.id) : "Administrator"}</bdi>
+            {(identity.role === "agent" || !identity.anonymous) && <Button onPress={signOut}>Sign out</Button>}
           </span>
         )}
       </header>
       <main class="stack">
-        {problem && !who && <Banner tone="danger">{problem}</Banner>}
-        {who === "nobody" && <SignIn signIn={signIn} />}
+        {visitor.state === "unknown" && visitor.problem && (
+          <Banner tone="danger">{visitor.problem} Trying again…</Banner>
+        )}
+        {visitor.state === "signing out" && <SigningOut problem={visitor.problem} />}
+        {visitor.state === "signed out" && <SignIn why={visitor.why} signIn={signIn} />}
         {identity && children(identity)}
       </main>
     </>

@@ -3,7 +3,24 @@ import { sentence } from "./format.ts";
 import { useTitle } from "./hooks.ts";
 import { Banner } from "./parts.tsx";
 
-export function SignIn({ signIn }: { signIn: (name: string, password: string) => Promise<void> }) {
+export function SigningOut({ problem }: { problem?: string }) {
+  useTitle("Signing out");
+  return (
+    <section class="card stack narrow">
+      <h1>Signing out…</h1>
+      {problem && (
+        <Banner tone="danger">
+          You are not signed out yet. {problem} This page keeps trying. If you leave, close the browser.
+        </Banner>
+      )}
+    </section>
+  );
+}
+
+/** `why` they were signed out, if not by their own wish. */
+type SignInProps = { why?: string; signIn: (name: string, password: string) => Promise<void> };
+
+export function SignIn({ why, signIn }: SignInProps) {
   const [name, setName] = useState("");
   const [password, setPassword] = useState("");
   const [problem, setProblem] = useState<string>();
@@ -18,6 +35,7 @@ export function SignIn({ signIn }: { signIn: (name: string, password: string) =>
   return (
     <form class="card stack narrow" onSubmit={submit}>
       <h1>Sign in</h1>
+      {why && <Banner tone="warning">{why}</Banner>}
       {problem && <Banner tone="danger">{problem}</Banner>}
       <label class="field">
         Agent id or user name

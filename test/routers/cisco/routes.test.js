@@ -2,11 +2,11 @@ import { expect } from "chai";
 import { startAdmin } from "../../../src/api/server.ts";
 import { adminSettings } from "../../../src/api/settings.ts";
 import { afterTest } from "../../support/cleanup.js";
-import { testContext } from "../../support/context.js";
+import { memoryStore, testContext } from "../../support/context.js";
 import { ciscoSite, MINUTE } from "./site.js";
 
 async function api({ router }) {
-  const admin = await startAdmin(adminSettings.parse({ port: 0 }), { router }, testContext());
+  const admin = await startAdmin(adminSettings.parse({ port: 0 }), { store: memoryStore(), router }, testContext());
   afterTest(() => admin.close());
   const tasks = `${admin.url}/api/cisco/tasks`;
   const headers = { "content-type": "application/json" };

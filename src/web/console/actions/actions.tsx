@@ -1,9 +1,10 @@
 import "./actions.css";
 import { createContext, type ComponentChildren, type RefObject } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { hasStatus } from "../../shared/api.ts";
 import { sentence } from "../../shared/format.ts";
 import { Button } from "../../shared/parts.tsx";
+import type { Visit } from "../visits.ts";
 import { PlanDialog, type Plan, type Report } from "./dialog.tsx";
 
 const REPORT_MS = 8000;
@@ -25,12 +26,20 @@ function failure(error: unknown): Report {
 }
 
 /** `home` gets the focus when an action has removed the button that had it. */
-type ActionsProps = { reachable: boolean; home: RefObject<HTMLElement | null>; children: ComponentChildren };
+type ActionsProps = {
+  reachable: boolean;
+  home: RefObject<HTMLElement | null>;
+  visit: Visit;
+  children: ComponentChildren;
+};
 
-export function Actions({ reachable, home, children }: ActionsProps) {
+export function Actions({ reachable, home, visit, children }: ActionsProps) {
   const [plan, setPlan] = useState<Plan>();
   const [report, setReport] = useState<Report>();
   const [revision, setRevision] = useState(0);
+
+  // A question is about the page on which it was asked.
+  useLayoutEffect(() => setPlan(undefined), [visit]);
 
   async function carryOut(run: () => Promise<Report>) {
     setReport(await run().catch(failure));
@@ -57,12 +66,15 @@ export function Actions({ reachable, home, children }: ActionsProps) {
       )}
       <div class="report" role="status">
         {report && (
-          <p class={`banner row ${report.warning ? "warning" : "good"}`}>
-            <span>{report.text}</span>
-            <Button small onPress={() => setReport(undefined)}>
-              Dismiss
-            </Button>
-          </p>
+          <div class={`banner stack ${report.warning ? "warning" : "good"}`}>
+            <p class="row">
+              <span>{report.text}</span>
+              <Button small onPress={() => setReport(undefined)}>
+                Dismiss
+              </Button>
+            </p>
+            {report.details}
+          </div>
         )}
       </div>
     </Context.Provider>

@@ -8,16 +8,14 @@ import type {
   BulkRequest,
   BulkResult,
 } from "../../../operations/api-types.ts";
-import { BULK_ACTIONS, usuallyTakes } from "../../../operations/selection.ts";
-import { PAST_TENSE } from "../../../operations/words.ts";
+import { BULK_ACTIONS, MOST_NAMED, usuallyTakes } from "../../../operations/selection.ts";
+import { capitalised, outcomeWords } from "../../../operations/words.ts";
 import { api } from "../../shared/api.ts";
 import { describeFilter } from "../events/filter.ts";
 import { StateBadge } from "../states.tsx";
 import { ActionButton } from "./actions.tsx";
 import type { Plan, Report } from "./dialog.tsx";
-
-/** Of those that would change, and as many of the others. */
-const MOST_LISTED = 25;
+import { Effects, type Effect } from "./effects.tsx";
 
 const WORDS: Record<BulkAction, { verb: string; means: string; usual: string }> = {
   requeue: {
@@ -45,48 +43,36 @@ const WORDS: Record<BulkAction, { verb: string; means: string; usual: string }> 
 const send = (action: BulkAction, request: BulkRequest) => api<BulkResult>("POST", `api/${action}`, request);
 const leftAlone = ({ counts }: BulkResult) => counts.unchanged + counts.refused + counts.missing;
 
+function effectOf(action: BulkAction, { key, from, effect, note }: EventEffect): Effect {
+  const fate = effect === "changed" ? capitalised(outcomeWords(action, true)) : "Left alone";
+  const says = note ? `${fate}: ${note}` : fate;
+  return { name: key, about: from && <StateBadge state={from} />, says, muted: effect !== "changed" };
+}
+
 function reportOf(action: BulkAction, result: BulkResult): Report {
   const { counts, events } = result;
-  const done = PAST_TENSE[action];
+  const done = outcomeWords(action, false);
   const [only] = events;
   if (only && events.length === 1) {
-    const text = `${only.key} was ${counts.changed ? "" : "not "}${done}${only.note ? `: ${only.note}` : ""}.`;
-    return { text, warning: counts.changed === 0 };
+    const fate = only.effect !== "changed" ? "was left alone" : `${action === "cancel" ? "is" : "was"} ${done}`;
+    return { text: `${only.key} ${fate}${only.note ? `: ${only.note}` : ""}.`, warning: counts.changed === 0 };
   }
+  const overtaken = events.filter((each) => each.overtaken);
   const rest = leftAlone(result) > 0 ? `; ${numberText(leftAlone(result))} left alone` : "";
-  return { text: `${counted(counts.changed, "event")} ${done}${rest}.`, warning: counts.refused > 0 };
+  const since = overtaken.length > 0 ? ` ${numberText(overtaken.length)} had changed since the dry run:` : "";
+  const listed = overtaken.slice(0, MOST_NAMED).map((each) => effectOf(action, each));
+  return {
+    text: `${counted(counts.changed, "event")} ${done}${rest}.${since}`,
+    details: <Effects label="Left alone" effects={listed} total={overtaken.length} />,
+    warning: counts.refused + overtaken.length > 0,
+  };
 }
 
-function Effects({ action, events, total }: { action: BulkAction; events: EventEffect[]; total: number }) {
-  const some = (changed: boolean) =>
-    events.filter(({ effect }) => (effect === "changed") === changed).slice(0, MOST_LISTED);
-  const listed = [...some(true), ...some(false)];
-  return (
-    <div class="effects" tabIndex={0} role="group" aria-label="What would happen to each">
-      <table>
-        <tbody>
-          {listed.map(({ id, key, from, effect, note }) => (
-            <tr key={id ?? key}>
-              <th scope="row">{key}</th>
-              <td>{from && <StateBadge state={from} />}</td>
-              <td class={effect === "changed" ? "" : "muted"}>
-                {effect === "changed" ? `Would be ${PAST_TENSE[action]}` : "Left alone"}
-                {note && `: ${note}`}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {total > listed.length && <p class="muted">and {numberText(total - listed.length)} more</p>}
-    </div>
-  );
-}
+type Selected = { events: EventSummary[]; filter?: undefined } | { events?: undefined; filter: Filter };
 
-type Target = { events: EventSummary[]; filter?: undefined } | { events?: undefined; filter: Filter };
+const requestFor = ({ events, filter }: Selected): BulkRequest => ({ ids: events?.map(({ id }) => id), filter });
 
-const requestFor = ({ events, filter }: Target): BulkRequest => ({ ids: events?.map(({ id }) => id), filter });
-
-export function bulkPlan(action: BulkAction, target: Target): Plan {
+export function bulkPlan(action: BulkAction, target: Selected): Plan {
   const { verb, means, usual } = WORDS[action];
   const { events, filter } = target;
   const noun = action === "cancel" ? "task" : "event";
@@ -99,11 +85,15 @@ export function bulkPlan(action: BulkAction, target: Target): Plan {
       const { changed } = dry.counts;
       const left = leftAlone(dry);
       const run = async () => reportOf(action, await send(action, { ...requestFor(target), upTo: dry.upTo }));
+      // Those left alone are usually few, and would be lost at the end.
+      const effects = dry.events
+        .map((each) => effectOf(action, each))
+        .sort((a, b) => Number(b.muted) - Number(a.muted));
       const body = (
         <>
           <p>
             <strong>
-              {changed > 0 ? counted(changed, noun) : "Nothing"} would be {PAST_TENSE[action]}
+              {changed > 0 ? counted(changed, noun) : "Nothing"} {outcomeWords(action, true)}
               {left > 0 && `, and ${numberText(left)} left alone`}.
             </strong>{" "}
             {changed > 0 && means}
@@ -113,7 +103,7 @@ export function bulkPlan(action: BulkAction, target: Target): Plan {
               Filter: {describeFilter(filter)}. {!filter.state && usual}
             </p>
           )}
-          {changed + left > 0 && <Effects action={action} events={dry.events} total={changed + left} />}
+          <Effects label="What would happen to each" effects={effects} total={changed + left} />
         </>
       );
       return { body, confirm: changed > 0 ? { label: `${verb} ${counted(changed, noun)}`, run } : undefined };
@@ -122,7 +112,7 @@ export function bulkPlan(action: BulkAction, target: Target): Plan {
 }
 
 /** Only what is harmless and for one event goes without a dry run. */
-export function BulkButtons({ target, small }: { target: Target; small?: boolean }) {
+export function BulkButtons({ target, small }: { target: Selected; small?: boolean }) {
   const { events, filter } = target;
   const candidates = events ?? filter.state?.map((state) => ({ state, kind: filter.kind ?? "task" }));
   return (

@@ -1,10 +1,16 @@
-// flush, pause, resume and sync.
-import { counted, numberText } from "../../../base/counts.ts";
-import type { FlushResult, PauseResult, SyncResult } from "../../../operations/api-types.ts";
-import { aimText, type PauseAim } from "../../../operations/words.ts";
+// flush, pause and resume.
+import { counted } from "../../../base/counts.ts";
+import type { FlushResult, PauseResult, PauseTarget, Test } from "../../../operations/api-types.ts";
+import { aimText, testText, type PauseAim } from "../../../operations/words.ts";
 import { api } from "../../shared/api.ts";
+import { withoutCommand } from "../../shared/parts.tsx";
 import { ActionButton } from "./actions.tsx";
 import type { Plan, Report } from "./dialog.tsx";
+
+function reportOf(done: string, tests: Test[] = []): Report {
+  const text = [done, ...tests.map((test) => withoutCommand(testText(test)))].join(" ").trim();
+  return { text: text || "Nothing was waiting any more.", warning: tests.some(({ outcome }) => outcome === "down") };
+}
 
 export const flushPlan: Plan = {
   title: "Retry now?",
@@ -16,53 +22,42 @@ export const flushPlan: Plan = {
         {events > 0 && (
           <p>{counted(events, "event")} in Error or Paused would be tried at once, without waiting for the next try.</p>
         )}
-        {destinations.length > 0 && <p>What is down would be tested at once: {destinations.join(", ")}.</p>}
+        {destinations.length > 0 && (
+          <p>What is down would be tested at once: {destinations.join(", ")}. That can take a minute.</p>
+        )}
       </>
     );
     async function run() {
       const result = await api<FlushResult>("POST", "api/flush", {});
-      const tested = result.destinations.map((name) => ` Testing ${name}.`).join("");
-      return { text: `Trying ${counted(result.events, "event")} again.${tested}` };
+      return reportOf(result.events > 0 ? `Trying ${counted(result.events, "event")} again.` : "", result.tests);
     }
     return { body, confirm: { label: "Retry now", run } };
   },
 };
 
-async function sync(dryRun: boolean): Promise<Report> {
-  const { found, added, problems } = await api<SyncResult>("POST", "api/sync", { dryRun });
-  const text = `Siebel has ${counted(found, "open task")}; ${numberText(added)} ${dryRun ? "would be " : ""}added to the spool.`;
-  if (problems.length === 0) return { text };
-  return {
-    text: `${text} ${numberText(problems.length)} cannot be taken over, such as ${problems[0]}`,
-    warning: true,
-  };
-}
-
-export const syncPlan: Plan = {
-  title: "Sync with Siebel?",
+/** After a refused login nothing calls Siebel, lest the account be locked, until it is resumed. */
+export const logInPlan: Plan = {
+  title: "Log in to Siebel again?",
   async preview() {
+    async function run() {
+      const { tests } = await api<PauseResult>("POST", "api/resume", { destination: "siebel" });
+      const refused = tests?.some(({ outcome }) => outcome !== "up");
+      return refused ? reportOf("The login did not work.", tests) : { text: "Siebel has accepted the login." };
+    }
     const body = (
-      <>
-        <p>
-          <strong>{(await sync(true)).text}</strong>
-        </p>
-        <p>A sync adds and routes every task at 00 or 01 that the spool lacks, as each start does.</p>
-      </>
+      <p>The configured login is tried once more. Each refusal brings Siebel nearer to locking the account.</p>
     );
-    return { body, confirm: { label: "Sync", run: () => sync(false) } };
+    return { body, confirm: { label: "Log in", run } };
   },
 };
 
-export const EVERYTHING: PauseAim = { scope: "all", name: "" };
+export const EVERY_GROUP: PauseAim = { scope: "all", name: "" };
 
 export function pausePlan(action: "pause" | "resume", aim: PauseAim): Plan {
   const verb = action === "pause" ? "Pause" : "Resume";
-  const send = (dryRun: boolean) =>
-    api<PauseResult>("POST", `api/${action}`, { ...(aim.scope !== "all" && { [aim.scope]: aim.name }), dryRun });
-  async function run() {
-    await send(false);
-    return { text: `${verb}d ${aimText(aim)}.` };
-  }
+  const target: PauseTarget = aim.scope === "all" ? { everyGroup: true } : { [aim.scope]: aim.name };
+  const send = (dryRun: boolean) => api<PauseResult>("POST", `api/${action}`, { ...target, dryRun });
+  const run = async () => reportOf(`${verb}d ${aimText(aim)}.`, (await send(false)).tests);
   return {
     title: `${verb} ${aimText(aim)}?`,
     async preview() {
@@ -72,7 +67,7 @@ export function pausePlan(action: "pause" | "resume", aim: PauseAim): Plan {
           <p>
             {action === "pause"
               ? "New tasks are still accepted and stored, and those at the router can still reach an agent. The rest of the work waits until you resume, even across a restart."
-              : "The work that has been waiting goes on at once."}
+              : "The work that waits for just this pause goes on at once."}
           </p>
           <p class="muted">Paused after this: {pauses.map(aimText).join(", ") || "nothing"}.</p>
         </>

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sentence } from "../../shared/format.ts";
-import { Banner, Button } from "../../shared/parts.tsx";
+import { Banner, Button, Remedy } from "../../shared/parts.tsx";
 
 /** What a dry run found. Without `confirm` there is nothing to do. */
 export type Preview = { body: ComponentChildren; confirm?: { label: string; run: () => Promise<Report> } };
-export type Report = { text: string; warning?: boolean };
+export type Report = { text: string; details?: ComponentChildren; warning?: boolean };
 
 /** An action that is shown before it is carried out. */
 export type Plan = { title: string; destructive?: boolean; preview(): Promise<Preview> };
@@ -41,7 +41,9 @@ export function PlanDialog({ plan, carryOut, onClose }: PlanDialogProps) {
         <h2 id="plan-title">{plan.title}</h2>
         <div class="stack" aria-live="polite">
           {problem ? (
-            <Banner tone="danger">{problem}</Banner>
+            <Banner tone="danger">
+              <Remedy text={problem} />
+            </Banner>
           ) : (
             (preview?.body ?? <p class="muted">Working out what this would do…</p>)
           )}

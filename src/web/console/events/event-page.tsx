@@ -1,17 +1,20 @@
 import { Fragment } from "preact";
-import type { Details, EventDetail, Moment } from "../../../operations/api-types.ts";
+import type { Details, EventDetail, Moment, SpoolStatus } from "../../../operations/api-types.ts";
 import { statusText } from "../../../operations/words.ts";
 import { get, hasStatus } from "../../shared/api.ts";
 import { formatDuration, formatTime, sentence } from "../../shared/format.ts";
 import { usePoll, useTitle } from "../../shared/hooks.ts";
-import { Banner, Remedy } from "../../shared/parts.tsx";
+import { Banner, Remedy, withoutCommand } from "../../shared/parts.tsx";
 import { useActions } from "../actions/actions.tsx";
 import { BulkButtons } from "../actions/bulk-actions.tsx";
+import { TasksInDoubt } from "../actions/cisco.tsx";
 import { eventAddress, eventsAddress, queryOf } from "../address.ts";
 import { StateBadge } from "../states.tsx";
 import { subjectOf } from "./event-table.tsx";
 
 const EVERY_MS = 2000;
+/** Requeue does for one event what flush does for all. */
+const HAS_BUTTON = /evtspool (requeue|release|flush) /;
 const TONES: Record<string, string> = {
   error: "danger",
   strike: "danger",
@@ -81,7 +84,8 @@ function nextTryText(at: string, now: number): string {
 }
 
 /** It follows the event by its id, which unlike a key needs no search of the history. */
-function EventView({ first, now }: { first: EventDetail; now: number }) {
+function EventView({ first, status }: { first: EventDetail; status: SpoolStatus }) {
+  const now = Date.parse(status.at);
   const { revision } = useActions();
   const read = async (signal: AbortSignal) =>
     first.state === "done" ? first : (await lookUp(first.id, signal)).events[0];
@@ -92,14 +96,15 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
   );
   const { state, siebelStatus, nextTry, finished, received } = event;
   const gone = hasStatus(error, 404);
+  const remedy = event.remedy && (HAS_BUTTON.test(event.remedy) ? withoutCommand(event.remedy) : event.remedy);
   const took = formatDuration((finished ? Date.parse(finished) : now) - Date.parse(received));
   return (
     <article class="stack">
       {gone && <Banner tone="warning">Its file has been deleted. This is how it last stood.</Banner>}
       <section class="card stack" aria-label="Where it is">
         <div class="heading">
-          <h2 class="subject">
-            <bdi>{subjectOf(event)}</bdi>
+          <h2 class="subject" dir="auto">
+            {subjectOf(event)}
           </h2>
           {state !== "done" && !gone && (
             <div class="row">
@@ -111,11 +116,12 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
           <p aria-live="polite">
             <StateBadge state={state} /> <strong>{event.why}</strong>
           </p>
-          {event.remedy && (
+          {remedy && (
             <p class="muted">
-              <Remedy text={event.remedy} />
+              <Remedy text={remedy} />
             </p>
           )}
+          {state === "waiting" && <TasksInDoubt status={status} mediaUrl={event.key} />}
         </div>
         <Pairs
           pairs={[
@@ -148,7 +154,7 @@ function EventView({ first, now }: { first: EventDetail; now: number }) {
 }
 
 /** `name` is an event's id, or a MediaURL, which may stand for several events. */
-export function EventPage({ name, now }: { name: string; now: number }) {
+export function EventPage({ name, status }: { name: string; status: SpoolStatus }) {
   const { reachable } = useActions();
   const { data, error } = usePoll((signal) => lookUp(name, signal), {
     everyMs: EVERY_MS,
@@ -163,7 +169,7 @@ export function EventPage({ name, now }: { name: string; now: number }) {
         {key !== name && <a href={eventAddress(key)}>Every event with this key</a>}
       </div>
       {data?.events.map((event) => (
-        <EventView key={event.id + event.finished} first={event} now={now} />
+        <EventView key={event.id + event.finished} first={event} status={status} />
       ))}
       {!data && error === undefined && <p class="muted">Loading…</p>}
       {!data && error !== undefined && reachable && (

@@ -3,23 +3,27 @@ import { reasonOf } from "../../../operations/words.ts";
 import { formatDuration, formatTime } from "../../shared/format.ts";
 import { eventAddress } from "../address.ts";
 import { StateBadge } from "../states.tsx";
+import { isInSpool, type Row } from "./search.ts";
 
 export const subjectOf = ({ subject, kind }: EventSummary): string =>
   subject?.trim() || (kind === "task" ? "(no subject)" : `(${kind})`);
 
-function Detail({ event }: { event: EventSummary }) {
-  const text = reasonOf(event);
+function Standing({ event }: { event: Row }) {
+  const text = event.gone ? "It has left the spool." : reasonOf(event);
   return (
-    <p class="clipped small muted" title={text}>
-      {text}
-    </p>
+    <>
+      {event.gone ? <span class="badge state">Gone</span> : <StateBadge state={event.state} />}
+      <p class="clipped small muted" title={text}>
+        {text}
+      </p>
+    </>
   );
 }
 
-type EventTableProps = { events: EventSummary[]; selected: EventSummary[]; onSelect: (ids: Set<string>) => void };
+type EventTableProps = { events: Row[]; selected: Row[]; onSelect: (ids: Set<string>) => void };
 
 export function EventTable({ events, selected, onSelect }: EventTableProps) {
-  const open = events.filter(({ state }) => state !== "done");
+  const open = events.filter(isInSpool);
   const select = (chosen: EventSummary[]) => onSelect(new Set(chosen.map(({ id }) => id)));
   const all = open.length > 0 && selected.length === open.length;
   return (
@@ -44,12 +48,12 @@ export function EventTable({ events, selected, onSelect }: EventTableProps) {
       </thead>
       <tbody>
         {events.map((event) => {
-          const { id, key, state, group, sender, received, ageMs, finished } = event;
+          const { id, key, group, sender, received, ageMs, finished } = event;
           const ticked = selected.includes(event);
           return (
             <tr key={id + finished} class={ticked ? "ticked" : undefined}>
               <td class="tick">
-                {state !== "done" && (
+                {isInSpool(event) && (
                   <input
                     type="checkbox"
                     aria-label={`Select ${key}`}
@@ -65,14 +69,15 @@ export function EventTable({ events, selected, onSelect }: EventTableProps) {
                 <p class="clipped small muted">{group}</p>
               </td>
               <td>
-                <p class="clipped" title={event.subject}>
-                  <bdi>{subjectOf(event)}</bdi>
+                <p class="clipped" dir="auto" title={event.subject}>
+                  {subjectOf(event)}
                 </p>
-                <p class="clipped small muted">{sender}</p>
+                <p class="clipped small muted" dir="auto">
+                  {sender}
+                </p>
               </td>
               <td>
-                <StateBadge state={state} />
-                <Detail event={event} />
+                <Standing event={event} />
               </td>
               <td class="number age" title={`Received ${formatTime(received)}`}>
                 {formatDuration(ageMs)}

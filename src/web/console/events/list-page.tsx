@@ -1,5 +1,5 @@
 import "./events.css";
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { counted, numberText } from "../../../base/counts.ts";
 import type { SpoolStatus } from "../../../operations/api-types.ts";
 import { sentence } from "../../shared/format.ts";
@@ -11,22 +11,32 @@ import { eventsAddress } from "../address.ts";
 import { EventTable } from "./event-table.tsx";
 import { FilterForm } from "./filter-form.tsx";
 import { countMatches, inSpool, readFilter } from "./filter.ts";
-import { useSearch, type Found } from "./search.ts";
+import { isInSpool, useSearch, useTotal, type Found, type ListVisit, type Total } from "./search.ts";
 
 /** The page from which each page was reached, since a cursor only leads forwards. */
 const previousPages = new Map<string, string>();
 
-function summaryOf({ events, searching, next, remaining }: Found, matching: number | undefined): string {
-  if (!searching) {
-    const total = matching === undefined ? "" : ` · ${numberText(matching)} in the spool now`;
-    return `${counted(events.length, "event")} shown${total}`;
-  }
+function totalText(inSpoolNow: number | undefined, total: Total | undefined): string {
+  if (inSpoolNow !== undefined) return ` · ${numberText(inSpoolNow)} in the spool now`;
+  return total ? ` · ${numberText(total.count)} matching ${total.counting ? "so far…" : "in all"}` : "";
+}
+
+function summaryOf({ events, searching, next, remaining }: Found, total: string): string {
+  if (!searching) return `${counted(events.length, "event")} shown${total}`;
   if (!next) return "Searching…";
   const left = next.startsWith("spool/") ? counted(remaining, "file") : `${counted(remaining, "day")} of history`;
   return `Searching… ${left} to go`;
 }
 
-export function ListPage({ status, params }: { status: SpoolStatus; params: URLSearchParams }) {
+export function ListPage({
+  status,
+  params,
+  visit,
+}: {
+  status: SpoolStatus;
+  params: URLSearchParams;
+  visit: ListVisit;
+}) {
   const filter = readFilter(params);
   const history = params.get("history") === "true";
   const cursor = params.get("cursor") ?? undefined;
@@ -34,20 +44,26 @@ export function ListPage({ status, params }: { status: SpoolStatus; params: URLS
   const here = pageAt(cursor);
 
   const { reachable, revision } = useActions();
-  const [refreshes, setRefreshes] = useState(0);
-  const refresh = () => setRefreshes(refreshes + 1);
-  // Rows do not move by themselves, so that nobody ticks one that has just taken another's place.
-  const found = useSearch({ ...filter, history, cursor }, [revision, refreshes, reachable]);
-  const scope = `${revision} ${here}`;
-  const [ticked, setTicked] = useState({ scope, ids: new Set<string>() });
-  const selected = found.events.filter(
-    ({ id, state }) => ticked.scope === scope && ticked.ids.has(id) && state !== "done",
-  );
+  const { found, refresh, refreshes } = useSearch({ ...filter, history, cursor }, visit, reachable, revision);
+  const { events, next, searching, error } = found;
+  const whole = inSpool(filter);
+  const withHistory = filter.state?.includes("done") ?? history;
+  const inSpoolNow = whole && !withHistory ? countMatches(whole, status) : undefined;
+  const mustCount = inSpoolNow === undefined && Boolean(cursor ?? (!searching && next));
+  const counting = useTotal(mustCount ? { ...filter, history } : undefined, [refreshes]);
+  const total = mustCount ? counting : { count: events.length, counting: false };
+
+  // An empty list has no rows that could move.
+  const isBehind = !searching && !cursor && error === undefined && events.length === 0 && Boolean(inSpoolNow);
+  useEffect(() => void (isBehind && refresh()), [status.at]);
+
+  const [, redraw] = useState({});
+  const ticked = visit.ticked?.revision === revision ? visit.ticked.ids : undefined;
+  const selected = events.filter((event) => ticked?.has(event.id) && isInSpool(event));
+  const tick = (ids: Set<string>) => redraw((visit.ticked = { revision, ids }));
   const results = useRef<HTMLElement>(null);
   useTitle("Events");
 
-  const whole = inSpool(filter);
-  const { events, next, searching, error } = found;
   function turnTo(page: string) {
     location.hash = page;
     results.current?.focus();
@@ -68,7 +84,7 @@ export function ListPage({ status, params }: { status: SpoolStatus; params: URLS
         <section ref={results} tabIndex={-1} class="card results" aria-label="Results" aria-busy={searching}>
           <div class="heading">
             <div class="row">
-              <span aria-live="polite">{summaryOf(found, whole && countMatches(whole, status))}</span>
+              <span aria-live="polite">{summaryOf(found, totalText(inSpoolNow, total))}</span>
               <Button small onPress={refresh}>
                 Refresh
               </Button>
@@ -82,17 +98,14 @@ export function ListPage({ status, params }: { status: SpoolStatus; params: URLS
               </div>
             )}
           </div>
-          {events.length > 0 && (
-            <EventTable events={events} selected={selected} onSelect={(ids) => setTicked({ scope, ids })} />
-          )}
-          {events.length === 0 && !searching && (
-            <p class="nothing muted">
-              No {cursor && "further "}event matches.{" "}
-              {!history && !filter.state && (
-                <a href={eventsAddress({ ...filter, history: true })}>Look in the history too</a>
-              )}
+          {!history && !filter.state && Object.keys(filter).length > 0 && (
+            <p class="hint muted">
+              Finished events are left out.{" "}
+              <a href={eventsAddress({ ...filter, history: true })}>Look in the history too</a>
             </p>
           )}
+          {events.length > 0 && <EventTable events={events} selected={selected} onSelect={tick} />}
+          {events.length === 0 && !searching && <p class="nothing muted">No {cursor && "further "}event matches.</p>}
           {(cursor || (next && !searching)) && (
             <nav class="row end" aria-label="Result pages">
               <Button small disabled={!cursor} onPress={() => turnTo(pageAt())}>

@@ -5,7 +5,6 @@ import { useBrowserValue } from "../../shared/hooks.ts";
 import type { Point } from "./series.ts";
 
 export type ChartKind = {
-  title: string;
   /** A colour is the name of one in tokens.css. */
   curves: { field: keyof Point; label: string; colour: string }[];
   format: (value: number) => string;
@@ -69,7 +68,7 @@ function optionsOf(kind: ChartKind, box: HTMLElement, point: (index: number | un
 }
 
 /** The legend has the values under the pointer, or else the latest, as text. */
-export function Chart({ kind, points }: { kind: ChartKind; points: Point[] }) {
+export function Chart({ title, kind, points }: { title: string; kind: ChartKind; points: Point[] }) {
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const [pointedAt, setPointedAt] = useState<number>();
@@ -101,7 +100,7 @@ export function Chart({ kind, points }: { kind: ChartKind; points: Point[] }) {
     <figure class="chart">
       <figcaption>
         <h3>
-          {kind.title} {point && pointedAt !== undefined && <span class="muted">at {clock(point.at, "medium")}</span>}
+          {title} {point && pointedAt !== undefined && <span class="muted">at {clock(point.at, "medium")}</span>}
         </h3>
         <p class="legend">
           {kind.curves.map(({ field, label, colour }) => (

@@ -4,7 +4,8 @@ import type { SpoolStatus } from "../../../operations/api-types.ts";
 import { QueueTable, useFloor } from "../../agent/floor.tsx";
 import { useTitle } from "../../shared/hooks.ts";
 import { ActionButton } from "../actions/actions.tsx";
-import { EVERYTHING, flushPlan, pausePlan, syncPlan } from "../actions/controls.tsx";
+import { EVERY_GROUP, flushPlan, pausePlan } from "../actions/controls.tsx";
+import { syncPlan } from "../actions/sync.tsx";
 import { eventsAddress } from "../address.ts";
 import { Charts } from "./charts.tsx";
 import { Groups } from "./groups.tsx";
@@ -51,7 +52,7 @@ export function Overview({ status, params }: { status: SpoolStatus; params: URLS
           <QuickSearch />
           <ActionButton action={flushPlan}>Retry now</ActionButton>
           <ActionButton action={syncPlan}>Sync with Siebel</ActionButton>
-          <ActionButton action={pausePlan(allPaused ? "resume" : "pause", EVERYTHING)}>
+          <ActionButton action={pausePlan(allPaused ? "resume" : "pause", EVERY_GROUP)}>
             {allPaused ? "Resume all" : "Pause all"}
           </ActionButton>
         </div>

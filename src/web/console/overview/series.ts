@@ -7,7 +7,7 @@ import { queryOf } from "../address.ts";
 export const SPANS: Record<string, number> = { "15m": 900_000, "1h": 3_600_000, "6h": 21_600_000 };
 const MOST_POINTS = 120;
 
-/** The three rates are per minute; `at` is in seconds. */
+/** The three counts are of the minutes that end `at`, which is in seconds. */
 export type Point = Omit<Sample, "at"> & { at: number };
 
 /** Asks only for the samples that it lacks. */
@@ -22,25 +22,25 @@ export function useSeries(): Series | undefined {
   return usePoll(read, { everyMs: 3000 }).data;
 }
 
-/** Over a long span, a point is the mean of its samples' rates and the peak of their levels. */
-export function pointsOf({ stepMs, samples }: Series, spanMs: number): Point[] {
-  const shown = samples.slice(-spanMs / stepMs);
-  const size = Math.ceil(shown.length / MOST_POINTS);
+/** A point counts what happened in the whole `minutes` before it, and has the peak of the levels since the last point. */
+export function pointsOf({ stepMs, samples }: Series, spanMs: number): { points: Point[]; minutes: number } {
+  const first = Math.max(0, samples.length - spanMs / stepMs);
+  const size = Math.max(1, Math.ceil((samples.length - first) / MOST_POINTS));
+  const minutes = Math.ceil((size * stepMs) / 60_000);
   const points: Point[] = [];
-  for (let end = shown.length; end > 0; end -= size) {
-    const part = shown.slice(Math.max(0, end - size), end);
-    const rate = (name: "stored" | "finished" | "errors") =>
-      (part.reduce((sum, sample) => sum + sample[name], 0) * 60_000) / (part.length * stepMs);
-    const peak = (name: "total" | "oldestMs") => Math.max(...part.map((sample) => sample[name]));
-    const at = Math.max(...part.map((sample) => Date.parse(sample.at))) / 1000;
+  for (let end = samples.length; end > first; end -= size) {
+    const last = (count: number) => samples.slice(Math.max(0, end - count), end);
+    const count = (name: "stored" | "finished" | "errors") =>
+      last((minutes * 60_000) / stepMs).reduce((sum, sample) => sum + sample[name], 0);
+    const peak = (name: "total" | "oldestMs") => Math.max(...last(size).map((sample) => sample[name]));
     points.unshift({
-      at,
-      stored: rate("stored"),
-      finished: rate("finished"),
-      errors: rate("errors"),
+      at: Date.parse(samples[end - 1]?.at ?? "") / 1000,
+      stored: count("stored"),
+      finished: count("finished"),
+      errors: count("errors"),
       total: peak("total"),
       oldestMs: peak("oldestMs"),
     });
   }
-  return points;
+  return { points, minutes };
 }

@@ -2,6 +2,7 @@ import { counted, numberText } from "../../../base/counts.ts";
 import type { DestinationStatus, KafkaStatus, SpoolStatus } from "../../../operations/api-types.ts";
 import { lagByTopic } from "../../../operations/words.ts";
 import { formatDuration } from "../../shared/format.ts";
+import { withoutCommand } from "../../shared/parts.tsx";
 import { PauseButton } from "../actions/controls.tsx";
 import { Panel } from "./panel.tsx";
 
@@ -29,7 +30,7 @@ export function Destinations({ status }: { status: SpoolStatus }) {
               <th scope="row">{name}</th>
               <td>
                 <Health state={state} /> {since && <span class="muted">for {timeSince(status, since)}</span>}
-                {cause && <p class="muted">{cause}</p>}
+                {cause && <p class="muted">{withoutCommand(cause)}</p>}
               </td>
               <td class="number">
                 <PauseButton aim={{ scope: "destination", name }} paused={state === "paused"} />

@@ -1,16 +1,22 @@
 import type { ComponentChildren } from "preact";
 import type { Filter, Pause, SpoolStatus, Trouble } from "../../../operations/api-types.ts";
+import { formatDuration, formatTime } from "../../shared/format.ts";
+import { Remedy, withoutCommand } from "../../shared/parts.tsx";
 import { ActionButton, useActions } from "../actions/actions.tsx";
-import { flushPlan, pausePlan, PauseButton, syncPlan } from "../actions/controls.tsx";
 import { bulkPlan } from "../actions/bulk-actions.tsx";
+import { IN_DOUBT, TasksInDoubt } from "../actions/cisco.tsx";
+import { flushPlan, logInPlan, PauseButton } from "../actions/controls.tsx";
+import { syncPlan } from "../actions/sync.tsx";
 import { eventAddress, eventsAddress } from "../address.ts";
-import { Remedy } from "../../shared/parts.tsx";
 
-function eventsOf({ code, state }: Trouble, pause: Pause | undefined): Filter | undefined {
+function eventsOf({ code, state, about }: Trouble, pause: Pause | undefined): Filter | undefined {
   if (state) return { state: [state] };
   if (pause?.scope === "group") return { group: pause.name };
   if (pause || code === "outage" || code === "login-refused") return { state: ["evt", "paused"] };
-  return ["no-agent", "bouncing"].includes(code) || code.startsWith("cisco-") ? { state: ["waiting"] } : undefined;
+  if (code === "stalled") return { group: about, state: ["xevt", "retry.xevt", "retry.evt"] };
+  if (code === "bouncing" || code === "cisco-maybe-doubled") return { text: about };
+  if (code === IN_DOUBT) return undefined;
+  return code === "no-agent" || code.startsWith("cisco-") ? { state: ["waiting"] } : undefined;
 }
 
 /** The remedy as a button, where it is a command. */
@@ -21,21 +27,19 @@ function cureOf({ code, state }: Trouble, pause: Pause | undefined): ComponentCh
       {text}
     </ActionButton>
   );
-  // After a refused login nothing tests Siebel, lest the account be locked, until it is resumed.
-  if (code === "login-refused") {
-    return button("Log in again", pausePlan("resume", { scope: "destination", name: "siebel" }));
-  }
+  if (code === "login-refused") return button("Log in again", logInPlan);
   if (code === "outage" || state === "error") return button("Retry now", flushPlan);
   if (state) {
     const held = state === "hold";
     return button(held ? "Release" : "Requeue", bulkPlan(held ? "release" : "requeue", { filter: { state: [state] } }));
   }
-  return code === "snapshot-failed" || code === "odd-records" ? button("Sync", syncPlan) : undefined;
+  return ["snapshot-failed", "odd-records", "other-adapter"].includes(code) ? button("Sync", syncPlan) : undefined;
 }
 
-function Item({ trouble, pause }: { trouble: Trouble; pause: Pause | undefined }) {
-  const { level, message, remedy, examples = [] } = trouble;
-  const filter = eventsOf(trouble, pause);
+function Item({ trouble, pause, status }: { trouble: Trouble; pause: Pause | undefined; status: SpoolStatus }) {
+  const { level, code, since, examples = [] } = trouble;
+  const [filter, cure] = [eventsOf(trouble, pause), cureOf(trouble, pause)];
+  const shown = (text: string) => (cure || filter ? withoutCommand(text) : text);
   return (
     <li class={`card trouble ${level}`}>
       <span class={`badge state ${level === "problem" ? "danger" : "warning"}`}>
@@ -43,10 +47,15 @@ function Item({ trouble, pause }: { trouble: Trouble; pause: Pause | undefined }
       </span>
       <div class="words">
         <strong>
-          <Remedy text={message} />
+          <Remedy text={shown(trouble.message)} />
         </strong>
         <p class="muted">
-          <Remedy text={remedy} />
+          {since && (
+            <time dateTime={since}>
+              Since {formatTime(since)} ({formatDuration(Date.parse(status.at) - Date.parse(since))}).{" "}
+            </time>
+          )}
+          <Remedy text={shown(trouble.remedy)} />
         </p>
         {examples.map(
           ({ id, key, cause }) =>
@@ -56,6 +65,7 @@ function Item({ trouble, pause }: { trouble: Trouble; pause: Pause | undefined }
               </p>
             ),
         )}
+        {code === IN_DOUBT && <TasksInDoubt status={status} />}
       </div>
       <div class="row">
         {filter && (
@@ -63,13 +73,14 @@ function Item({ trouble, pause }: { trouble: Trouble; pause: Pause | undefined }
             Show events
           </a>
         )}
-        {cureOf(trouble, pause)}
+        {cure}
       </div>
     </li>
   );
 }
 
-export function TroubleList({ status: { trouble, pauses } }: { status: SpoolStatus }) {
+export function TroubleList({ status }: { status: SpoolStatus }) {
+  const { trouble, pauses } = status;
   const { reachable } = useActions();
   if (trouble.length === 0)
     return reachable ? <p class="banner good">All is well: nothing is stuck, down or paused.</p> : null;
@@ -79,7 +90,9 @@ export function TroubleList({ status: { trouble, pauses } }: { status: SpoolStat
     <ul class="troubles" aria-label="Trouble">
       {trouble.map((each) => {
         const place = trouble.filter(({ code }) => code === each.code).indexOf(each);
-        return <Item key={`${each.code} ${place}`} trouble={each} pause={pauses[ofPauses.indexOf(each)]} />;
+        return (
+          <Item key={`${each.code} ${place}`} trouble={each} pause={pauses[ofPauses.indexOf(each)]} status={status} />
+        );
       })}
     </ul>
   );

@@ -1,0 +1,182 @@
+import { BadInput, messageOf, UserError } from "../../base/errors.ts";
+import { shorten } from "../../base/text.ts";
+import type { Outcome, RouterHost } from "../router.ts";
+import type { Agent } from "./agent.ts";
+import { describeDesk } from "./describe.ts";
+import { Floor } from "./floor.ts";
+import { REASONS, type HeldTicket } from "./held-ticket.ts";
+import { Presence } from "./presence.ts";
+import { UnknownAgent, type Roster } from "./roster.ts";
+import type { BuiltinSettings } from "./settings.ts";
+import type { Departure, Desk } from "./views.ts";
+
+const UNDO_WITHIN = 5000;
+
+type Actor = Pick<Departure, "byAdministrator">;
+
+/** What agents do. Each throws UserError when the task is not theirs, or not in the state for it. */
+export class Desks {
+  protected readonly host: RouterHost;
+  protected readonly floor: Floor;
+  protected readonly presence: Presence;
+
+  constructor(settings: BuiltinSettings, roster: Roster, host: RouterHost) {
+    this.host = host;
+    this.floor = new Floor(settings, roster, host, (held, agent) => this.#onNoAnswer(held, agent));
+    this.presence = new Presence(host.clock, (agent) => this.#onAbsent(agent));
+  }
+
+  desk(agentId: string): Desk {
+    const desk = describeDesk(this.#agent(agentId), this.floor, this.host.clock.elapsed());
+    return this.host.heldUp?.isAny() ? { ...desk, waitsForSiebel: true } : desk;
+  }
+
+  /** Tells of each change to one agent's desk, or to anyone's. The result stops it. */
+  watch(listener: (agentId: string) => void, agentId?: string): () => void {
+    return this.floor.roster.watch(listener, agentId);
+  }
+
+  /** Something follows the desk until the result is called. With `onPage`, it also shows how the agent works. */
+  attend(agentId: string, onPage?: boolean): () => void {
+    const agent = this.#agent(agentId);
+    if (onPage !== undefined && onPage !== agent.onPage) {
+      agent.onPage = onPage;
+      void this.floor.roster.save();
+    }
+    return this.presence.attend(agent);
+  }
+
+  /** Going not ready puts open offers back in their queues. */
+  async setReady(agentId: string, ready: boolean, reason?: Agent["reason"]): Promise<void> {
+    const agent = this.#agent(agentId);
+    if (ready && !agent.settings) throw new UserError(`"${agent.id}" is no longer in router.agents: add them again`);
+    if (agent.ready === ready) return;
+    agent.ready = ready;
+    agent.reason = reason;
+    this.floor.roster.restartIdleTime(agent);
+    this.floor.rematch(agent);
+    this.host.log.info(ready ? "Agent is ready" : "Agent is not ready", { agent: agent.id, reason });
+    await this.floor.roster.save();
+  }
+
+  /** Resolves once that is on disk. A repeat does no harm. */
+  async accept(agentId: string, ticketId: string): Promise<void> {
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["offered", "accepting", "accepted"]);
+    if (held.state !== "offered") return held.reported;
+    await this.#report(held, agent, { type: "routed", agentId: agent.id, open: true });
+  }
+
+  async reject(agentId: string, ticketId: string, actor: Actor = {}): Promise<void> {
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["offered"]);
+    agent.noteDeparture({ ticketId, reason: "rejected", ...actor });
+    await this.#report(held, agent, { type: "returned", reason: REASONS.reject, agentId: agent.id });
+  }
+
+  /** To another queue, or without one to someone else in the same queue. */
+  async transfer(agentId: string, ticketId: string, queueName?: string, actor: Actor = {}): Promise<void> {
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
+    const queue = queueName === undefined ? held.queue : this.floor.queues.named(queueName);
+    if (!queue) {
+      const names = this.floor.queues.all().map(({ name }) => name);
+      throw new BadInput(`there is no queue "${shorten(queueName ?? "", 100)}": choose from ${names.join(", ")}`);
+    }
+    const target = queue === held.queue ? {} : { scriptSelector: queue.name };
+    agent.noteDeparture({ ticketId, reason: held.ticket.removedBy ? "canceled" : "transferred", ...actor });
+    await this.#report(held, agent, { type: "returned", reason: REASONS.transfer, agentId: agent.id, ...target });
+  }
+
+  async done(agentId: string, ticketId: string, actor: Actor = {}): Promise<void> {
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
+    agent.noteDeparture({ ticketId, reason: "done", ...actor });
+    await this.#report(held, agent, { type: "closed" });
+  }
+
+  /** Nothing is written until the time to undo it is up, so a crash before that leaves the task with the agent. */
+  doneSoon(agentId: string, ticketId: string, actor: Actor = {}): void {
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
+    if (held.closesAt !== undefined) return;
+    held.closesAt = this.host.clock.elapsed() + UNDO_WITHIN;
+    held.stopTimer = this.host.clock.after(UNDO_WITHIN, () => void this.closeNow(held, actor));
+    this.floor.roster.changed(agent);
+  }
+
+  undo(agentId: string, ticketId: string): void {
+    const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
+    held.stopTimer?.();
+    held.closesAt = undefined;
+    this.floor.roster.changed(agent);
+  }
+
+  protected closeNow({ agentId = "", ticket }: HeldTicket, actor?: Actor): Promise<void> {
+    return this.done(agentId, ticket.id, actor).catch((error) => {
+      const fields = { task: ticket.task.MediaURL, agent: agentId };
+      this.host.log.error(
+        `Cannot record that the task is done, so it stays with its agent: ${messageOf(error)}`,
+        fields,
+      );
+    });
+  }
+
+  #agent(id: string): Agent {
+    const agent = this.floor.roster.find(id);
+    if (!agent) throw new UnknownAgent(`there is no agent "${shorten(id, 100)}" in router.agents`);
+    return agent;
+  }
+
+  #withAgent(agentId: string, ticketId: string, states: HeldTicket["state"][]): { agent: Agent; held: HeldTicket } {
+    const agent = this.#agent(agentId);
+    const held = this.floor.tickets.get(ticketId);
+    if (!held || !agent.work.has(held) || held.state === "leaving") {
+      throw new UserError("the task is not with this agent: the offer ran out, or it was withdrawn or passed on");
+    }
+    if (states.includes(held.state)) return { agent, held };
+    const accepted = "the task is already accepted: transfer it or mark it done";
+    throw new UserError(states.includes("offered") ? accepted : "the task is not accepted yet: accept it first");
+  }
+
+  #onNoAnswer(held: HeldTicket, agent: Agent): void {
+    const { log } = this.host;
+    const fields = { task: held.ticket.task.MediaURL, agent: agent.id };
+    log.warn("An offer was not answered, so the agent is now not ready", fields);
+    agent.ready = false;
+    agent.reason = "no-answer";
+    agent.noteDeparture({ ticketId: held.ticket.id, reason: "no-answer" });
+    this.#report(held, agent, { type: "returned", reason: REASONS.noAnswer, agentId: agent.id }).catch((error) =>
+      log.error(`Cannot record the missed offer; the task is back in its queue: ${messageOf(error)}`, fields),
+    );
+    this.floor.rematch(agent);
+    void this.floor.roster.save();
+  }
+
+  #onAbsent(agent: Agent): void {
+    if (agent.ready && agent.onPage) void this.setReady(agent.id, false, "page-closed");
+  }
+
+  /** The task takes up capacity until the outcome is on disk: else a crash could leave the agent over capacity. */
+  #report(held: HeldTicket, agent: Agent, outcome: Outcome): Promise<void> {
+    const floor = this.floor;
+    const before = held.state;
+    const stillHere = () => agent.work.has(held);
+    const keep = () => {
+      held.state = "accepted";
+      floor.roster.changed(agent);
+    };
+    held.stopTimer?.();
+    held.closesAt = undefined;
+    held.state = outcome.type === "routed" ? "accepting" : "leaving";
+    floor.roster.changed(agent);
+    held.reported = this.host.report(held.ticket.id, outcome, { waits: false }).then(
+      () => {
+        if (outcome.type !== "routed") return floor.remove(held);
+        if (!stillHere()) throw new UserError("the task was withdrawn by an administrator");
+        keep();
+      },
+      (error: unknown) => {
+        if (stillHere() && before === "accepted") keep();
+        else if (stillHere()) floor.requeue(held);
+        throw error;
+      },
+    );
+    return held.reported;
+  }
+}
