@@ -1,29 +1,12 @@
 import { expect } from "chai";
-import { signIn, useBrowser } from "../support/browser.js";
-import { builtinSite, parseBuiltin, serveAdmin } from "../support/builtin.js";
+import { button, openTab, signIn, useBrowser } from "../support/browser.js";
+import { builtinSite, serveAdmin } from "../support/builtin.js";
 import { until } from "../support/until.js";
-
-const config = {
-  agents: [{ id: "agent-1", password: "pässword", capacity: 2 }, { id: "agent-2" }],
-  queues: { Billing: {} },
-  activityUrl: "https://siebel.example.org/show?id={MediaURL}",
-};
-
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const readySwitch = (page, checked) => page.getByRole("switch", { name: "Ready", checked });
-const happened = (site) => site.reports.map(({ type, reason }) => reason ?? type);
+import { config, deskOpener, happened, readySwitch } from "./desk-site.js";
 
 describe("the agent page", () => {
   const open = useBrowser();
-
-  async function atDesk(options) {
-    const site = await builtinSite(config, { ready: ["agent-1"] });
-    const admin = await serveAdmin(site, { password: "secret" });
-    const page = await open(`${admin.url}/agent`, options);
-    await signIn(page, "agent-1", "pässword");
-    await readySwitch(page, true).waitFor();
-    return { site, admin, page };
-  }
+  const atDesk = deskOpener(open);
 
   it("signs an agent in, and takes a task from the offer to done", async () => {
     const site = await builtinSite(config);
@@ -44,6 +27,8 @@ describe("the agent page", () => {
     expect(link).to.equal("https://siebel.example.org/show?id=1-58DME");
     await page.reload();
     await button(page, "Done").click();
+    await button(page, "Undo").waitFor();
+    await site.clock.advance(5000);
     await until(() => site.tickets.size === 0);
     expect(happened(site)).to.eql(["routed", "closed"]);
   });
@@ -83,61 +68,88 @@ describe("the agent page", () => {
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).to.equal(360);
   });
 
-  it("does not reject the next offer with the second half of a double click", async () => {
-    const { site, page } = await atDesk();
-    for (const id of ["1", "2"]) await site.add(id);
-    await button(page, "Reject").nth(1).waitFor();
-    await button(page, "Reject").first().click();
-    await button(page, "Reject").nth(1).waitFor({ state: "detached" });
-    await page.mouse.down({ clickCount: 2 });
-    await page.mouse.up({ clickCount: 2 });
-    await button(page, "Accept").click();
-    await button(page, "Done").waitFor();
-    expect(happened(site)).to.eql(["REJECT", "routed"]);
+  it("has three offers in view at once, and begins a long right-to-left subject at its beginning", async () => {
+    const agents = [{ ...config.agents[0], capacity: 3 }];
+    const { site, page } = await atDesk({ viewport: { width: 1280, height: 720 } }, { agents });
+    for (const id of ["1", "2", "3"]) await site.add(id, { Subject: "שלום, איפה ההזמנה שלי? ".repeat(30) });
+    const { y, height } = await button(page, "Accept").nth(2).boundingBox();
+    expect(y + height).to.be.below(720);
+    const firstWordIsShown = (heading) => {
+      const range = new Range();
+      range.setStart(heading.firstChild, 0);
+      range.setEnd(heading.firstChild, 4);
+      const [word, box] = [range, heading].map((each) => each.getBoundingClientRect());
+      return Math.abs(word.right - box.right) < 2 && word.bottom <= box.bottom + 2;
+    };
+    expect(await page.getByRole("heading", { level: 3 }).first().evaluate(firstWordIsShown)).to.equal(true);
   });
 
-  it("drops a withdrawn offer, and explains a missed one", async () => {
+  it("names the colleague who passed a task on", async () => {
     const { site, page } = await atDesk();
-    const ticket = await site.add("1");
-    await button(page, "Accept").waitFor();
-    await site.router.cancel(ticket);
-    await button(page, "Accept").waitFor({ state: "detached" });
-    await site.add("2");
+    await site.router.setReady("agent-2", true);
+    await site.add("1", { MCA_PreferredAgentID: "agent-2" });
+    await site.router.reject("agent-2", "1");
+    await page.getByText("Rejected by Night Desk").waitFor();
+  });
+
+  it("still says why the agent is not ready after a restart", async () => {
+    const { site, page, admin, serveAgain } = await atDesk();
+    await site.add("1");
     await site.clock.advance(30_000);
+    await page.getByText("You missed an offer").waitFor();
+    await admin.close();
+    await site.restart();
+    await serveAgain();
+    await page.reload();
     await page.getByText("You missed an offer").waitFor();
     expect(await readySwitch(page).isChecked()).to.equal(false);
   });
 
-  it("says when the daemon is away, and carries on when it is back", async () => {
-    const { site, admin, page } = await atDesk();
+  it("works in eight tabs, though a browser has only six connections", async () => {
+    const { site, page } = await atDesk();
+    const tabs = [page];
+    while (tabs.length < 8) tabs.push(await openTab(page));
+    await site.add("1");
+    for (const tab of tabs) await button(tab, "Accept").waitFor();
+    await page.bringToFront();
+    await button(page, "Accept").click();
+    for (const tab of tabs) await button(tab, "Done").waitFor();
+    expect(happened(site)).to.eql(["routed"]);
+  });
+
+  it("makes an agent not ready a minute after their last tab is closed", async () => {
+    const { site, page } = await atDesk();
+    const isReady = () => site.router.desk("agent-1").agent.ready;
+    const other = await openTab(page);
+    await readySwitch(other, true).waitFor();
+    await page.close();
+    await site.clock.advance(90_000);
+    expect(isReady()).to.equal(true);
+    const [context, url] = [other.context(), other.url()];
+    await other.close();
+    await until(() => site.clock.advance(10_000).then(() => !isReady()));
+    const later = await context.newPage();
+    await later.goto(url);
+    await later.getByText("This page was closed for a minute").waitFor();
+  });
+
+  it("says when the daemon is away, and carries on with no stale error when it is back", async () => {
+    const { site, admin, page, serveAgain } = await atDesk();
     await admin.close();
     await page.getByText("connection to evtspool is lost").waitFor();
+    await readySwitch(page).click();
+    await page.getByText("evtspool did not answer that.").waitFor();
     await site.restart();
     await site.add("1");
-    await serveAdmin(site, { password: "secret", port: Number(new URL(admin.url).port) });
+    await serveAgain();
     await button(page, "Accept").waitFor();
-    expect(await page.getByRole("alert").count()).to.equal(0);
-  });
-
-  it("makes an agent who signs out not ready", async () => {
-    const { site, page } = await atDesk();
-    await button(page, "Sign out").click();
-    await button(page, "Sign in").waitFor();
-    expect(site.router.desk("agent-1").agent.ready).to.equal(false);
-    expect(await page.evaluate(() => sessionStorage.length)).to.equal(0);
-  });
-
-  it("asks for the password again when it has changed", async () => {
-    const { site, page } = await atDesk();
-    site.router.reconfigure(parseBuiltin({ agents: [{ id: "agent-1", password: "new" }] }));
-    await signIn(page, "agent-1", "new");
-    expect(await readySwitch(page).isChecked()).to.equal(true);
+    await until(async () => (await page.getByRole("alert").count()) === 0, "no banner", 3000);
   });
 
   it("lets the administrator choose a desk, with no password on loopback", async () => {
     const site = await builtinSite(config);
     const page = await open(`${(await serveAdmin(site)).url}/agent`);
-    await page.getByRole("link", { name: "agent-2" }).click();
+    await page.getByRole("link", { name: "Night Desk" }).click();
     await readySwitch(page, false).click();
     await readySwitch(page, true).waitFor();
     expect(site.router.agents().map(({ ready }) => ready)).to.eql([false, true]);

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { newTaskXml } from "../intake/support.js";
-import { useBrowser } from "../support/browser.js";
+import { button, link, useBrowser } from "../support/browser.js";
 import { evtspool } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
-import { button, link, startConsoleSite } from "./console-site.js";
+import { startConsoleSite } from "./console-site.js";
 
 const region = (page, name) => page.getByRole("region", { name, exact: true });
 

@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import fs from "fs-extra";
-import { useBrowser } from "../support/browser.js";
+import { button, link, useBrowser } from "../support/browser.js";
 import { ids } from "../support/ledger-site.js";
 import { until } from "../support/until.js";
-import { button, confirm, link, reported, startConsoleSite, untilListed } from "./console-site.js";
+import { confirm, reported, startConsoleSite, untilListed } from "./console-site.js";
 
 const HTML = '</p><img src=x onerror="alert(1)"><script>alert(2)</script><a href="javascript:alert(3)">&amp;</a>';
 
@@ -46,6 +46,54 @@ describe("the console's events", () => {
     await page.getByText("It was routed to").waitFor();
     await page.getByText("Set to 02 (routed) in Siebel").waitFor();
     expect(await button(page, "Cancel").count()).to.equal(0);
+  });
+
+  it("gives a text search its total and no empty last page, and says that the history is left out", async () => {
+    const site = await startConsoleSite();
+    const all = ids(100);
+    await site.add(all, { Subject: "Invoice" });
+    await site.add(["1-OTHER"]);
+    const page = await open(site.url("#/events?text=invoice"));
+    await page.getByText("50 events shown · 100 matching in all").waitFor();
+    await link(page, "Look in the history too").waitFor();
+    await button(page, "Next").click();
+    await untilListed(page, all.slice(50));
+    expect(await button(page, "Next").isDisabled()).to.equal(true);
+  });
+
+  it("comes Back to the same place with the same ticks, and closes a dialog on the way", async () => {
+    const site = await startConsoleSite();
+    await site.add(ids(45));
+    const page = await open(site.url("#/events?state=hold"));
+    await page.getByText("No event matches").waitFor();
+    await link(page, "Events").click();
+    await page.getByLabel("Select 1-T40").check();
+    await link(page, "1-T41").scrollIntoViewIfNeeded();
+    const scrolled = () => page.evaluate(() => Math.round(scrollY));
+    const before = await scrolled();
+    expect(before).to.be.above(500);
+    await link(page, "1-T41").click();
+    await page.getByRole("region", { name: "Timeline" }).waitFor();
+    await page.goBack();
+    await page.getByRole("checkbox", { name: "Select 1-T40", checked: true }).waitFor();
+    expect(await scrolled()).to.equal(before);
+    await button(page, "Cancel").click();
+    await button(page, "Cancel 1 task").waitFor();
+    await page.goBack();
+    await page.getByText("No event matches").waitFor();
+    expect(await page.getByRole("dialog").count()).to.equal(0);
+  });
+
+  it("follows its rows after an action, until they come to rest", async () => {
+    const site = await startConsoleSite();
+    await site.addFailing(["1-A"]);
+    await site.untilCount("error", 1);
+    const page = await open(site.url("#/events"));
+    await page.getByLabel("Select 1-A").check();
+    site.mend();
+    site.siebel.callMs = 1500;
+    await button(page, "Requeue").click();
+    await page.getByRole("row").getByText("Waiting", { exact: true }).waitFor();
   });
 
   it("explains a bad filter and an unknown task, and offers no action", async () => {
@@ -108,7 +156,7 @@ describe("the console's events", () => {
     await page.getByText("Left alone: agent-7 already has it").waitFor();
     await site.add(["1-LATE"], { Subject: "We won the tender" });
     await confirm(page, "Cancel 55 tasks");
-    await reported(page, "55 events canceled; 1 left alone.");
+    await reported(page, "55 events being canceled; 1 left alone.");
     await until(() => site.files().length === 3 && site.files().length === 3);
     expect(ids(55).filter((id) => site.siebel.statusOf(id) !== "03")).to.eql([]);
     await button(page, "Refresh").click();
@@ -147,7 +195,6 @@ describe("the console's events", () => {
   it("shows HTML as text and long fields within a phone's width, on every page", async () => {
     const site = await startConsoleSite();
     const key = `<b>#?&/..${HTML}`;
-    // The daemon takes the subject out of an error, so the two differ.
     const subject = `Re: ${HTML}`;
     await site.addFailing([key], HTML, { Subject: subject, Sender: HTML });
     await site.addFailing(["W".repeat(1000)], "W".repeat(2000), { Subject: "W".repeat(32_768) });
@@ -161,7 +208,7 @@ describe("the console's events", () => {
     await isSafeAndFits(HTML);
     await link(page, "Events").click();
     await isSafeAndFits("2 events shown");
-    expect(await page.locator("tbody bdi").first().textContent()).to.equal(subject);
+    expect(await page.locator("tbody [dir=auto]").first().textContent()).to.equal(subject);
     await button(page, "Cancel").click();
     await isSafeAndFits("2 tasks would be canceled");
     await confirm(page, "Go back");

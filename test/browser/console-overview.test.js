@@ -1,15 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect } from "chai";
-import { signIn, useBrowser } from "../support/browser.js";
+import { button, link, signIn, useBrowser } from "../support/browser.js";
 import { afterTest } from "../support/cleanup.js";
-import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
-import { button, confirm, link, reported, startConsoleSite, untilListed } from "./console-site.js";
-
-const region = (page, name) => page.getByRole("region", { name, exact: true });
-const trouble = (page, hasText) =>
-  page.getByRole("list", { name: "Trouble" }).getByRole("listitem").filter({ hasText });
+import { confirm, region, startConsoleSite, trouble, untilListed } from "./console-site.js";
 
 describe("the console's overview", () => {
   const open = useBrowser();
@@ -21,8 +16,8 @@ describe("the console's overview", () => {
     await site.add(["1-W"]);
     await site.addFailing(["1-A", "1-B"]);
     const item = trouble(page, "2 events in .error");
-    await item.getByText("evtspool flush <spool>").waitFor();
     await item.getByText("no such account").first().waitFor();
+    expect(await item.textContent()).not.to.include("evtspool flush");
     await until(async () => (await page.title()).startsWith("(1 problem)"));
     await link(item, "Show events").click();
     await untilListed(page, ["1-A", "1-B"]);
@@ -61,46 +56,17 @@ describe("the console's overview", () => {
     expect(await pauses()).to.eql(["default"]);
     await button(page, "Pause all").click();
     await confirm(page, "Pause");
+    await button(page, "Pause the destination siebel").click();
+    await confirm(page, "Pause");
     await button(page, "Resume all").click();
+    await page.getByText("Paused after this: the group default, the destination siebel.").waitFor();
     await confirm(page, "Resume");
+    expect(await pauses()).to.eql(["default", "siebel"]);
+    for (const name of ["the group default", "the destination siebel"]) {
+      await button(page.getByRole("list", { name: "Trouble" }), `Resume ${name}`).click();
+      await confirm(page, "Resume");
+    }
     await link(page, "default, Waiting: 1").waitFor();
-  });
-
-  it("syncs with Siebel, and shows an outage and a sync that fails", async () => {
-    const site = await startConsoleSite();
-    const page = await open(site.url());
-    await until(() => site.daemon.log.some(({ message }) => message.startsWith("Siebel has 0 tasks")));
-    site.siebel.add(sampleTask("1-S"));
-    await button(page, "Sync with Siebel").click();
-    await page.getByText("1 would be added").waitFor();
-    expect(site.files()).to.eql([]);
-    await confirm(page, "Sync");
-    await reported(page, "Siebel has 1 open task; 1 added to the spool.");
-    await site.untilCount("waiting", 1);
-
-    site.siebel.databaseDown = true;
-    await site.add(["1-A"]);
-    await region(page, "Destinations").getByText("Down", { exact: true }).waitFor();
-    await button(page, "Sync with Siebel").click();
-    // The first is a session's fault, and the second a login's.
-    await page
-      .getByRole("dialog")
-      .getByText(/ORA-03113|ORA-12170/)
-      .waitFor();
-    await confirm(page, "Close");
-    await link(trouble(page, "siebel is down"), "Show events").click();
-    await untilListed(page, ["1-A"]);
-  });
-
-  it("lets Siebel's login be tried again after a refusal", async () => {
-    const login = { username: "EAIUSER", password: "right" };
-    const site = await startConsoleSite({ config: { siebel: login }, siebel: { ...login, password: "other" } });
-    await site.add(["1-A"]);
-    const page = await open(site.url());
-    await button(page, "Log in again").click();
-    site.siebel.setPassword("right");
-    await confirm(page, "Resume");
-    await site.untilStatus("1-A", "01");
   });
 
   it("draws the daemon's samples, anew when the colours change", async () => {
@@ -109,6 +75,7 @@ describe("the console's overview", () => {
     const page = await open(site.url("#/?span=1h"), { colorScheme: "light" });
     const chart = page.getByRole("figure").filter({ hasText: "Events in the spool" });
     await chart.getByText("Events 3").waitFor({ timeout: 50_000 });
+    await page.getByRole("figure").filter({ hasText: "Events a minute" }).getByText("Received 3").waitFor();
     expect(await link(page, "1 h").getAttribute("aria-current")).to.equal("true");
     const isFilledWith = (colour) =>
       chart.locator("canvas").evaluate((canvas, wanted) => {
@@ -119,6 +86,39 @@ describe("the console's overview", () => {
     await page.emulateMedia({ colorScheme: "dark" });
     await until(() => isFilledWith("31,46,80,255"));
   }).timeout(120_000);
+
+  it("counts a steady four tasks a minute as four, at every moment", async () => {
+    const site = await startConsoleSite();
+    const page = await open(site.url());
+    const samples = Array.from({ length: 30 }, (_, index) => ({
+      at: new Date(Date.UTC(2030, 0, 1, 9, 0, 10 * index)).toISOString(),
+      ...{ stored: Number(index % 3 > 0), finished: 0, errors: 0, total: 1, oldestMs: 5000 * index },
+    }));
+    // Five minutes would be too long to wait for.
+    let unsent = samples.slice(0, 27);
+    await page.route("**/api/series*", (route) =>
+      route.fulfill({ json: { stepMs: 10_000, samples: unsent.splice(0) } }),
+    );
+    await page.reload();
+    for (const [index, oldest] of ["2 min 15 s", "2 min 20 s", "2 min 25 s"].entries()) {
+      unsent = [...unsent, samples[27 + index]];
+      await page.getByText(`Oldest ${oldest}`).waitFor();
+      expect(await page.getByText(/^Received \d+$/).textContent()).to.equal("Received 4");
+    }
+  });
+
+  it("keeps the numbers in view on a phone, beside a long group name", async () => {
+    const name = "billing-and-payments-for-business-customers-in-western-europe";
+    const site = await startConsoleSite({ config: { groups: [{ name, match: { Destination: "*" } }] } });
+    await site.add(["1-A"]);
+    const page = await open(site.url(), { viewport: { width: 420, height: 800 } });
+    await link(page, `${name}, Waiting: 1`).waitFor();
+    const { x, width } = await page
+      .getByRole("link", { name: `${name}, ` })
+      .first()
+      .boundingBox();
+    expect(x + width).to.be.below(420);
+  });
 
   it("shows the built-in router's agents and queues", async () => {
     const site = await startConsoleSite({

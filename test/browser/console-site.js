@@ -1,12 +1,15 @@
 import { join } from "node:path";
 import fs from "fs-extra";
+import { button } from "../support/browser.js";
 import { createLedgerSite } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 
 const STEP = `import fs from "node:fs";
+const is = (name) => fs.existsSync(new URL(name, import.meta.url));
 export default async (task) => {
-  if (task.Value1 && !fs.existsSync(new URL("mended", import.meta.url))) throw new Error(task.Value1);
+  if (is("slow")) await new Promise(() => {});
+  if (task.Value1 && !is("mended")) throw new Error(task.Value1);
 };`;
 
 /** A real daemon with the groups "billing" and "default". Its tasks wait at the router until `site.answer`. */
@@ -27,6 +30,8 @@ export async function startConsoleSite({ config: given = {}, siebel } = {}) {
     addFailing: (ids, cause = "no such account", fields = {}) =>
       site.add(ids, { Destination: "billing@example.com", Key1: "Cause", Value1: cause, ...fields }),
     mend: () => fs.writeFileSync(join(site.folder, "mended"), ""),
+    slowDown: () => fs.writeFileSync(join(site.folder, "slow"), ""),
+    untilSynced: () => until(() => site.daemon.log.some(({ message }) => message.startsWith("Siebel has "))),
     /** On the same admin port. */
     async startAgain() {
       site.configure({ ...config, admin: { ...config.admin, port: Number(new URL(adminUrl).port) } });
@@ -35,8 +40,9 @@ export async function startConsoleSite({ config: given = {}, siebel } = {}) {
   });
 }
 
-export const button = (within, name) => within.getByRole("button", { name, exact: true });
-export const link = (within, name) => within.getByRole("link", { name, exact: true });
+export const region = (page, name) => page.getByRole("region", { name, exact: true });
+export const trouble = (page, hasText) =>
+  page.getByRole("list", { name: "Trouble" }).getByRole("listitem").filter({ hasText });
 export const reported = (page, text) => page.getByRole("status").getByText(text).waitFor();
 
 export async function confirm(page, name) {

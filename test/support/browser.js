@@ -1,18 +1,26 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { afterTest } from "./cleanup.js";
 
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+function findProgram(variable, names) {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  const path = process.env.CHROMIUM ?? onPath.find((candidate) => existsSync(candidate));
-  if (!path) throw new Error("These tests need Chromium: put it on PATH, or set CHROMIUM to its full path.");
+  const path = process.env[variable] ?? onPath.find((candidate) => existsSync(candidate));
+  if (!path) throw new Error(`These tests need ${names[0]}: put it on PATH, or set ${variable} to its full path.`);
   return path;
 }
 
 export const launchChromium = () =>
-  chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+  chromium.launch({
+    executablePath: findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+
+/** That channel is the ordinary Firefox, driven through WebDriver BiDi. */
+const launchFirefox = () =>
+  firefox.launch({ channel: "moz-firefox", executablePath: findProgram("FIREFOX", ["firefox", "firefox-esr"]) });
+
+export const inFirefox = process.env.EVTSPOOL_BROWSER === "firefox";
 
 /**
  * Call it in a `describe`. It gives `open(url, options)`, for a page that is closed when the test ends.
@@ -21,12 +29,13 @@ export const launchChromium = () =>
 export function useBrowser() {
   let browser;
   before(async () => {
-    browser = await launchChromium();
+    browser = await (inFirefox ? launchFirefox() : launchChromium());
   });
   after(() => browser?.close());
 
   return async (url, options = {}) => {
     const context = await browser.newContext(options);
+    context.setDefaultTimeout(25_000);
     const faults = [];
     context.on("weberror", (fault) => faults.push(fault.error().message));
     context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
@@ -57,6 +66,9 @@ async function openIn(context, url) {
 
 /** Another tab of the same browser. */
 export const openTab = (page, url = page.url()) => openIn(page.context(), url);
+
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const link = (within, name) => within.getByRole("link", { name, exact: true });
 
 export async function signIn(page, name, password) {
   await page.getByLabel("user name").fill(name);
