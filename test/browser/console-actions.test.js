@@ -23,11 +23,14 @@ describe("the console's actions", () => {
     await page.getByText("2 tasks would be canceled.").waitFor();
     await site.daemon.api("POST", "/api/hold", { ids: older });
     await site.daemon.api("POST", "/api/release", { ids: ["1-E"] });
+    await site.untilCount("waiting", 1);
+    site.answer("1-E", { type: "routed", agentId: "agent-7", open: true });
+    await site.untilStatus("1-E", "02");
     await confirm(page, "Cancel 2 tasks");
     await reported(page, "1 event being canceled; 1 left alone. 1 had changed since the dry run:");
-    await page.getByRole("group", { name: "Left alone" }).getByText("1-E").waitFor();
+    await page.getByRole("group", { name: "Left alone" }).getByText("agent-7 already has it").waitFor();
     await site.untilStatus("1-D", "03");
-    expect([...older, "1-E"].map((id) => site.siebel.statusOf(id))).to.eql(["01", "01", "01", "01"]);
+    expect([...older, "1-E"].map((id) => site.siebel.statusOf(id))).to.eql(["01", "01", "01", "02"]);
   });
 
   it("name the tasks of a sync, and take over just those", async () => {
@@ -38,7 +41,7 @@ describe("the console's actions", () => {
     await button(page, "Sync with Siebel").click();
     await page.getByRole("dialog").getByText("About 1-B").waitFor();
     site.siebel.add(sampleTask("1-LATE"));
-    site.siebel.add(sampleTask("1-B", { MCA_RouteStatus: "03" }));
+    site.siebel.setStatus("1-B", "03");
     await confirm(page, "Sync");
     await reported(page, "1 added to the spool.");
     await page.getByRole("group", { name: "Left alone" }).getByText("About 1-B").waitFor();
@@ -80,13 +83,19 @@ describe("the console's actions", () => {
   });
 
   it("settle Cisco's tasks in doubt", async () => {
-    const ccp = await startCcpSimulator({ noAnswerTime: 600_000 });
+    const ccp = await startCcpSimulator({ perSecond: Infinity, requestsPerHour: Infinity, noAnswerTime: 600_000 });
     afterTest(() => ccp.close());
     const { feedUrl, username, password, contacts } = ccp;
-    const timing = { pollInterval: "100ms", noAnswerTime: "10m", reservedTooLong: "500ms" };
-    const site = await startConsoleSite({
-      config: { router: { type: "cisco", feedUrl, username, password, ...timing } },
-    });
+    const timing = {
+      perSecond: 500,
+      requestsPerHour: 2e6,
+      pollInterval: "100ms",
+      searchDelay: "100ms",
+      noAnswerTime: "10m",
+      reservedTooLong: "500ms",
+    };
+    const router = { type: "cisco", feedUrl, username, password, ...timing };
+    const site = await startConsoleSite({ config: { router, worker: { firstRetry: "200ms" } } });
     await site.add(["1-A", "1-B"]);
     await until(() => [...contacts.waiting].length === 2);
     for (const contact of Array.from(contacts.waiting)) contacts.offer(contact, "1001");

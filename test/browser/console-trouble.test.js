@@ -15,7 +15,7 @@ describe("trouble on the pages", () => {
     await page.getByText("All is well").waitFor();
     site.siebel.databaseDown = true;
     await button(page, "Sync with Siebel").click();
-    await page.getByRole("dialog").getByText("ORA-03113").waitFor();
+    await page.getByRole("dialog").getByText("cannot reach its database").waitFor();
     await confirm(page, "Close");
     await region(page, "Destinations").getByText("Down", { exact: true }).waitFor();
     const began = () => trouble(page, "siebel is down").locator("time").getAttribute("datetime");
@@ -63,8 +63,8 @@ describe("trouble on the pages", () => {
     await retry();
     await reported(page, /siebel is still down: .*ORA-/);
     Object.assign(site.siebel, { hang: true, databaseDown: false });
-    const { length } = site.siebel.calls;
-    await until(() => site.siebel.calls.length > length);
+    const before = JSON.stringify(site.siebel.calls);
+    await until(() => JSON.stringify(site.siebel.calls) !== before);
     site.siebel.hang = false;
     await retry();
     await reported(page, "siebel answers again.");

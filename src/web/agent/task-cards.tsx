@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { TaskView } from "../../routers/builtin/views.ts";
+import { hasStatus } from "../shared/api.ts";
 import { useSince } from "../shared/hooks.ts";
 import { Banner, Button } from "../shared/parts.tsx";
 import type { Card } from "./cards.ts";
@@ -14,14 +15,19 @@ type TaskCardProps = Card & { act: Act; connected: boolean };
 
 const HURRY_MS = 10_000;
 
+/** The task was no longer as the card showed it. The card then changes, and says why itself. */
+function unlessOvertaken(error: unknown): void {
+  if (!hasStatus(error, 409)) throw error;
+}
+
 function useCard({ view, left, act, connected }: TaskCardProps) {
   const buttons = useRef<HTMLDivElement>(null);
-  const { busy, failure, send } = useRequest(`${connected} ${Boolean(left)} ${view.closesInMs === undefined}`);
+  const { busy, failure, send } = useRequest(`${connected} ${view.closesInMs === undefined}`);
   const unsteady = useJustMoved(buttons);
   const pressing = (action: DeskAction, body?: unknown) => ({
     disabled: busy,
     unsteady,
-    onPress: () => send(() => act(view, action, body)),
+    onPress: () => send(() => act(view, action, body).catch(unlessOvertaken)),
   });
   return { buttons, failure: left ? undefined : failure, pressing };
 }
