@@ -148,6 +148,31 @@ describe("the administrator's operations", () => {
     expect((await operations.bulkAction("cancel", { filter: {}, upTo })).events.map(({ key }) => key)).to.eql(["1-A"]);
   });
 
+  it("take no older event that has come to match since the dry run, and account for one that has gone", async () => {
+    const { operations, add, finish } = await createRig();
+    const entries = [await add("1-OLDER"), await add("1-A"), await add("1-GONE")];
+    await operations.bulkAction("hold", { ids: ["1-A", "1-GONE"] });
+    const filter = { state: ["hold"] };
+    const { upTo } = await operations.bulkAction("cancel", { filter, dryRun: true });
+    await operations.bulkAction("hold", { ids: ["1-OLDER"] });
+    await finish(entries[2]);
+    const { events } = await operations.bulkAction("cancel", { filter, upTo });
+    expect(events.map(({ key, effect, overtaken }) => [key, effect, overtaken])).to.eql([
+      ["1-A", "changed", undefined],
+      ["1-GONE", "missing", true],
+    ]);
+  });
+
+  it("do nothing for the upTo of another request, or one that is not known", async () => {
+    const { operations, add } = await createRig();
+    const entry = await add("1-A");
+    const { upTo } = await operations.bulkAction("cancel", { filter: {}, dryRun: true });
+    const refusal = (request) => operations.bulkAction("hold", request).catch(({ message }) => message);
+    expect(await refusal({ filter: {}, upTo })).to.include("another request");
+    expect(await refusal({ filter: {}, upTo: entry.id })).to.include("no longer known");
+    expect(entry.state).to.equal("evt");
+  });
+
   it("neither hold nor cancel a task that an agent has", async () => {
     const { spool, operations, add } = await createRig();
     const entry = await add("1-A");

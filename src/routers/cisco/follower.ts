@@ -177,7 +177,7 @@ export class Follower {
       await this.#alerts.raiseDoubt(
         task,
         "reserved-too-long",
-        `it has been reserved for ${reservedTooLong / 60_000} min`,
+        `it has been reserved for ${Math.ceil(reservedTooLong / 60_000)} min`,
       );
   }
 
