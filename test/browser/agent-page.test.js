@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { button, openTab, signIn, useBrowser } from "../support/browser.js";
+import { button, openTab, scrollsSideways, signIn, useBrowser } from "../support/browser.js";
 import { builtinSite, serveAdmin } from "../support/builtin.js";
 import { until } from "../support/until.js";
 import { config, deskOpener, happened, readySwitch } from "./desk-site.js";
@@ -65,7 +65,7 @@ describe("the agent page", () => {
     expect(await cards.first().getByRole("heading").textContent()).to.equal(html);
     expect(await cards.locator("img, script, a").count()).to.equal(0);
     expect((await cards.nth(1).boundingBox()).height).to.be.below(400);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).to.equal(360);
+    expect(await scrollsSideways(page)).to.equal(false);
   });
 
   it("has three offers in view at once, and begins a long right-to-left subject at its beginning", async () => {

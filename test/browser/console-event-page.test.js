@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { newTaskXml } from "../intake/support.js";
-import { button, link, useBrowser } from "../support/browser.js";
+import { button, goBack, link, useBrowser } from "../support/browser.js";
 import { evtspool } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
@@ -89,7 +89,7 @@ describe("the console's page of one event", () => {
 
     await link(region(page, "Its tasks"), "<b>1</b>").click();
     await page.getByText("Received (file batch 7)").waitFor();
-    await page.goBack();
+    await goBack(page);
     await link(page, "List the file's tasks").click();
     await link(page, "<b>1</b>").waitFor();
   });

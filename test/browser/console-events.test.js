@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import fs from "fs-extra";
-import { button, link, useBrowser } from "../support/browser.js";
+import { button, goBack, link, scrollsSideways, useBrowser } from "../support/browser.js";
 import { ids } from "../support/ledger-site.js";
 import { until } from "../support/until.js";
 import { confirm, reported, startConsoleSite, untilListed } from "./console-site.js";
@@ -9,9 +9,12 @@ const HTML = '</p><img src=x onerror="alert(1)"><script>alert(2)</script><a href
 
 async function tabTo(page, target) {
   await target.waitFor();
+  const isBehind = (element) =>
+    document.activeElement.compareDocumentPosition(element) === Node.DOCUMENT_POSITION_PRECEDING;
+  const key = (await target.evaluate(isBehind)) ? "Shift+Tab" : "Tab";
   for (let presses = 0; presses < 80; presses++) {
     if (await target.evaluate((element) => element === document.activeElement)) return;
-    await page.keyboard.press("Tab");
+    await page.keyboard.press(key);
   }
   throw new Error(`Tab never reaches ${String(target)}`);
 }
@@ -74,12 +77,12 @@ describe("the console's events", () => {
     expect(before).to.be.above(500);
     await link(page, "1-T41").click();
     await page.getByRole("region", { name: "Timeline" }).waitFor();
-    await page.goBack();
+    await goBack(page);
     await page.getByRole("checkbox", { name: "Select 1-T40", checked: true }).waitFor();
     expect(await scrolled()).to.equal(before);
     await button(page, "Cancel").click();
     await button(page, "Cancel 1 task").waitFor();
-    await page.goBack();
+    await goBack(page);
     await page.getByText("No event matches").waitFor();
     expect(await page.getByRole("dialog").count()).to.equal(0);
   });
@@ -203,7 +206,7 @@ describe("the console's events", () => {
     async function isSafeAndFits(text) {
       await page.getByText(text).first().waitFor();
       expect(await page.locator("main :is(img, script, b, [href^=javascript])").count()).to.equal(0);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).to.equal(360);
+      expect(await scrollsSideways(page)).to.equal(false);
     }
     await isSafeAndFits(HTML);
     await link(page, "Events").click();

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect } from "chai";
-import { button, link, signIn, useBrowser } from "../support/browser.js";
+import { button, goBack, inFirefox, link, signIn, useBrowser } from "../support/browser.js";
 import { afterTest } from "../support/cleanup.js";
 import { until } from "../support/until.js";
 import { confirm, region, startConsoleSite, trouble, untilListed } from "./console-site.js";
@@ -21,15 +21,15 @@ describe("the console's overview", () => {
     await until(async () => (await page.title()).startsWith("(1 problem)"));
     await link(item, "Show events").click();
     await untilListed(page, ["1-A", "1-B"]);
-    await page.goBack();
+    await goBack(page);
     await link(page, "default, Waiting: 1").click();
     await untilListed(page, ["1-W"]);
-    await page.goBack();
+    await goBack(page);
     await link(page, "By age").click();
     await page.getByRole("link", { name: /^billing, (< 1m|1m–5m): 2$/ }).click();
     await page.getByLabel("Newer than").waitFor();
     await untilListed(page, ["1-A", "1-B"]);
-    await page.goBack();
+    await goBack(page);
 
     site.mend();
     await button(item, "Retry now").click();
@@ -83,6 +83,8 @@ describe("the console's overview", () => {
         return data.join().includes(wanted);
       }, colour);
     await until(() => isFilledWith("230,237,253,255"));
+    // Its driver cannot change the scheme.
+    if (inFirefox) return;
     await page.emulateMedia({ colorScheme: "dark" });
     await until(() => isFilledWith("31,46,80,255"));
   }).timeout(120_000);

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { button, link, openTab, useBrowser } from "../support/browser.js";
+import { button, goBack, link, openTab, useBrowser } from "../support/browser.js";
 import { until } from "../support/until.js";
 import { confirm, region, reported, startConsoleSite, trouble, untilListed } from "./console-site.js";
 
@@ -29,7 +29,7 @@ describe("trouble on the pages", () => {
     await site.add(["1-A"]);
     await link(trouble(page, "siebel is down"), "Show events").click();
     await untilListed(page, ["1-A"]);
-    await page.goBack();
+    await goBack(page);
 
     site.siebel.databaseDown = false;
     await button(trouble(page, "siebel is down"), "Retry now").click();

@@ -16,7 +16,7 @@ export const launchChromium = () =>
     args: ["--disable-gpu", "--disable-quic"],
   });
 
-/** That channel is the ordinary Firefox, driven through WebDriver BiDi. */
+/** That channel is the ordinary Firefox, through WebDriver BiDi. Playwright 1.65 needs a command that ESR 153 lacks. */
 const launchFirefox = () =>
   firefox.launch({ channel: "moz-firefox", executablePath: findProgram("FIREFOX", ["firefox", "firefox-esr"]) });
 
@@ -66,6 +66,13 @@ async function openIn(context, url) {
 
 /** Another tab of the same browser. */
 export const openTab = (page, url = page.url()) => openIn(page.context(), url);
+
+/** Firefox's driver would wait for a load that a change of the address's # does not bring. */
+export const goBack = (page) =>
+  page.evaluate(() => new Promise((resolve) => (addEventListener("hashchange", () => resolve()), history.back())));
+
+export const scrollsSideways = (page) =>
+  page.evaluate(() => document.documentElement.scrollWidth > document.documentElement.clientWidth);
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const link = (within, name) => within.getByRole("link", { name, exact: true });
