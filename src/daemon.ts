@@ -1,8 +1,10 @@
-import { createAdministration } from "./api/administration.ts";
+import { apiRoutes } from "./api/api.ts";
+import { commandsOf, newToken, openCommandPort } from "./api/command-port.ts";
 import { Alerts } from "./monitoring/alerts/alerts.ts";
 import { serveMetrics } from "./monitoring/metrics.ts";
 import { watchReadiness } from "./monitoring/readiness.ts";
 import { startAdmin } from "./api/server.ts";
+import { closeAll, type Close } from "./base/closers.ts";
 import type { Context } from "./base/context.ts";
 import { UserError } from "./base/errors.ts";
 import { keysNeedingRestart, type Config } from "./settings.ts";
@@ -10,23 +12,38 @@ import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
 import type { KafkaHealth } from "./kafka/health.ts";
 import { handlerModules } from "./kafka/settings.ts";
+import type { ClusterControl } from "./operations/cluster.ts";
 import { connectOperations } from "./operations/live.ts";
+import { recordSeries } from "./operations/series.ts";
 import { createRouter } from "./routers/create.ts";
 import type { ManagedRouter } from "./routers/managed.ts";
 import { createSiebel } from "./siebel/client.ts";
 import type { SiebelTarget } from "./siebel/settings.ts";
 import { claimMode } from "./spool/mode.ts";
 import { realDisk } from "./spool/real-disk.ts";
-import { Spool } from "./spool/spool.ts";
+import { Spool, type SpoolOptions } from "./spool/spool.ts";
 import { watchSpool } from "./spool/watcher.ts";
 import type { Health } from "./scheduler/destination.ts";
 import { StepThreads } from "./scheduler/thread/threads.ts";
 import { createGroups } from "./workflow/groups.ts";
 
-export type DaemonOptions = { root: string; config: Config; simulated: boolean };
+/** A single node's daemon opens its own. A cluster's node lends it those that it keeps open in any role. */
+export type Ports = {
+  token: string;
+  startAdmin: typeof startAdmin;
+  startIntake: typeof startIntake;
+  openCommandPort: typeof openCommandPort;
+};
 
-export type Daemon = {
-  engine: Engine;
+export type DaemonOptions = {
+  root: string;
+  config: Config;
+  simulated: boolean;
+  cluster?: { storage: Pick<SpoolOptions, "disk" | "replicate">; ports: Ports; control: ClusterControl };
+};
+
+/** What the process runs: a daemon, or a cluster's node. */
+export type Service = {
   intakeUrl: string;
   adminUrl: string;
   /**
@@ -36,9 +53,11 @@ export type Daemon = {
   reload(config: Config, commit: () => void): Promise<string[]>;
   /** Stops taking tasks, drains, and leaves no strike. */
   stop(): Promise<void>;
+  /** Rejects if it cannot go on. */
+  ended?: Promise<void>;
 };
 
-type Close = () => unknown;
+export type Daemon = Service & { engine: Engine };
 
 /** Throws UserError. */
 export function siebelTarget({ siebel }: Config): SiebelTarget {
@@ -65,20 +84,12 @@ function withBrokers(destinations: Health[], kafka: KafkaHealth | undefined): He
 }
 
 /** The caller holds the spool's lock. */
-export async function startDaemon({ root, config, simulated }: DaemonOptions, context: Context): Promise<Daemon> {
+export async function startDaemon(options: DaemonOptions, context: Context): Promise<Daemon> {
+  const { root, config, simulated, cluster } = options;
+  const { token, ...ports } = cluster?.ports ?? { token: newToken(), startAdmin, startIntake, openCommandPort };
   /** Closed last in, first out: what takes work in, then the engine, then what the drain needs. */
   const [inlets, engines, supports]: [Close[], Close[], Close[]] = [[], [], []];
-  async function stop() {
-    const failures: unknown[] = [];
-    for (const close of [supports, engines, inlets].flatMap((list) => list.splice(0)).reverse()) {
-      try {
-        await close();
-      } catch (error) {
-        failures.push(error);
-      }
-    }
-    if (failures.length > 0) throw failures[0];
-  }
+  const stop = () => closeAll([supports, engines, inlets].flatMap((list) => list.splice(0)));
 
   try {
     const groups = createGroups(config.groups);
@@ -87,7 +98,10 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const siteCode = new StepThreads(config.worker, context);
     supports.push(() => siteCode.close());
     await siteCode.load([...groups.modules, ...handlers]);
-    const spool = await Spool.open({ root, disk: realDisk, settings: config.spool, simulated }, context);
+    const spool = await Spool.open(
+      { root, disk: realDisk, ...cluster?.storage, settings: config.spool, simulated },
+      context,
+    );
     await claimMode(spool);
     const alerts = await Alerts.open(config, spool, context);
     supports.push(() => alerts.close());
@@ -119,17 +133,18 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     const destinations = () => withBrokers(parts.scheduler.destinations.health(), kafkaHealth?.());
     const readiness = watchReadiness(parts, destinations, context);
     supports.push(() => readiness.close());
-    const metrics = serveMetrics({ parts, destinations, kafkaHealth, problems: readiness.problems }, context);
-    const connected = await connectOperations({ engine, siebel, kafkaHealth }, context);
+    const measured = { root, engine: { parts, destinations, kafkaHealth }, cluster: cluster?.control.health };
+    const metrics = serveMetrics({ ...measured, problems: readiness.problems }, context);
+    const connected = await connectOperations({ engine, siebel, kafkaHealth, cluster: cluster?.control }, context);
     inlets.push(() => connected.close());
-    const administration = createAdministration(connected, context);
-    inlets.push(() => administration.close());
+    const series = recordSeries(connected.view, context);
+    inlets.push(() => series.close());
+    const api = apiRoutes(connected.operations, series.read, context.clock);
 
-    const routes = [...administration.routes, readiness.routes, metrics.routes];
-    const { token } = administration;
-    const admin = await startAdmin(config.admin, { store: spool.store, router, routes, token }, context);
+    const routes = [api, readiness.routes, metrics.routes];
+    const admin = await ports.startAdmin(config.admin, { store: spool.store, router, routes, token }, context);
     supports.push(() => admin.close());
-    const intake = await startIntake(config.intake, { inbox, timeStyle }, context);
+    const intake = await ports.startIntake(config.intake, { inbox, timeStyle }, context);
     inlets.push(() => intake.close());
 
     await engine.start();
@@ -140,7 +155,9 @@ export async function startDaemon({ root, config, simulated }: DaemonOptions, co
     inlets.push(() => readiness.close());
     alerts.watch(destinations, timeStyle);
     const addresses = { intakeUrl: intake.url, adminUrl: admin.url };
-    await administration.announce(addresses);
+    Object.assign(connected.view.daemon, addresses);
+    const commands = await ports.openCommandPort(commandsOf(api), { root, token, ...addresses }, context);
+    inlets.unshift(() => commands.close());
     void metrics.load();
 
     async function reload(next: Config, commit: () => void): Promise<string[]> {

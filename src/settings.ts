@@ -6,6 +6,7 @@ import { addresses, alertSettings, wholeMailSetup } from "./monitoring/alerts/se
 import { adminSettings } from "./api/settings.ts";
 import { messageOf, UserError } from "./base/errors.ts";
 import { logSettings } from "./base/log.ts";
+import { clusterSettings } from "./cluster/settings.ts";
 import { relativeTo } from "./config/values.ts";
 import { decodeText } from "./base/text.ts";
 import { parseSettings } from "./config/yaml.ts";
@@ -45,6 +46,9 @@ export const configSchema = z
     log: logSettings.describe("The [log](service.md#logs), which always goes to standard output"),
     alerts: alertSettings.describe("[Alerts](alerts.md) by mail and by webhook"),
     kafka: kafkaSettings.optional().describe("[Kafka](kafka.md), in and out. It is not used without this section"),
+    cluster: clusterSettings
+      .optional()
+      .describe("A [cluster](cluster.md) on PostgreSQL. Without it, this is a single node"),
   })
   .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 })
   .superRefine(knownSelectors, { when: ({ issues }) => issues.length === 0 });

@@ -1,6 +1,5 @@
 // How the evtspool command finds a spool's daemon. They talk over a loopback port of their own, so that the admin
-// port's password, certificates and client certificates do not matter. It speaks TLS with a pre-shared key: neither
-// side sends the key, and a process that merely has the port of a dead daemon fails the handshake before any request.
+// port's password, certificates and client certificates do not matter. Its key is made from the token in this file.
 import { createHmac, randomUUID } from "node:crypto";
 import { readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { ownPath } from "../spool/layout.ts";
@@ -15,8 +14,6 @@ type Announcement = {
 };
 
 export const COMMAND_HOST = "127.0.0.1";
-/** Under TLS 1.3 a peer could offer a certificate in place of the key. */
-export const COMMAND_TLS = { ciphers: "ECDHE-PSK-CHACHA20-POLY1305", maxVersion: "TLSv1.2" } as const;
 
 const pathOf = (root: string) => ownPath(root, "daemon.json");
 

@@ -69,6 +69,12 @@ export function apiRoutes(operations: Operations, series: (after?: string) => Se
     });
     return c.json(result);
   });
+  app.post("/api/cluster/handover", async (c) =>
+    c.json(await operations.handOver(await jsonBody(c.req, schemas.handoverRequest))),
+  );
+  app.post("/api/cluster/forget", async (c) =>
+    c.json(await operations.forgetNode(await jsonBody(c.req, schemas.forgetRequest))),
+  );
   app.get("/api/openapi.json", async (c) => c.json((await import("./openapi.ts")).openApi));
   return app;
 }

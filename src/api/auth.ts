@@ -8,12 +8,12 @@ import { z } from "zod";
 import type { Context } from "../base/context.ts";
 import { jsonBody } from "../http/json-body.ts";
 import { sameSecret } from "../http/listener.ts";
-import type { AdminEnv, Identity } from "../http/roles.ts";
+import type { AdminEnv, Identity, Relay } from "../http/roles.ts";
 import { accountFor, accountsNamed, ADMINISTRATOR, checkPasswords, WRONG_PASSWORDS } from "./accounts.ts";
 import type { Account, Accounts, NameAndPassword } from "./accounts.ts";
 import type { SignIns } from "./sign-ins.ts";
 
-type AccessEnv = AdminEnv & { Bindings: HttpBindings };
+type AccessEnv = AdminEnv & { Bindings: HttpBindings & { relay?: Relay } };
 type Asking = HonoContext<AccessEnv>;
 /** `signedOut`: they had been signed in, and the error says why they no longer are. */
 type NotAdmitted = { error: string; signedOut?: true };
@@ -30,7 +30,7 @@ export function authenticate(accounts: Accounts, signIns: SignIns, context: Cont
   const cookie = `evtspool-${signIns.realm}`;
 
   function tryPassword(c: Asking, given: NameAndPassword): Account | undefined {
-    const account = check(given, c.env.incoming.socket.remoteAddress);
+    const account = check(given, c.env.relay?.address ?? c.env.incoming.socket.remoteAddress);
     if (account !== "blocked") return account;
     c.header("retry-after", String(WRONG_PASSWORDS.perMs / 1000));
     throw new HTTPException(429, { message: "too many wrong passwords: try again in a minute" });
@@ -55,7 +55,8 @@ export function authenticate(accounts: Accounts, signIns: SignIns, context: Cont
 
   function byCookie(c: Asking): Identity | NotAdmitted {
     const who = bySignIn(getCookie(c, cookie));
-    return "error" in who && !accounts.settings.password ? { role: "administrator", anonymous: true } : who;
+    const isOpen = !accounts.settings.password && !c.env.relay?.needsPassword;
+    return "error" in who && isOpen ? { role: "administrator", anonymous: true } : who;
   }
 
   const app = new Hono<AccessEnv>();

@@ -1,33 +1,43 @@
-import { once } from "node:events";
-import { createServer } from "node:https";
-import type { AddressInfo, Socket } from "node:net";
-import { getRequestListener } from "@hono/node-server";
+// The daemon's side of the evtspool command. Whoever gets through the handshake holds the key, and so administers.
+import { randomBytes } from "node:crypto";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
-import type { Log } from "../base/log.ts";
+import type { FetchHandler } from "../http/listener.ts";
 import type { AdminEnv } from "../http/roles.ts";
-import { COMMAND_HOST, COMMAND_TLS } from "./announcement.ts";
+import { COMMAND_HOST, commandKey, removeAnnouncement, writeAnnouncement } from "./announcement.ts";
+import { openKeyedPort } from "./keyed-port.ts";
 
-export type CommandPort = { port: number; close(): void };
+/** The token also counts as the administrator on the admin port, for this run. */
+export type CommandAccess = { root: string; token: string; intakeUrl: string; adminUrl: string };
 
-/** Serves the API to the evtspool command. Whoever gets through the handshake holds the key, and so administers. */
-export async function openCommandPort(api: Hono<AdminEnv>, key: Buffer, log: Log): Promise<CommandPort> {
-  const app = new Hono()
+export const newToken = (): string => randomBytes(32).toString("base64url");
+
+export function commandsOf(api: Hono<AdminEnv>): FetchHandler {
+  return new Hono()
     .route("/", api)
-    .onError((error, c) => c.json({ error: messageOf(error) }, error instanceof HTTPException ? error.status : 409));
-  const options = { ...COMMAND_TLS, pskCallback: () => key, handshakeTimeout: 10_000 };
-  const answer = getRequestListener(app.fetch);
-  const server = createServer(options, (request, response) => void answer(request, response));
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  await once(server.listen(0, COMMAND_HOST), "listening");
-  server.on("error", (error) => log.error(`Cannot take a connection from the evtspool command: ${messageOf(error)}`));
+    .onError((error, c) => c.json({ error: messageOf(error) }, error instanceof HTTPException ? error.status : 409))
+    .fetch;
+}
+
+export async function openCommandPort(
+  serve: FetchHandler,
+  { root, ...access }: CommandAccess,
+  { clock, log }: Context,
+) {
+  const key = await commandKey(root, access.token);
+  const port = await openKeyedPort(serve, { host: COMMAND_HOST, port: 0, key: () => key }, log);
+  const since = new Date(clock.now()).toISOString();
+  // A full disk must not keep the daemon from starting and draining.
+  await writeAnnouncement(root, { pid: process.pid, since, commandPort: port.port, ...access }).catch((error) =>
+    log.error(`The evtspool command cannot reach this daemon until a restart: ${messageOf(error)}`),
+  );
   return {
-    port: (server.address() as AddressInfo).port,
-    close() {
-      server.close();
-      for (const socket of sockets) socket.destroy();
+    async close(): Promise<void> {
+      port.close();
+      // One that is left behind reaches nobody.
+      await removeAnnouncement(root).catch(() => {});
     },
   };
 }

@@ -1,7 +1,7 @@
-import { createRequire } from "node:module";
 import { z } from "zod";
+import { VERSION as version } from "../base/version.ts";
 import { identity } from "../http/roles.ts";
-import { intakeReceipt } from "../intake/replies.ts";
+import { intakeReceipt, nodeRole } from "../intake/replies.ts";
 import { MOST_TASKS } from "../intake/request.ts";
 import * as api from "../operations/api-types.ts";
 import { ROUTER_ENDPOINTS, ROUTER_REPLIES } from "../routers/endpoints.ts";
@@ -21,6 +21,9 @@ export const schemas = {
   PauseResult: api.pauseResult,
   FlushResult: api.flushResult,
   SyncResult: api.syncResult,
+  HandoverResult: api.handoverResult,
+  ForgetResult: api.forgetResult,
+  Role: nodeRole,
   Receipt: intakeReceipt,
   PartialReceipt: intakeReceipt.extend({ error: text, problems: z.array(text) }),
   Task: z.looseObject({
@@ -50,7 +53,6 @@ type Extras = {
 };
 type Endpoint = readonly [route: string, summary: string, reply: SchemaName, extras?: Extras];
 
-const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 const BULK = { body: api.bulkRequest };
 
 // prettier-ignore
@@ -60,6 +62,7 @@ const ENDPOINTS: Record<string, readonly Endpoint[]> = {
       { body: z.union([schemas.Task, z.array(schemas.Task)]), status: 202, also: { 422: "PartialReceipt" } }],
     ["delete /tasks/{id}", "Remove the task with this MediaURL, as RemoveTask does", "Receipt", { status: 202 }],
     ["get /healthz", "Whether intake is open", "Health"],
+    ["get /leader", "Whether this node leads its cluster, as a single node does", "Role", { also: { 503: "Role" } }],
   ],
   Administration: [
     ["get /api/me", "Who the credentials count as", "Identity"],
@@ -79,6 +82,8 @@ const ENDPOINTS: Record<string, readonly Endpoint[]> = {
     ["post /api/resume", "End one pause or all", "PauseResult", { body: api.pauseTarget }],
     ["post /api/submit", "Hand in tasks, all or none", "Receipt", { body: api.submission(MOST_TASKS) }],
     ["post /api/sync", "Take over the tasks that Siebel has at 00 or 01", "SyncResult", { body: api.syncRequest }],
+    ["post /api/cluster/handover", "Begin to pass the lead on", "HandoverResult", { body: api.handoverRequest }],
+    ["post /api/cluster/forget", "Forget a node that is missing", "ForgetResult", { body: api.forgetRequest }],
     ["get /readyz", "Whether work is going on, and if not, why", "Readiness", { also: { 503: "Readiness" } }],
     ["get /api/openapi.json", "This description", "Description"],
   ],

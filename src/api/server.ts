@@ -7,7 +7,7 @@ import { secureHeaders } from "hono/secure-headers";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Context, Store } from "../base/context.ts";
 import { BadInput, DiskFault, isUnavailable, messageOf, UserError } from "../base/errors.ts";
-import { isLoopback, listen, type Listener } from "../http/listener.ts";
+import { isLoopback, listen, type FetchHandler, type Listener } from "../http/listener.ts";
 import { administratorOnly, type AdminEnv } from "../http/roles.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import type { Accounts } from "./accounts.ts";
@@ -31,6 +31,12 @@ export type Admin = Listener & {
 };
 
 const LARGEST_BODY = 1024 * 1024;
+const TOO_LARGE = { error: `the body is larger than ${LARGEST_BODY} bytes` };
+export const limitBody = bodyLimit({
+  maxSize: LARGEST_BODY,
+  onError: (c) => c.json(TOO_LARGE, 413, { connection: "close" }),
+});
+
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 
@@ -85,8 +91,7 @@ async function createApp(accounts: Accounts, parts: AdminParts, context: Context
   });
   app.route("/", pages());
 
-  const tooLarge = { error: `the body is larger than ${LARGEST_BODY} bytes` };
-  app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.json(tooLarge, 413, { connection: "close" }) }));
+  app.use(limitBody);
   app.route("/", authenticate(accounts, await SignIns.open(store, context), context));
   app.get("/api/me", (c) => c.json(c.var.identity));
   if (router?.routes) app.route("/", router.routes());
@@ -104,21 +109,27 @@ async function createApp(accounts: Accounts, parts: AdminParts, context: Context
   return app;
 }
 
-export async function startAdmin(settings: AdminSettings, parts: AdminParts, context: Context): Promise<Admin> {
+/** The admin port without its listener. */
+export async function createAdmin(settings: AdminSettings, parts: AdminParts, context: Context) {
   const accounts: Accounts = { settings, router: parts.router, token: parts.token };
-  const app = await createApp(accounts, parts, context);
-  const listener = await listen(app.fetch, settings, context);
+  const fetch: FetchHandler = (await createApp(accounts, parts, context)).fetch;
+  function reconfigure(next: AdminSettings): void {
+    // The new config may be valid only for an address that this listener does not have.
+    if (next.password || isLoopback(settings.host)) accounts.settings = next;
+    else context.log.warn(`The admin port stays on ${settings.host} until a restart, so it keeps its password.`);
+  }
+  return { fetch, reconfigure };
+}
+
+export async function listenAsAdmin(fetch: FetchHandler, settings: AdminSettings, context: Context): Promise<Listener> {
+  const listener = await listen(fetch, settings, context);
   if (!isLoopback(settings.host) && !settings.tls) {
     context.log.warn("Passwords and tasks cross the network unencrypted on the admin port: set admin.tls.");
   }
-  return {
-    ...listener,
-    reconfigure(next) {
-      // The new config may be valid only for an address that this listener does not have.
-      if (!next.password && !isLoopback(settings.host)) {
-        return context.log.warn(`The admin port stays on ${settings.host} until a restart, so it keeps its password.`);
-      }
-      accounts.settings = next;
-    },
-  };
+  return listener;
+}
+
+export async function startAdmin(settings: AdminSettings, parts: AdminParts, context: Context): Promise<Admin> {
+  const { fetch, reconfigure } = await createAdmin(settings, parts, context);
+  return { ...(await listenAsAdmin(fetch, settings, context)), reconfigure };
 }

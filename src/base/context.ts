@@ -2,8 +2,11 @@ import { systemClock, type Clock } from "./clock.ts";
 import { silentLog, type Log } from "./log.ts";
 import { Notices } from "./notices.ts";
 
-/** What every part of the daemon is given. */
-export type Context = { clock: Clock; log: Log; notices: Notices };
+/** A leader's right to act. `check` throws once that is lost, and comes before each call to the outside. */
+export type Fence = { check(): void; signal: AbortSignal };
+
+/** What every part of the daemon is given. Only a cluster's leader has a fence. */
+export type Context = { clock: Clock; log: Log; notices: Notices; fence?: Fence | undefined };
 
 /** For a command, which reports for itself. */
 export const quietContext = (): Context => ({ clock: systemClock, log: silentLog, notices: new Notices() });

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { checkMail } from "../monitoring/alerts/mail.ts";
 import type { SyncResult } from "../operations/api-types.ts";
 import { withSpool } from "../base/text.ts";
+import { systemClock } from "../base/clock.ts";
 import { counted } from "../base/counts.ts";
 import { messageOf } from "../base/errors.ts";
 import { loadConfig, type Config } from "../settings.ts";
@@ -50,6 +51,10 @@ async function checkKafka(config: Config, kafka: NonNullable<Config["kafka"]>): 
   return { text: await (await import("../kafka/check.ts")).checkKafka(kafka) };
 }
 
+async function checkDatabase(cluster: NonNullable<Config["cluster"]>): Promise<Finding> {
+  return (await import("../cluster/postgres/check.ts")).checkDatabase(cluster, systemClock);
+}
+
 async function checkAll(root: string, options: CheckOptions): Promise<CheckResult[]> {
   let config: Config;
   try {
@@ -58,7 +63,7 @@ async function checkAll(root: string, options: CheckOptions): Promise<CheckResul
     const problems = messageOf(error).split("\n");
     return problems.map((text) => ({ name: "config", result: "failed", text }));
   }
-  const { siebel, alerts, kafka } = config;
+  const { siebel, alerts, kafka, cluster } = config;
   const url = options.siebelUrl ?? siebel.url;
   const opening = Spool.open({ root, disk: lookOnlyDisk, settings: config.spool, simulated: false }, quietContext());
   const results = await Promise.all([
@@ -68,6 +73,7 @@ async function checkAll(root: string, options: CheckOptions): Promise<CheckResul
     attempt("router", () => checkRouter(config.router, quietContext())),
     attempt("mail", async () => ({ text: await checkMail(alerts), warning: !alerts.smtp && !alerts.webhook })),
     ...(kafka ? [attempt("kafka", () => checkKafka(config, kafka))] : []),
+    ...(cluster ? [attempt("database", () => checkDatabase(cluster))] : []),
   ]);
   const { catalog } = await opening.catch(() => ({ catalog: new Catalog() }));
   // After the others, since root gives up its rights to count a refused login.
@@ -94,7 +100,7 @@ export function addCheck(program: Command): void {
   spoolCommand(program, {
     name: "check",
     description:
-      "Try the config, the disk, Siebel's login, the router, mail and Kafka, and count the tasks that a start would " +
+      "Try the config, the disk, Siebel's login, the router, mail, Kafka and a cluster's database, and count the tasks that a start would " +
       "take over from Siebel. It changes nothing, but a refused login is counted in the spool.",
     examples: ["evtspool check spool --config evtspool.yaml"],
   })

@@ -50,6 +50,10 @@ router:
 #   smtp: { host: mail.example.com }
 #   waitedTooLong: 1h
 
+## To outlive the loss of a host, run two or three nodes with the same PostgreSQL. See docs/cluster.md.
+# cluster:
+#   url: "\${DATABASE_URL}"
+
 ## New tasks are refused below this much free space.
 spool:
   reserveMegabytes: 200

@@ -28,6 +28,7 @@ const COMMANDS: Record<string, [summary: string, add: () => Promise<void>]> = {
     "publish a property set to Kafka",
     async () => (await import("./send-event.ts")).addSendEvent(program),
   ],
+  cluster: ["hand over the lead, or forget a node", async () => (await import("./cluster.ts")).addCluster(program)],
   init: ["write a commented config", async () => (await import("./init.ts")).addInit(program)],
   check: ["try a config, and change nothing", async () => (await import("./check.ts")).addCheck(program)],
 };

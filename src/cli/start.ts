@@ -25,6 +25,7 @@ export function addStart(program: Command): void {
     .option("--admin-port <n>", "the admin port (default: 8081)", readPort)
     .addOption(new Option("--simulate", "use a simulated Siebel and agents, with sample tasks").conflicts("siebelUrl"))
     .option("--standby", "if another evtspool has the spool, wait and take over when it ends")
+    .option("--leave-cluster", "start a cluster's spool alone, and for good, with all that it holds")
     .addHelpText("after", "\nExample:\n  evtspool start spool --config evtspool.yaml")
     .action(async (spool: string, options: StartOptions) => (await import("./starting/run.ts")).start(spool, options));
 }

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import type { DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../operations/api-types.ts";
+import type { ClusterStatus, DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../operations/api-types.ts";
 import { withSpool } from "../base/text.ts";
-import { numberText } from "../base/counts.ts";
+import { counted, numberText } from "../base/counts.ts";
 import { STATES } from "../spool/states.ts";
 import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer, timeText } from "./shared/output.ts";
-import { ageText, hasColumn, lagByTopic } from "../operations/words.ts";
+import { ageText, copyText, hasColumn, lagByTopic } from "../operations/words.ts";
 import { reachToRead } from "./shared/reach.ts";
 import { table } from "./shared/table.ts";
 
@@ -68,16 +68,24 @@ function kafkaLines(kafka: KafkaStatus): string[] {
   ];
 }
 
+function clusterLines({ nodes, inbox }: ClusterStatus): string[] {
+  const rows = nodes.map((node) => [node.name, node.role, node.version, copyText(node)]);
+  const waiting = inbox > 0 ? [`The inbox has ${counted(inbox, "request")} that the leader has yet to store.`] : [];
+  return [...(rows.length > 0 ? table([["NODE", "ROLE", "VERSION", "COPY"], ...rows]) : []), ...waiting];
+}
+
 export function statusLines(status: SpoolStatus, spool: string): string[] {
   const sections = [
     [
       `Spool    ${status.spool}${status.simulated ? " (simulated)" : ""}, ${numberText(status.freeMegabytes)} MB free`,
       `Daemon   ${daemonText(status.daemon, status.at)}`,
+      ...(status.cluster ? [`Node     ${status.cluster.node}`] : []),
     ],
     status.trouble.length > 0 ? status.trouble.flatMap((each) => troubleLines(each, spool)) : ["Nothing is stuck."],
     stateLines(status),
     ageLines(status),
     destinationLines(status),
+    status.cluster ? clusterLines(status.cluster) : [],
     status.kafka ? kafkaLines(status.kafka) : [],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);

@@ -6,6 +6,7 @@ import { createSecureContext } from "node:tls";
 import axios, { type AxiosAdapter, type AxiosInstance, type AxiosProxyConfig } from "axios";
 import { z } from "zod";
 import { systemClock, type Clock } from "../base/clock.ts";
+import type { Fence } from "../base/context.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { fileText, httpUrl } from "../config/values.ts";
 
@@ -46,6 +47,7 @@ export type HttpClientOptions = {
   /** After decompression; 4 MiB if left out. A request's own `maxContentLength` overrides it. */
   maxReplyBytes?: number;
   clock?: Clock;
+  fence?: Fence | undefined;
 };
 
 /** `close` drops the connections, also those of requests in flight. */
@@ -90,7 +92,7 @@ function toFailure(error: unknown, maxReplyBytes: number | undefined): HttpFailu
   return new HttpFailure(message, typeof code === "string" ? code : "ERR_NETWORK", request?.reusedSocket);
 }
 
-function guardedAdapter(clock: Clock, inFlight: Set<() => void>): AxiosAdapter {
+function guardedAdapter({ clock = systemClock, fence }: HttpClientOptions, inFlight: Set<() => void>): AxiosAdapter {
   const send = axios.getAdapter("http");
   return async (config) => {
     const { signal, timeout = 0 } = config;
@@ -104,6 +106,7 @@ function guardedAdapter(clock: Clock, inFlight: Set<() => void>): AxiosAdapter {
     inFlight.add(abort);
     signal?.addEventListener?.("abort", abort);
     try {
+      fence?.check();
       return await send({ ...config, timeout: 0, signal: controller.signal });
     } catch (error) {
       throw late
@@ -124,7 +127,7 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   const httpsAgent = new https.Agent({ ...pooling, ...options.tls, rejectUnauthorized: true });
   const inFlight = new Set<() => void>();
   const client = axios.create({
-    adapter: guardedAdapter(options.clock ?? systemClock, inFlight),
+    adapter: guardedAdapter(options, inFlight),
     httpAgent,
     httpsAgent,
     proxy: options.proxy ? toAxiosProxy(options.proxy) : false,
@@ -139,11 +142,13 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   client.interceptors.response.use(undefined, (error: unknown) => {
     throw error instanceof HttpFailure ? error : toFailure(error, undefined);
   });
-  return Object.assign(client, {
-    close() {
-      for (const abort of inFlight) abort();
-      httpAgent.destroy();
-      httpsAgent.destroy();
-    },
-  });
+  function close(): void {
+    options.fence?.signal.removeEventListener("abort", close);
+    for (const abort of inFlight) abort();
+    httpAgent.destroy();
+    httpsAgent.destroy();
+  }
+  // A request may still be waiting for its connection.
+  options.fence?.signal.addEventListener("abort", close);
+  return Object.assign(client, { close });
 }

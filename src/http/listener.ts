@@ -53,7 +53,7 @@ export function listenerSettings(defaultPort: number) {
 }
 
 type ListenerSettings = z.output<z.ZodObject<ReturnType<typeof listenerSettings>>>;
-type FetchHandler = (request: Request, bindings: HttpBindings) => Response | Promise<Response>;
+export type FetchHandler = (request: Request, bindings: HttpBindings) => Response | Promise<Response>;
 /** `url` has no slash at its end. */
 export type Listener = { url: string; close(): Promise<void> };
 

@@ -10,6 +10,9 @@ export const identity = z.union([
 ]);
 export type Identity = z.infer<typeof identity>;
 
+/** What a follower says of a request that it has passed on: where it came from, and whether that port has a password. */
+export type Relay = { address: string | undefined; needsPassword: boolean };
+
 export type AdminEnv = {
   Variables: {
     identity: Identity;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BadInput, DiskFault } from "../base/errors.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
+import { DATABASE } from "../spool/replica.ts";
 import { DISK } from "../spool/reserve.ts";
 import { SOAP_1_1, writeEnvelope, writeFault, writeFault12, type SoapVersion } from "../soap/envelope.ts";
 import { TASK_NAMESPACE } from "../soap/task-records.ts";
@@ -8,6 +9,8 @@ import { TooLarge } from "./request.ts";
 
 export const intakeReceipt = z.object({ stored: z.number(), repeats: z.number(), removed: z.number() });
 export type IntakeReceipt = z.infer<typeof intakeReceipt>;
+
+export const nodeRole = z.object({ role: z.enum(["leader", "follower", "cut-off"]) });
 
 /** The sender may not post here. */
 export class Denied extends Error {
@@ -74,7 +77,9 @@ export function soapRefusal(error: unknown, version: SoapVersion): Response {
       ? [500, writeFault(ours ? "Server" : "Client", message)]
       : [ours ? 500 : 400, writeFault12(ours ? "Receiver" : "Sender", message)];
   // SOAP prescribes a fault's status, but some clients offer their credentials only after a 401.
-  return xmlReply(error instanceof Denied ? status : usualStatus, fault, version);
+  // And a load balancer tries another node only after a 503.
+  const isCutOff = error instanceof SpoolUnavailable && error.destination === DATABASE;
+  return xmlReply(error instanceof Denied || isCutOff ? status : usualStatus, fault, version);
 }
 
 export function jsonRefusal(error: unknown): Response {

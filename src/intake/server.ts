@@ -1,5 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono, type Context as HonoContext } from "hono";
+import type { z } from "zod";
 import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import { isLoopback, listen, type Listener } from "../http/listener.ts";
@@ -21,12 +22,14 @@ import {
   soapRefusal,
   xmlReply,
   type IntakeReceipt,
+  type nodeRole,
 } from "./replies.ts";
 import { handIn, readJsonRequest, readSoapRequest, type Request } from "./request.ts";
 import type { IntakeSettings } from "./settings.ts";
 import { writeWsdl } from "./wsdl.ts";
 
-type IntakeParts = { inbox: Inbox; timeStyle: TimeStyle };
+/** A single node is the leader. One that is cut off from its database takes no tasks. */
+type IntakeParts = { inbox: Inbox; timeStyle: TimeStyle; role?: () => z.infer<typeof nodeRole>["role"] };
 /** `namespace` is that of the envelope, once its start is read. */
 type IntakeEnv = { Bindings: HttpBindings; Variables: { namespace?: string } };
 type Exchange = HonoContext<IntakeEnv>;
@@ -117,7 +120,9 @@ function createApp(settings: IntakeSettings, parts: IntakeParts, context: Contex
   const handlers = createHandlers(settings, parts);
   const guard = createGuard(settings, context);
   const { path } = settings;
-  const usage = { error: `use POST ${path}, GET ${path}?wsdl, POST /tasks, DELETE /tasks/<MediaURL> or GET /healthz` };
+  const usage = {
+    error: `use POST ${path}, GET ${path}?wsdl, POST /tasks, DELETE /tasks/<MediaURL>, GET /healthz or GET /leader`,
+  };
 
   return new Hono<IntakeEnv>({ strict: false })
     .post(path, guard(handlers.soap, soapFault))
@@ -125,6 +130,10 @@ function createApp(settings: IntakeSettings, parts: IntakeParts, context: Contex
     .post("/tasks", guard(handlers.post, jsonRefusal))
     .delete("/tasks/:id{.+}", guard(handlers.remove, jsonRefusal))
     .get("/healthz", () => jsonReply(200, { status: "ok" }))
+    .get("/leader", () => {
+      const role = parts.role?.() ?? "leader";
+      return jsonReply(role === "leader" ? 200 : 503, { role });
+    })
     .notFound(() => jsonReply(404, usage));
 }
 

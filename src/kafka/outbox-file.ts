@@ -5,6 +5,7 @@ import { guardDisk } from "../spool/disk.ts";
 import { Durable } from "../spool/durable.ts";
 import { FORMAT, writeLines } from "../spool/event-file.ts";
 import { ownPath } from "../spool/layout.ts";
+import { readMembership } from "../spool/membership.ts";
 import { isSimulated, MODE } from "../spool/mode.ts";
 import { fileName, idSource, makeName } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
@@ -25,7 +26,9 @@ export async function placeInSpool(folder: string, message: Outgoing): Promise<s
   }
   const { kind, key, label, group, body } = publicationOf(message);
   const name = makeName(idSource()(systemClock.now()), kind, key, label);
-  const path = join(root, group, fileName(name, "evt"));
+  // A node that has lost the lead keeps no file under one of our names that the database lacks.
+  const prefix = (await readMembership(disk, root)) ? "new-" : "";
+  const path = join(root, group, prefix + fileName(name, "evt"));
   await new Durable(disk, root).write(path, writeLines([{ format: FORMAT, event: name.stem, ...body }]));
   return path;
 }

@@ -2,17 +2,20 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Clock } from "../base/clock.ts";
 import type { Notice } from "../base/notices.ts";
+import type { ClusterHealth } from "../cluster/health.ts";
 import type { KafkaHealth } from "../kafka/health.ts";
 import type { Catalog } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
+import { realDisk } from "../spool/real-disk.ts";
 import { STATES, type State } from "../spool/states.ts";
 import type { Health } from "../scheduler/destination.ts";
 import type { Parts } from "../workflow/parts.ts";
 
+/** A follower has no engine, and so leaves the events to the leader's metrics. */
 export type MetricSources = {
-  parts: Pick<Parts, "spool" | "groups">;
-  destinations: () => Health[];
-  kafkaHealth: (() => KafkaHealth) | undefined;
+  root: string;
+  engine?: { parts: Pick<Parts, "spool" | "groups">; destinations: () => Health[]; kafkaHealth?: () => KafkaHealth };
+  cluster?: () => ClusterHealth;
   problems: () => Promise<string[]>;
 };
 
@@ -72,6 +75,29 @@ function declare(registry: Registry) {
   };
 }
 
+function measureCluster(registry: Registry, health: () => ClusterHealth): void {
+  function gauge(name: string, help: string, labelNames: string[], read: (now: ClusterHealth) => [object, number][]) {
+    function collect(this: Gauge) {
+      this.reset();
+      for (const [labels, value] of read(health())) this.set(labels, value);
+    }
+    registry.registerMetric(new Gauge({ name, help, labelNames, registers: [], collect }));
+  }
+  gauge("evtspool_cluster_leader", "1 on the node that leads.", [], (now) => [[{}, Number(now.leader === now.node)]]);
+  gauge("evtspool_cluster_database_up", "0 while the database does not answer this node.", [], (now) => [
+    [{}, Number(now.database === "up")],
+  ]);
+  gauge("evtspool_cluster_inbox_requests", "Requests that the leader has yet to store.", [], (now) => [
+    [{}, now.inbox],
+  ]);
+  gauge("evtspool_cluster_node_up", "0 while a node is missing.", ["node", "version"], ({ nodes }) =>
+    nodes.map(({ name: node, version, role }) => [{ node, version }, Number(role !== "missing")]),
+  );
+  gauge("evtspool_cluster_behind_seconds", "How far a node's copy is behind.", ["node"], ({ nodes }) =>
+    nodes.map(({ name: node, behindMs = Infinity }) => [{ node }, behindMs / 1000]),
+  );
+}
+
 type Declared = ReturnType<typeof declare>;
 
 function count({ stored, finished, retries, outages, troubles, steps, lives }: Declared["counted"], notice: Notice) {
@@ -98,10 +124,8 @@ function count({ stored, finished, retries, outages, troubles, steps, lives }: D
 }
 
 /** Counters start at 0 here, since Prometheus sees no increase in a series that begins at 1. */
-async function measure({ counted, measured }: Declared, sources: MetricSources, clock: Clock): Promise<void> {
+function measureEngine({ counted, measured }: Declared, sources: NonNullable<MetricSources["engine"]>, clock: Clock) {
   const { spool, groups } = sources.parts;
-  const [problems, free] = await Promise.all([sources.problems(), spool.disk.freeBytes(spool.root).catch(() => 0)]);
-  for (const metric of Object.values(measured)) metric.reset();
   for (const [group, cells] of census(spool.catalog, groups.names)) {
     for (const state of STATES) {
       const cell = cells[state];
@@ -119,6 +143,13 @@ async function measure({ counted, measured }: Declared, sources: MetricSources, 
   for (const { messages, topic, partition } of sources.kafkaHealth?.().lag ?? []) {
     measured.lag.set({ topic, partition }, messages);
   }
+}
+
+async function measure(declared: Declared, sources: MetricSources, clock: Clock): Promise<void> {
+  const { measured } = declared;
+  const [problems, free] = await Promise.all([sources.problems(), realDisk.freeBytes(sources.root).catch(() => 0)]);
+  for (const metric of Object.values(measured)) metric.reset();
+  if (sources.engine) measureEngine(declared, sources.engine, clock);
   measured.ready.set(problems.length === 0 ? 1 : 0);
   measured.free.set(free);
   const { user, system } = process.cpuUsage();
@@ -130,6 +161,7 @@ async function measure({ counted, measured }: Declared, sources: MetricSources, 
 export function createMetrics(sources: MetricSources, clock: Clock): Metrics {
   const registry = new Registry();
   const declared = declare(registry);
+  if (sources.cluster) measureCluster(registry, sources.cluster);
   return {
     contentType: registry.contentType,
     count: (notice) => count(declared.counted, notice),

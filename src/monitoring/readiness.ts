@@ -17,6 +17,12 @@ export type Readiness = {
   close(): void;
 };
 
+export const readinessRoutes = (problems: Readiness["problems"]): Hono =>
+  new Hono().get("/readyz", async (c) => {
+    const found = await problems();
+    return c.json({ ready: found.length === 0, problems: found }, found.length === 0 ? 200 : 503);
+  });
+
 /** A pause is the administrator's own doing, and no problem. */
 export function watchReadiness(
   { spool, scheduler }: Pick<Parts, "spool" | "scheduler">,
@@ -77,13 +83,8 @@ export function watchReadiness(
     return found;
   }
 
-  const routes = new Hono().get("/readyz", async (c) => {
-    const found = await problems();
-    return c.json({ ready: found.length === 0, problems: found }, found.length === 0 ? 200 : 503);
-  });
-
   return {
-    routes,
+    routes: readinessRoutes(problems),
     problems,
     close() {
       stopping = true;

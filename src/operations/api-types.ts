@@ -67,6 +67,15 @@ export const onlyDryRun = z.strictObject({ dryRun });
 export const syncRequest = z.strictObject({ dryRun, upTo });
 export type SyncRequest = z.infer<typeof syncRequest>;
 
+export const handoverRequest = z.strictObject({
+  to: described("A node's name; any that is ready if left out"),
+  dryRun,
+});
+export type HandoverRequest = z.infer<typeof handoverRequest>;
+
+export const forgetRequest = z.strictObject({ node: text, dryRun });
+export type ForgetRequest = z.infer<typeof forgetRequest>;
+
 export const submission = (mostTasks: number) =>
   z.strictObject({
     tasks: array(z.unknown()).max(mostTasks).describe("As for POST /tasks").optional(),
@@ -134,6 +143,27 @@ const kafkaStatus = object({
 });
 export type KafkaStatus = z.infer<typeof kafkaStatus>;
 
+const nodeStatus = object({
+  name: text,
+  role: z.enum(["leader", "follower", "missing"]),
+  version: text,
+  silentMs: number.describe("Since its last sign of life"),
+  behindMs: number.describe("How far its copy is behind; absent while it has no whole one").optional(),
+  differs: array(text).describe("The parts of its config that are not the leader's"),
+  fault: described("Why it cannot keep its copy"),
+});
+export type NodeStatus = z.infer<typeof nodeStatus>;
+
+const clusterStatus = object({
+  node: text.describe("The node whose status this is: the leader, if it can be asked"),
+  leader: text.optional(),
+  database: z.enum(["up", "down"]),
+  cause: text.optional(),
+  inbox: number.describe("Requests that the leader has yet to store"),
+  nodes: array(nodeStatus),
+});
+export type ClusterStatus = z.infer<typeof clusterStatus>;
+
 export const spoolStatus = object({
   /** No trouble is a problem. */
   healthy: flag,
@@ -150,6 +180,7 @@ export const spoolStatus = object({
   pauses: array(pause),
   freeMegabytes: number,
   kafka: kafkaStatus.optional(),
+  cluster: clusterStatus.optional(),
 });
 export type SpoolStatus = z.infer<typeof spoolStatus>;
 
@@ -270,3 +301,9 @@ export const syncResult = object({
   upTo: text.optional(),
 });
 export type SyncResult = z.infer<typeof syncResult>;
+
+export const handoverResult = object({ from: text, to: text });
+export type HandoverResult = z.infer<typeof handoverResult>;
+
+export const forgetResult = object({ node: text });
+export type ForgetResult = z.infer<typeof forgetResult>;

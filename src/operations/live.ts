@@ -9,6 +9,7 @@ import type { Entry } from "../spool/catalog.ts";
 import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import type { Pause } from "./api-types.ts";
+import type { ClusterControl } from "./cluster.ts";
 import { createOperations, type Operations } from "./operations.ts";
 import { isGroupPaused, namesPaused } from "./pauses.ts";
 import { readPauses } from "./status.ts";
@@ -16,7 +17,12 @@ import { TroubleWatch } from "./trouble-watch.ts";
 import { lowDisk, outageProblem } from "./trouble.ts";
 import type { Live, View } from "./view.ts";
 
-type RunningParts = { engine: Engine; siebel: SiebelClient; kafkaHealth?: () => KafkaHealth };
+type RunningParts = {
+  engine: Engine;
+  siebel: SiebelClient;
+  kafkaHealth?: () => KafkaHealth;
+  cluster?: ClusterControl | undefined;
+};
 
 export type ConnectedOperations = { view: View; operations: Operations; close(): Promise<void> };
 
@@ -31,7 +37,7 @@ function watchFailing(spool: Spool): (entry: Entry) => boolean {
 
 /** Call it before the engine starts, since it applies the saved pauses and outages. */
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
-  const { engine, siebel, kafkaHealth } = given;
+  const { engine, siebel, kafkaHealth, cluster } = given;
   const { parts, workflow, reconciliation } = engine;
   const { spool, scheduler, timeStyle } = parts;
   const { root, disk, catalog, simulated } = spool;
@@ -71,6 +77,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     look: (entry) => scheduler.look(entry),
     explainAtRouter: () => router.explain?.(),
     kafka: () => kafkaHealth?.(),
+    cluster: () => cluster?.health(),
     trouble: () => trouble.read(),
   };
   const view: View = {
@@ -101,6 +108,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
       ...parts.groups.names.flatMap((name) => parts.groups.get(name).stepNames),
     ],
     applyPauses,
+    cluster,
     allowLogins: () => siebel.resume(),
     compareWithSiebel: (dryRun, watch) => (dryRun ? reconciliation.preview(watch) : reconciliation.sync(watch)),
   });

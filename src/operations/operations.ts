@@ -3,6 +3,7 @@ import type { IntakeReceipt } from "../intake/replies.ts";
 import { listSpool } from "../spool/layout.ts";
 import { SIEBEL } from "../workflow/parts.ts";
 import type * as Api from "./api-types.ts";
+import { forgetNode, handOver, type ClusterControl } from "./cluster.ts";
 import { flush } from "./flush.ts";
 import { bulkActions, type BulkParts } from "./bulk-actions.ts";
 import { setPause, type PauseParts } from "./pauses.ts";
@@ -26,6 +27,8 @@ export type Operations = Readings & {
   resume(target: Api.PauseTarget): Promise<Api.PauseResult>;
   submit(submission: Api.Submission): Promise<IntakeReceipt>;
   sync(request: Api.SyncRequest): Promise<Api.SyncResult>;
+  handOver(request: Api.HandoverRequest): Promise<Api.HandoverResult>;
+  forgetNode(request: Api.ForgetRequest): Promise<Api.ForgetResult>;
 };
 
 type OperationParts = BulkParts & {
@@ -33,6 +36,7 @@ type OperationParts = BulkParts & {
   applyPauses?: PauseParts["apply"];
   allowLogins(): Promise<void>;
   compareWithSiebel: CompareWithSiebel;
+  cluster?: ClusterControl | undefined;
 };
 
 export function createReadings(view: View): Readings {
@@ -71,5 +75,7 @@ export function createOperations(parts: OperationParts): Operations {
     },
     submit: (submission) => submit(parts, submission),
     sync: syncs(view, parts.compareWithSiebel),
+    handOver: (request) => handOver(parts.cluster, request),
+    forgetNode: (request) => forgetNode(parts.cluster, request),
   };
 }

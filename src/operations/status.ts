@@ -33,6 +33,7 @@ export async function readStatus(view: View): Promise<SpoolStatus> {
     pauses,
     freeMegabytes: Math.floor((await view.disk.freeBytes(view.root)) / 2 ** 20),
     kafka: view.live?.kafka(),
+    cluster: view.live?.cluster(),
   };
   const trouble = await findTrouble(view, facts, census.stuck);
   return { healthy: trouble.every(({ level }) => level !== "problem"), trouble, ...facts };

@@ -5,6 +5,7 @@ import type { Problem } from "../base/notices.ts";
 import type { Health } from "../scheduler/destination.ts";
 import { LOGIN_REFUSED } from "../siebel/siebel.ts";
 import { refOf } from "../spool/catalog.ts";
+import { readMembership } from "../spool/membership.ts";
 import { receivedAt } from "../spool/names.ts";
 import { FREE_INODES, type Shortage } from "../spool/reserve.ts";
 import type { State } from "../spool/states.ts";
@@ -64,6 +65,12 @@ async function ofDisk({ disk, root }: View): Promise<Trouble[]> {
   return (await disk.freeInodes(root)) > 0 ? [] : [lowDisk({ has: "no inodes free", remedy: FREE_INODES })];
 }
 
+async function ofStoppedNode({ disk, root, daemon }: View): Promise<Trouble[]> {
+  if (daemon.state !== "stopped" || !(await readMembership(disk, root))) return [];
+  const message = "This spool belongs to a cluster, and its node is stopped: what it shows is not the cluster's state.";
+  return [{ level: "notice", code: "node-stopped", message, remedy: "Ask a node that is running." }];
+}
+
 function* ofSurroundings({ daemon, pauses, total }: Facts, dropped: number): Generator<Trouble> {
   if (daemon.state === "silent") {
     const message = "An evtspool holds the spool's lock and does not answer.";
@@ -114,6 +121,7 @@ async function ofStuckEvents(view: View, facts: Facts, stuck: Census["stuck"]): 
 export async function findTrouble(view: View, facts: Facts, stuck: Census["stuck"]): Promise<Trouble[]> {
   const found = [
     ...(await (view.live?.trouble() ?? ofDisk(view))),
+    ...(await ofStoppedNode(view)),
     ...ofSurroundings(facts, view.dropped),
     ...(await ofStuckEvents(view, facts, stuck)),
   ];

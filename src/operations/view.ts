@@ -10,7 +10,7 @@ import { isDropName, parseFileName } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
 import { readStored } from "../spool/store.ts";
 import type { TimeStyle } from "../task/time.ts";
-import type { DaemonStatus, DestinationStatus, KafkaStatus, Test, Trouble } from "./api-types.ts";
+import type { ClusterStatus, DaemonStatus, DestinationStatus, KafkaStatus, Test, Trouble } from "./api-types.ts";
 
 /** What only a running daemon knows or does. */
 export type Live = {
@@ -30,6 +30,7 @@ export type Live = {
   /** Looks at the router once, for any number of tickets. */
   explainAtRouter(): ExplainTicket | undefined;
   kafka(): KafkaStatus | undefined;
+  cluster(): ClusterStatus | undefined;
   /** What the files do not show. */
   trouble(): Promise<Trouble[]>;
 };

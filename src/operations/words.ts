@@ -2,7 +2,7 @@
 import { counted, numberText } from "../base/counts.ts";
 import type { State } from "../spool/states.ts";
 import { STATUS } from "../task/status.ts";
-import type { BulkAction, EventSummary, KafkaStatus, Pause, SyncResult, Tally, Test } from "./api-types.ts";
+import type { BulkAction, EventSummary, KafkaStatus, NodeStatus, Pause, SyncResult, Tally, Test } from "./api-types.ts";
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -88,6 +88,13 @@ export function ageParts(ms: number): { count: number; unit: (typeof UNITS)[numb
     left %= size;
     return { count, unit };
   });
+}
+
+export function copyText({ role, behindMs, silentMs }: NodeStatus): string {
+  if (role === "missing") return `silent for ${ageText(silentMs)}`;
+  if (role === "leader") return "";
+  if (behindMs === undefined) return "catching up";
+  return behindMs < 1000 ? "up to date" : `${ageText(behindMs)} behind`;
 }
 
 /** "45s", "3h 5m", "2d". */

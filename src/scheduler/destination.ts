@@ -146,8 +146,9 @@ export class Destination {
     else this.#parts.onOpen();
   }
 
-  #callProbe(): Promise<void> {
-    const { clock, stopped } = this.#parts;
+  async #callProbe(): Promise<void> {
+    const { clock, stopped, fence } = this.#parts;
+    fence?.check();
     const done = new AbortController();
     return unlessAborted(stopped, () =>
       within(clock, PROBE_TIMEOUT, "the probe", this.probe?.({ signal: done.signal })),

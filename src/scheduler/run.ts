@@ -151,12 +151,16 @@ export class Run {
       return void (await this.#rename(tx, inPlace || refusal.for === "capacity" ? "waiting" : this.#queued));
     }
     const running = alone ? "retry.xevt" : inPlace ? "waiting" : this.#suspect ? "retry.evt" : "xevt";
-    if (await this.#rename(tx, running)) return { failure: this.#runStep(file, next, alone) };
+    if (!(await this.#rename(tx, running))) return;
+    // Or a task that kills the process would kill each leader in turn. The last suspect's name must go too.
+    if (spool.replica && need.siteCode && !inPlace)
+      await (alone ? spool.replica.commitAll() : spool.replica.commitName(entry));
+    return { failure: this.#runStep(file, next, alone) };
   }
 
   async #runStep(file: EventFile, step: NextStep, alone: boolean): Promise<Failure | undefined> {
     const entry = this.#entry;
-    const { clock, notices, admission, destinations, settings, retryOnDiskFault } = this.#parts;
+    const { clock, notices, admission, destinations, settings, retryOnDiskFault, fence } = this.#parts;
     const { signal } = this.#abort;
     const { name, need } = step;
     const destination = destinations.get(need.destination);
@@ -172,7 +176,10 @@ export class Run {
       if (fault instanceof SpoolUnavailable) throw fault;
       this.#diskFailed = true;
     };
-    const call = async () => (signal.aborted ? undefined : step.run({ signal, alone, record }));
+    async function call() {
+      fence?.check();
+      if (!signal.aborted) await step.run({ signal, alone, record });
+    }
     let cancelDeadline = need.ownDeadline ? undefined : clock.after(settings.stepTimeout, atDeadline);
     let failure: Failure | undefined;
     try {

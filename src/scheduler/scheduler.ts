@@ -75,7 +75,7 @@ export class Scheduler {
     void this.#watchClock();
   }
 
-  /** Lets running events go on for the grace time, and then puts the rest back. */
+  /** Lets running events go on for the grace time, and then puts the rest back. A lost lease ends the grace. */
   async stop(): Promise<void> {
     this.#parts.stopping = true;
     this.#parts.admission.setOpen(false);
@@ -83,7 +83,9 @@ export class Scheduler {
       for (const { run } of this.#runs.keys()) run?.interrupt();
       this.#stopped.abort();
     };
-    const cancelGrace = this.#parts.clock.after(this.#parts.settings.shutdownGrace, interrupt);
+    const { clock, settings, fence } = this.#parts;
+    const cancelGrace = clock.after(fence?.signal.aborted ? 0 : settings.shutdownGrace, interrupt);
+    fence?.signal.addEventListener("abort", interrupt);
     await Promise.all(this.#runs.values());
     cancelGrace();
     interrupt();

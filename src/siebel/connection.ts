@@ -216,7 +216,8 @@ export class Connection {
 
   #open(settings: SiebelTarget): Link {
     const { tls, proxy, timeout } = settings;
-    const http = this.#openHttp({ tls, proxy, timeout, clock: this.#context.clock });
+    const { clock, fence } = this.#context;
+    const http = this.#openHttp({ tls, proxy, timeout, clock, fence });
     const keepsSessions = settings.auth === "session" && settings.username !== undefined;
     const link = { settings, http, requests: 0, keepsSessions };
     this.#links.add(link);

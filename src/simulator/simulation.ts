@@ -25,10 +25,8 @@ const BETWEEN_SAMPLES = 700;
 type Simulation = {
   /** The config with every real destination replaced by a simulated one. */
   adapt(config: Config): Config;
-  /** Plays the agents, sends the sample tasks, and logs each file's moves. */
-  play(daemon: Daemon): void;
-  /** Call it before the daemon stops, and `close` after. */
-  stopPlaying(): void;
+  /** Plays the agents, sends the sample tasks, and logs each file's moves. Call the result before the daemon stops. */
+  play(this: void, daemon: Daemon): () => void;
   close(): Promise<void>;
 };
 
@@ -51,7 +49,6 @@ function logMoves({ spool, log }: Parts): void {
 export async function startSimulation({ router: { type } }: Config): Promise<Simulation> {
   const siebel = await startSiebelSimulator();
   const ccp = type === "cisco" ? await startCcpSimulator({ agents: "automatic" }) : undefined;
-  const playing = new AbortController();
 
   function adaptRouter(router: Config["router"]): Config["router"] {
     if (router.type === "builtin" && router.agents.length === 0) {
@@ -62,7 +59,7 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
     return { ...router, feedUrl, username, password, proxy: undefined, searchDelay: 2 * ccp.indexDelay };
   }
 
-  async function sendSamples({ engine: { parts, workflow } }: Daemon): Promise<void> {
+  async function sendSamples({ engine: { parts, workflow } }: Daemon, playing: AbortController): Promise<void> {
     const series = randomInt(36 ** 3, 36 ** 4);
     for (const [index, [Destination, Subject]] of SAMPLE_MAIL.entries()) {
       await sleep(parts.clock, BETWEEN_SAMPLES, playing.signal);
@@ -84,9 +81,12 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
       }),
       router: adaptRouter(config.router),
       kafka: undefined,
+      // Or it would join the real cluster of that config, and "route" its mail.
+      cluster: config.cluster && { ...config.cluster, schema: `${config.cluster.schema}_simulated` },
     }),
     play(daemon) {
       const { parts, workflow } = daemon.engine;
+      const playing = new AbortController();
       // This Siebel is new, and would seem to have deleted the tasks of an earlier run.
       for (const task of Array.from(parts.spool.catalog.all(), decodeKey))
         if (!siebel.statusOf(task)) siebel.setStatus(task, "01");
@@ -96,9 +96,9 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
         const agents = simulateAgents(desks, parts);
         playing.signal.addEventListener("abort", () => agents.close());
       }
-      sendSamples(daemon).catch((error) => parts.log.warn(`A sample task was refused: ${messageOf(error)}`));
+      sendSamples(daemon, playing).catch((error) => parts.log.warn(`A sample task was refused: ${messageOf(error)}`));
+      return () => playing.abort();
     },
-    stopPlaying: () => playing.abort(),
     close: async () => void (await Promise.all([siebel.close(), ccp?.close()])),
   };
 }

@@ -59,6 +59,7 @@ export function guardDisk(disk: Disk, clock: Clock): Disk {
         try {
           return await call(...args);
         } catch (error) {
+          if (error instanceof DiskFault) throw error;
           const code = codeOf(error);
           const delay = PASSING.has(code) && repeatable(error) ? PASSING_DELAYS[tries] : undefined;
           if (delay === undefined) throw Object.assign(new DiskFault(messageOf(error), { cause: error }), { code });

@@ -7,8 +7,15 @@ import type { Durable } from "./durable.ts";
 import { historyFolder, readHeads } from "./history-reader.ts";
 import { HistoryTable, isId, MOST_ROWS, ROW_BYTES, type Traits } from "./history-table.ts";
 import { ownPath } from "./layout.ts";
+import type { Replica } from "./replica.ts";
 
-export type HistoryPlace = { disk: Disk; durable: Durable; root: string; simulated: boolean };
+export type HistoryPlace = {
+  disk: Disk;
+  durable: Durable;
+  root: string;
+  simulated: boolean;
+  replica?: Replica | undefined;
+};
 
 /** An index is the SHA-256 of the rest, this as a line of JSON, and the tables' rows. */
 type Summary = {

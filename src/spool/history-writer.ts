@@ -39,13 +39,15 @@ export class HistoryWriter {
     const end = this.#end;
     this.#end = undefined;
     const { day, offset, torn } = end?.day === this.#today() ? { ...end, torn: false } : await this.#open();
+    const written = torn ? `\n${text}` : text;
     try {
-      await this.#place.disk.append(this.#pathOf(day), torn ? `\n${text}` : text, true);
+      await this.#place.disk.append(this.#pathOf(day), written, true);
     } catch (error) {
       // An administrator has deleted the file.
       if (end && isMissing(error)) return this.append(text);
       throw error;
     }
+    await this.#place.replica?.commitHistory(day, offset, written);
     const start = offset + Number(torn);
     this.#end = { day, offset: start + Buffer.byteLength(text) };
     return { day, offset: start };

@@ -4,7 +4,7 @@ import { forEachGently, walk } from "../base/each.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import { newEntry, type Entry } from "./catalog.ts";
 import { isMissing } from "./disk.ts";
-import { NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
+import { LARGEST_FILE, NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
 import { isHoldFact } from "./holds.ts";
 import { DEFAULT_GROUP, digestOf, listSpool } from "./layout.ts";
 import {
@@ -144,9 +144,19 @@ export class Reconciler {
       const entry = known ?? newEntry(name, group, state);
       if (spool.pathOf(entry, state, group) !== path) {
         await spool.makeGroup(group);
-        await spool.disk.rename(path, spool.pathOf(entry, state, group));
+        await this.#giveName(path, newEntry(name, group, state));
       }
       tx.foundByHand(entry, group, state);
+    });
+  }
+
+  /** A replica gets it first: a node that has lost the lead keeps no file under one of our names that the replica lacks. */
+  async #giveName(path: string, named: Entry): Promise<void> {
+    const { disk, replica } = this.#spool;
+    if (replica) await replica.commitEvent(named, await disk.read(path, 0, LARGEST_FILE + 1));
+    await disk.rename(path, this.#spool.pathOf(named)).catch((error) => {
+      replica?.follow(named);
+      throw error;
     });
   }
 

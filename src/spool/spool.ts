@@ -10,6 +10,7 @@ import { FileFinder } from "./finder.ts";
 import { History } from "./history.ts";
 import { listSpool } from "./layout.ts";
 import { fileName, idSource, isDropName, parseFileName } from "./names.ts";
+import type { Replica } from "./replica.ts";
 import { Reserve } from "./reserve.ts";
 import type { SpoolSettings } from "./settings.ts";
 import { createStore } from "./store.ts";
@@ -19,7 +20,13 @@ import { Transaction, type TransactionParts } from "./transaction.ts";
 const TRANSACTIONS_PER_TURN = 100;
 
 export type Place = { group: string; name: string };
-export type SpoolOptions = { root: string; disk: Disk; settings: SpoolSettings; simulated: boolean };
+export type SpoolOptions = {
+  root: string;
+  disk: Disk;
+  settings: SpoolSettings;
+  simulated: boolean;
+  replicate?: (spool: Spool) => Replica;
+};
 
 /** A group's folder as a destination. */
 export const folderOf = (group: string): string => `folder ${group}`;
@@ -33,6 +40,7 @@ export class Spool {
   readonly history: History;
   readonly reserve: Reserve;
   readonly store: Store;
+  readonly replica: Replica | undefined;
   /** Files found at start that are not in the catalog: dropped ones, and second files with one id. */
   readonly strays: Place[] = [];
   /** Events with a lower id were named by an earlier run. */
@@ -47,17 +55,22 @@ export class Spool {
   readonly #nextId = idSource();
   readonly #forTransactions: TransactionParts;
 
-  private constructor({ root, disk, settings, simulated }: SpoolOptions, context: Context) {
+  private constructor({ root, disk, settings, simulated, replicate }: SpoolOptions, context: Context) {
     this.root = resolve(root);
     this.simulated = simulated;
     this.disk = guardDisk(disk, context.clock);
     this.#context = context;
     this.firstId = this.newId();
     const durable = (this.#durable = new Durable(this.disk, this.root));
+    const replica = (this.replica = replicate?.(this));
+    if (replica) this.onChange((entry) => replica.follow(entry));
     const keepMs = settings.keepHistory;
-    this.history = new History({ disk: this.disk, durable, root: this.root, keepMs, simulated }, context.clock);
+    this.history = new History(
+      { disk: this.disk, durable, root: this.root, keepMs, simulated, replica },
+      context.clock,
+    );
     this.reserve = new Reserve(this.disk, this.root, settings, context);
-    this.store = createStore(this.disk, durable, this.root);
+    this.store = createStore(this.disk, durable, this.root, replica);
     const changed = (entry: Entry) => this.#listeners.forEach((listener) => listener(entry));
     const finder = new FileFinder(this.disk, this.root, () => this.catalog.size);
     this.#forTransactions = { ...context, spool: this, durable, finder, changed, unsound: new WeakSet() };
@@ -107,6 +120,7 @@ export class Spool {
   async syncGroup(group: string): Promise<void> {
     await this.makeGroup(group);
     await this.#durable.syncFolder(join(this.root, group));
+    await this.replica?.commitAll();
   }
 
   /** Throws SpoolUnavailable if files cannot be made and renamed in a group's folder, or it cannot be made. */

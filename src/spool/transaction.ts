@@ -42,6 +42,8 @@ export type TransactionParts = Context & {
  * and may then be called again.
  */
 export class Transaction {
+  /** The row of a cluster's inbox that asked for this. It goes in the commit that stores the request. */
+  inboxRow: number | undefined;
   readonly #parts: TransactionParts;
   readonly #spool: Spool;
   #key: string | undefined;
@@ -70,17 +72,29 @@ export class Transaction {
     // A finished event counts too, since a power cut may bring its file back.
     const id = spool.newId(spool.catalog.byKey(encoded).at(-1)?.id ?? spool.history.latest(encoded)?.id);
     const entry = newEntry(makeName(id, kind, key, label), group, "evt");
-    const path = this.#pathOf(entry);
-    try {
-      await this.#parts.durable.write(path, writeLines([{ ...this.#headerOf(entry), ...body }, ...this.#stamp(facts)]));
-    } catch (error) {
-      await spool.disk.remove(path).catch(() => {});
-      return this.#rethrow(error, entry);
-    }
+    await this.#write(entry, writeLines([{ ...this.#headerOf(entry), ...body }, ...this.#stamp(facts)]));
     spool.catalog.add(entry);
     this.#parts.notices.emit({ type: "stored", event: refOf(entry) });
     this.#parts.changed(entry);
     return entry;
+  }
+
+  /** Stores a file that was put into the folder of another node. */
+  async takeIn(entry: Entry, bytes: Uint8Array): Promise<void> {
+    await this.#write(entry, bytes);
+    this.foundByHand(entry, entry.group, entry.state);
+  }
+
+  async #write(entry: Entry, content: string | Uint8Array): Promise<void> {
+    const { disk, replica } = this.#spool;
+    const path = this.#pathOf(entry);
+    try {
+      await this.#parts.durable.write(path, content);
+      if (replica) await replica.commitEvent(entry, content, this.inboxRow);
+    } catch (error) {
+      await disk.remove(path).catch(() => {});
+      return this.#rethrow(error, entry);
+    }
   }
 
   /** Throws Gone, Unreadable or NotOurs. A dropped file has no content of ours: its facts live in memory alone. */
@@ -130,6 +144,10 @@ export class Transaction {
       file.untidy = false;
     }
     file.facts.push(...stamped);
+    const { replica } = this.#spool;
+    if (!replica || entry.kind === DROP) return;
+    if (sync) await replica.commitEvent(entry, writeLines([file.header, ...file.facts]), this.inboxRow);
+    else replica.follow(entry);
   }
 
   /** The one function that renames. False if an administrator has moved the file meanwhile: that move stands. */

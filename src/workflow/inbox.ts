@@ -18,6 +18,8 @@ export type Origin = {
   stale?: boolean;
   /** A remark for its file and the log. */
   note?: string;
+  /** It has waited in a cluster's inbox. */
+  inboxRow?: number;
 };
 
 export type Inbox = Pick<TaskInbox, "accept" | "remove">;
@@ -42,6 +44,7 @@ export class TaskInbox {
 
   accept(task: Task, origin: Origin = {}): Promise<"stored" | "repeat"> {
     return this.#withLatest(task.MediaURL, async (tx, latest) => {
+      tx.inboxRow = origin.inboxRow;
       if (!latest || isClosing(latest.state)) {
         await this.store(tx, task, origin, latest && finalStatusOf(latest.state) !== undefined);
         return "stored";
@@ -55,10 +58,11 @@ export class TaskInbox {
     });
   }
 
-  remove(mediaUrl: string, { source = "api" }: Origin = {}): Promise<void> {
+  remove(mediaUrl: string, { source = "api", inboxRow }: Origin = {}): Promise<void> {
     const { log } = this.#parts;
     const removal: TaskFact = { fact: "removal", source };
     return this.#withLatest(mediaUrl, async (tx, latest) => {
+      tx.inboxRow = inboxRow;
       // Once a task is opened anew, a removal is for that round.
       if (latest && !latest.state.reopened) {
         const { entry, file, state } = latest;

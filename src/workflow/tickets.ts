@@ -152,7 +152,7 @@ export class Tickets {
 
   /** Takes back the ticket of a file that is gone or on hold, also one that a failed submit may have left there. */
   async withdraw(entry: TaskRecord): Promise<void> {
-    const { clock, log, settings, spool } = this.#parts;
+    const { clock, log, settings, spool, fence } = this.#parts;
     const signal = this.#signal;
     const { attempt } = entry;
     if (!attempt) return;
@@ -168,8 +168,10 @@ export class Tickets {
       (gone() ? !spool.catalog.get(entry.id) : entry.state === "hold");
     for (let failures = 1; wanted() && !signal.aborted; failures++) {
       try {
+        fence?.check();
         const found = attempt.reference ?? (unsure ? await this.router.find?.(ticket, { signal }) : undefined);
         if (isNone(found)) break;
+        fence?.check();
         const canceled = (await this.router.cancel(ticket, readReference(found), { signal })) === "canceled";
         log.info(`${canceled ? "Withdrawn" : "Too late to withdraw it"} from the router.`, { task: mediaUrl });
         if (gone() && canceled) this.withdrawn.set(id, true);

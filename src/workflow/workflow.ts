@@ -23,7 +23,7 @@ export async function createWorkflow(
   createRouter: (host: Omit<RouterHost, "options">) => Router | Promise<Router>,
   signal: AbortSignal,
 ): Promise<Workflow> {
-  const { spool, scheduler, siebel, clock, log, notices } = parts;
+  const { spool, scheduler, siebel, clock, log, notices, fence } = parts;
   const inherited = [...spool.catalog.all()].filter(({ kind }) => kind === TASK);
 
   const groupSelectorOf = (ticket: string) => {
@@ -32,7 +32,7 @@ export async function createWorkflow(
   };
   const host = { report: report.bind(undefined, parts), note: note.bind(undefined, parts), groupSelectorOf };
   const heldUp = heldUpBySiebel(parts);
-  const router: ManagedRouter = await createRouter({ clock, log, notices, store: spool.store, heldUp, ...host });
+  const router: ManagedRouter = await createRouter({ clock, log, notices, fence, store: spool.store, heldUp, ...host });
   const tickets = new Tickets(router, parts, signal);
 
   const inbox = new TaskInbox({

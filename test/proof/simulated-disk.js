@@ -155,6 +155,14 @@ export class SimulatedDisk {
         if (text) await write(node, path, text);
         if (withSync) await sync(node, path, text);
       },
+      writeFrom: call("open", async (path, start, bytes, withSync) => {
+        if (!this.#nodes.has(path)) this.#name({ writes: [] }, undefined, path);
+        const node = this.#get(path, "open");
+        const kept = this.bytesOf(path).subarray(0, start);
+        node.writes = [{ bytes: kept, lasts: node.writes.every(({ lasts }) => lasts) }];
+        await write(node, path, bytes);
+        if (withSync) await sync(node, path, bytes);
+      }),
       read: call("read", (path, start, length) => this.bytesOf(path).subarray(start, start + length)),
       rename: call("rename", (from, to) => {
         const node = this.#get(from, "rename");

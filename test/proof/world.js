@@ -24,7 +24,7 @@ const LONGEST_RUN = 3 * 3_600_000;
 const MOST_TURNS = 300_000;
 
 /** Nothing in a World waits for real time or real I/O, so all that is under way shows as an immediate. */
-const isBusy = () => process.getActiveResourcesInfo().includes("Immediate");
+export const isBusy = () => process.getActiveResourcesInfo().includes("Immediate");
 
 function parseSettings({ spool = {}, worker = {}, siebel = {} }) {
   return {
@@ -33,10 +33,10 @@ function parseSettings({ spool = {}, worker = {}, siebel = {} }) {
     siebel: siebelSettings.parse({ url: "http://siebel.invalid/", timeZone: "UTC", ...LOGIN, ...siebel }),
   };
 }
-const DEFAULT_SETTINGS = parseSettings({});
+export const DEFAULT_SETTINGS = parseSettings({});
 
 /** One process's view of the world's clock. Its timers end with it. */
-function processClock(clock) {
+export function processClock(clock) {
   const origin = clock.elapsed();
   const cancels = new Set();
   let ended = false;
@@ -57,7 +57,7 @@ function processClock(clock) {
 }
 
 /** What a power cut does to all that is not synced. A number is a seed. */
-function powerCut(policy) {
+export function powerCut(policy) {
   const random = seeded(Number(policy) || 0);
   const fixed = {
     "drops all": { keepsName: () => false, fateOfWrite: () => "drop" },

@@ -16,6 +16,7 @@ export async function createLedgerSite({ config = {}, router = {}, ...rest } = {
   site.configure(config);
   return Object.assign(site, {
     calls: (name) => readLedger(ledger).filter(({ call }) => call === name),
+    callsBy: ({ child }) => readLedger(ledger).filter(({ pid }) => pid === child.pid).length,
     submitted: () => site.calls("submit").map(({ task }) => task),
     /** For a manual router: gives the task to an agent, or reports `outcome`. */
     answer(id, outcome) {

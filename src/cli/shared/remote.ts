@@ -2,35 +2,16 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
-import { connect, type TLSSocket } from "node:tls";
+import type { TLSSocket } from "node:tls";
 import type { Details } from "../../operations/api-types.ts";
-import { COMMAND_HOST, COMMAND_TLS, commandKey, readAnnouncement } from "../../api/announcement.ts";
+import { COMMAND_HOST, commandKey, readAnnouncement } from "../../api/announcement.ts";
+import { handshake } from "../../http/keyed-tls.ts";
 import type { Operations } from "../../operations/operations.ts";
 import { codeOf, messageOf, UserError } from "../../base/errors.ts";
-
-const HANDSHAKE_PATIENCE = 5000;
 
 type Open = () => Promise<TLSSocket>;
 
 class NotFound extends UserError {}
-
-async function handshake(port: number, psk: Buffer): Promise<TLSSocket> {
-  const socket = connect({
-    ...COMMAND_TLS,
-    host: COMMAND_HOST,
-    port,
-    pskCallback: () => ({ psk, identity: "evtspool" }),
-    // The key proves who the peer is; it has no certificate.
-    checkServerIdentity: () => undefined,
-  });
-  try {
-    await once(socket, "secureConnect", { signal: AbortSignal.timeout(HANDSHAKE_PATIENCE) });
-    return socket;
-  } catch (error) {
-    socket.destroy();
-    throw error;
-  }
-}
 
 async function call<T>(open: Open, path: string, body?: object): Promise<T> {
   let status: number | undefined;
@@ -68,6 +49,8 @@ function operationsAt(open: Open): Operations {
     resume: (target) => call(open, "/api/resume", target),
     submit: (submission) => call(open, "/api/submit", submission),
     sync: (options) => call(open, "/api/sync", options),
+    handOver: (request) => call(open, "/api/cluster/handover", request),
+    forgetNode: (request) => call(open, "/api/cluster/forget", request),
   };
 }
 
@@ -76,7 +59,7 @@ export async function callDaemon(root: string): Promise<Operations | "silent" | 
   try {
     const { commandPort, token } = await readAnnouncement(root);
     const key = await commandKey(root, token);
-    const open = () => handshake(commandPort, key);
+    const open = () => handshake({ host: COMMAND_HOST, port: commandPort }, key);
     (await open()).destroy();
     return operationsAt(open);
   } catch (error) {

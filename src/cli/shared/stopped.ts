@@ -9,6 +9,7 @@ import { forgetFailedLogins } from "../../siebel/logins.ts";
 import { listIfThere, type Disk } from "../../spool/disk.ts";
 import { DEFAULT_GROUP } from "../../spool/layout.ts";
 import { tryLockSpool } from "../../spool/lock.ts";
+import { readMembership } from "../../spool/membership.ts";
 import { claimMode, isSimulated, MODE } from "../../spool/mode.ts";
 import { realDisk } from "../../spool/real-disk.ts";
 import { Spool } from "../../spool/spool.ts";
@@ -59,6 +60,11 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
     throw new UserError("No daemon is running to choose a group. Give --config FILE, or --group NAME.");
   }
   if (needs === "siebel") siebelOf(config);
+  if (!dryRun && (await readMembership(realDisk, root))) {
+    throw new UserError(
+      `${root} belongs to a cluster, and its node is stopped. Run the command on a node that is running.`,
+    );
+  }
   if (!dryRun) {
     becomeOwner(root);
     if (!tryLockSpool(root)) return undefined;

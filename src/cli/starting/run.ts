@@ -6,8 +6,10 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
 import { Notices } from "../../base/notices.ts";
 import { loadConfig, type Config } from "../../settings.ts";
-import { siebelTarget, startDaemon, type Daemon } from "../../daemon.ts";
+import { siebelTarget, startDaemon, type Service } from "../../daemon.ts";
 import { tryLockSpool, waitForSpool } from "../../spool/lock.ts";
+import { readMembership } from "../../spool/membership.ts";
+import { realDisk } from "../../spool/real-disk.ts";
 import { exitOnFatalError, listenForSignals, type Signals } from "./signals.ts";
 
 export type StartOptions = {
@@ -17,6 +19,7 @@ export type StartOptions = {
   adminPort?: number;
   simulate?: true;
   standby?: true;
+  leaveCluster?: true;
 };
 
 /** A command that works on a stopped spool holds its lock for a moment. */
@@ -33,10 +36,12 @@ async function configOf(options: StartOptions): Promise<Config> {
     siebel: { ...config.siebel, url: options.siebelUrl ?? config.siebel.url },
   };
   if (!options.simulate) siebelTarget(given);
+  if (options.leaveCluster && given.cluster)
+    throw new UserError("To leave the cluster, take `cluster` out of the config.");
   return given;
 }
 
-function showHowToTry(log: ProcessLog, spool: string, { intakeUrl, adminUrl }: Daemon): void {
+function showHowToTry(log: ProcessLog, spool: string, { intakeUrl, adminUrl }: Service): void {
   const mail = `"Sender":"me@example.org","Destination":"support@example.com","Subject":"Hello"`;
   const curl = `curl ${intakeUrl}/tasks -d '{"MediaURL":"1-TRY1","ChannelType":"Email - Inbound",${mail}}'`;
   if (!process.stdout.isTTY) return log.info(`Siebel and the agents are simulated. Post a task: ${curl}`);
@@ -69,6 +74,18 @@ function keepOldConfig(log: Log, error: unknown): void {
   log.error(`The config was not reloaded, and the old one stays: ${messageOf(error)}`);
 }
 
+/** A cluster's spool that ran by itself would route what the cluster routes too. */
+async function demandSingle(root: string, { leaveCluster }: StartOptions, log: Log): Promise<void> {
+  if (!(await readMembership(realDisk, root))) return;
+  if (!leaveCluster) {
+    throw new UserError(
+      `${root} belongs to a cluster. Give the config with \`cluster\` in it; or, once every other node is stopped for good, add --leave-cluster.`,
+    );
+  }
+  await (await import("../../cluster/folders.ts")).leaveCluster(realDisk, root);
+  log.warn("This spool has left its cluster. No other node of that cluster may run again.");
+}
+
 async function run(spool: string, options: StartOptions, log: ProcessLog, signals: Signals, given: Config) {
   // Left alone, V8 lets garbage grow to three times the index of a large spool. With a small one, that is the faster way.
   setFlagsFromString("--heap-growing-percent=40");
@@ -79,15 +96,25 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
   const adapted = (config: Config) => (simulation ? simulation.adapt(config) : config);
   const context = { clock: systemClock, log, notices: new Notices() };
   if (simulation && given.kafka) log.warn("A simulated run leaves Kafka alone: the kafka key is not used.");
-  const daemon = await startDaemon({ root, config: adapted(given), simulated: Boolean(simulation) }, context);
-  if (daemon.engine.parts.spool.catalog.size < LARGE_SPOOL) setFlagsFromString("--heap-growing-percent=0");
-  log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });
-  if (simulation) {
-    showHowToTry(log, spool, daemon);
-    simulation.play(daemon);
+  const config = adapted(given);
+  const { cluster } = config;
+  const common = { root, config, simulated: Boolean(simulation) };
+  let stopPlaying: (() => void) | undefined;
+  let daemon: Service;
+  if (cluster) {
+    const { startNode } = await import("../../node/node.ts");
+    daemon = await startNode({ ...common, cluster, onLeading: simulation?.play }, context);
+  } else {
+    await demandSingle(root, options, log);
+    const single = (daemon = await startDaemon(common, context));
+    if (single.engine.parts.spool.catalog.size < LARGE_SPOOL) setFlagsFromString("--heap-growing-percent=0");
+    stopPlaying = simulation?.play(single);
   }
+  log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });
+  if (simulation) showHowToTry(log, spool, daemon);
 
-  while (await signals.nextReload()) {
+  const failed = daemon.ended?.catch(() => {}).then(() => false) ?? new Promise(() => {});
+  while (await Promise.race([signals.nextReload(), failed])) {
     try {
       if (options.config === undefined) throw new UserError("evtspool was started without --config");
       const next = await configOf(options);
@@ -98,9 +125,10 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
       keepOldConfig(log, error);
     }
   }
-  simulation?.stopPlaying();
+  stopPlaying?.();
   await daemon.stop();
   await simulation?.close();
+  await daemon.ended;
 }
 
 export async function start(spool: string, options: StartOptions): Promise<void> {

@@ -34,6 +34,9 @@ const TROUBLE_TITLES: Record<string, string> = {
   "cisco-maybe-doubled": "A task may be at Cisco twice",
   "kafka-topic": "A Kafka topic cannot be read",
   "kafka-consumer": "The Kafka consumer keeps failing",
+  "leader-changed": "Another node leads the cluster",
+  "node-missing": "A node of the cluster is missing",
+  "database-down": "The cluster's database is down",
 };
 
 function inWords(ms: number): string {

@@ -22,7 +22,7 @@ const LOOK_AT_DESTINATIONS = 1000;
 const LOOK_AT_DISK = 10_000;
 const LOOK_FOR_OVERDUE = 60_000;
 /** How long a stop waits for the last alerts. */
-const LAST_TRY = 1500;
+export const LAST_TRY = 1500;
 
 /** Tells the administrators of trouble. Nothing waits for it: it only listens, and sends in the background. */
 export class Alerts {

@@ -42,7 +42,7 @@ export class CcpClient {
     this.#options = options;
     this.#budget = budget;
     this.#context = context;
-    this.#http = createHttpClient(options);
+    this.#http = createHttpClient({ ...options, fence: context.fence });
     this.login = new Login(options, context);
   }
 

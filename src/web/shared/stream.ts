@@ -1,7 +1,7 @@
 // A browser has six connections to a host, for all its tabs. So only the tab that was used last keeps its stream open.
 // Each event carries the whole state, and the other tabs read one a second and hang up.
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, events } from "./api.ts";
+import { ApiError, events, hasStatus } from "./api.ts";
 import { sentence } from "./format.ts";
 
 const AGAIN_MS = 1000;
@@ -81,7 +81,8 @@ export function useStream<T>(path: string, { silenceMs = SILENCE_MS, active = tr
           await readStream<T>(path, silenceMs, signal, (data) => setLive({ data, at: performance.now() }));
         } catch (error) {
           const refused = error instanceof ApiError && [403, 404].includes(error.status);
-          setLive((last) => ({ ...last, problem: refused ? sentence(error) : LOST }));
+          const waiting = hasStatus(error, 503) ? `${sentence(error)} Trying again…` : LOST;
+          setLive((last) => ({ ...last, problem: refused ? sentence(error) : waiting }));
           if (refused) return;
         }
       }

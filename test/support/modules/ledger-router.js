@@ -14,7 +14,15 @@ export default function ledgerRouter({ options: { ledger, manual, limits }, repo
   const submitted = new Set(submits.map(({ ticket }) => ticket));
   const following = new Map();
   const write = (call, { id, task, scriptSelector, recovered }) => {
-    const line = { call, ticket: id, task: task.MediaURL, value: task.Value1, scriptSelector, recovered };
+    const line = {
+      call,
+      ticket: id,
+      task: task.MediaURL,
+      value: task.Value1,
+      scriptSelector,
+      recovered,
+      pid: process.pid,
+    };
     appendFileSync(ledger, `\n${JSON.stringify(line)}`);
   };
   const checkUp = () => {

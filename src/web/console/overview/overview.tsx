@@ -10,7 +10,7 @@ import { eventsAddress } from "../address.ts";
 import { Charts } from "./charts.tsx";
 import { Groups } from "./groups.tsx";
 import { Panel } from "./panel.tsx";
-import { Daemon, Destinations, Kafka } from "./surroundings.tsx";
+import { Cluster, Daemon, Destinations, Kafka } from "./surroundings.tsx";
 import { TroubleList } from "./trouble.tsx";
 
 function Agents() {
@@ -63,6 +63,7 @@ export function Overview({ status, params }: { status: SpoolStatus; params: URLS
       <div class="panels side-by-side">
         <Destinations status={status} />
         <Agents />
+        {status.cluster && <Cluster cluster={status.cluster} />}
         {status.kafka && <Kafka kafka={status.kafka} />}
       </div>
       <Daemon status={status} />

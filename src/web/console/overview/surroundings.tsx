@@ -1,6 +1,6 @@
 import { counted, numberText } from "../../../base/counts.ts";
-import type { DestinationStatus, KafkaStatus, SpoolStatus } from "../../../operations/api-types.ts";
-import { lagByTopic } from "../../../operations/words.ts";
+import type { ClusterStatus, DestinationStatus, KafkaStatus, SpoolStatus } from "../../../operations/api-types.ts";
+import { copyText, lagByTopic } from "../../../operations/words.ts";
 import { formatDuration } from "../../shared/format.ts";
 import { withoutCommand } from "../../shared/parts.tsx";
 import { PauseButton } from "../actions/controls.tsx";
@@ -35,6 +35,37 @@ export function Destinations({ status }: { status: SpoolStatus }) {
               <td class="number">
                 <PauseButton aim={{ scope: "destination", name }} paused={state === "paused"} />
               </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Panel>
+  );
+}
+
+const ROLES = { leader: ["Leader", "accent"], follower: ["Follower", "good"], missing: ["Missing", "danger"] };
+
+export function Cluster({ cluster: { nodes, inbox } }: { cluster: ClusterStatus }) {
+  const aside = inbox > 0 && <span class="muted">{counted(inbox, "request")} in the inbox</span>;
+  return (
+    <Panel title="Cluster" aside={aside}>
+      <table class="destinations">
+        <thead>
+          <tr>
+            {["Node", "Role", "Version", "Copy"].map((heading) => (
+              <th key={heading}>{heading}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {nodes.map((node) => (
+            <tr key={node.name}>
+              <th scope="row">{node.name}</th>
+              <td>
+                <span class={`badge state ${ROLES[node.role][1]}`}>{ROLES[node.role][0]}</span>
+              </td>
+              <td>{node.version}</td>
+              <td>{copyText(node) || "–"}</td>
             </tr>
           ))}
         </tbody>

@@ -1,0 +1,23 @@
+import { closeSync, constants, fsync, ftruncateSync, openSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
+import type { Disk } from "../spool/disk.ts";
+import { FILE_MODE, realDisk } from "../spool/real-disk.ts";
+
+export interface CopyDisk extends Disk {
+  /** Makes the file if need be, cuts it at `start`, and adds `bytes`. */
+  writeFrom(path: string, start: number, bytes: Uint8Array, sync: boolean): Promise<void>;
+}
+
+export const realCopyDisk: CopyDisk = {
+  ...realDisk,
+  async writeFrom(path, start, bytes, sync) {
+    const descriptor = openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND, FILE_MODE);
+    try {
+      ftruncateSync(descriptor, start);
+      writeFileSync(descriptor, bytes);
+      if (sync) await promisify(fsync)(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  },
+};

@@ -1,0 +1,23 @@
+import type { Entry } from "./catalog.ts";
+
+/** The replica as a destination. */
+export const DATABASE = "database";
+
+/**
+ * A second place that holds what the spool holds, as a cluster's database does. Each commit stands beside a sync, and
+ * promises there what that sync promises here. It rejects with a DiskFault.
+ */
+export interface Replica {
+  /** The event's file with this content. `inboxRow` leaves the cluster's inbox in the same transaction. */
+  commitEvent(entry: Entry, content: string | Uint8Array, inboxRow?: number): Promise<void>;
+  /** The event's file as it is, unless the replica has it under this name already. */
+  commitName(entry: Entry): Promise<void>;
+  /** A file of the store. */
+  commitStored(path: string, text: string): Promise<void>;
+  /** `text` has been appended to a day of the history, at `offset`. One call at a time. */
+  commitHistory(day: string, offset: number, text: string): Promise<void>;
+  /** The event has changed or gone, and the replica is to have that within a second. */
+  follow(entry: Entry): void;
+  /** All that it has yet to follow. */
+  commitAll(): Promise<void>;
+}
