@@ -227,7 +227,12 @@ export class ClusterWorld {
     const parts = { spool, siebel, createRouter, groups: GROUPS, siteCode: { run: outbound(async () => {}) } };
     const engine = await createEngine({ ...parts, timeStyle: settings.siebel, settings: settings.worker }, context);
     await engine.start();
-    node.engine = engine;
+    const rescan = () =>
+      engine.reconciler.scan().then(
+        () => context.clock.after(1000, rescan),
+        () => {},
+      );
+    void rescan();
     return { spool, inbox: engine.workflow.inbox, stop: () => engine.stop().finally(() => siebel.close()) };
   }
 }

@@ -33,23 +33,8 @@ async function playTasks(world) {
     while (siebel.statusOf(id) === "00") {
       const { disk } = world.nodes[FOLLOWER];
       disk.put(`${ROOT}/default/dropped.evt`, JSON.stringify(sampleTask(id)));
-      await world.until(
-        () => siebel.statusOf(id) !== "00" || world.nodes[FOLLOWER].disk !== disk || isUnseenOnLeader(),
-      );
+      await world.until(() => siebel.statusOf(id) !== "00" || world.nodes[FOLLOWER].disk !== disk);
     }
-  }
-  function isUnseenOnLeader() {
-    if (
-      world.leader === world.nodes[FOLLOWER] &&
-      !world.scanning &&
-      world.leader.disk.paths().some((path) => path.endsWith("/dropped.evt"))
-    )
-      world.scanning = world.leader.engine.reconciler
-        .scan()
-        .catch(() => {})
-        .then(() => world.pass(500))
-        .then(() => (world.scanning = undefined));
-    return false;
   }
   await Promise.all([
     open("A", LEADER).then(() => agent("A", { ...routed, open: true }, { type: "closed" })),
@@ -66,10 +51,8 @@ async function playTasks(world) {
 
 /** As an administrator would: a task gets there by running at two takeovers. */
 function requeueCrashes({ leader }) {
-  for (const path of leader?.disk.paths().filter((each) => each.endsWith(".crash")) ?? []) {
+  for (const path of leader?.disk.paths().filter((each) => each.endsWith(".crash")) ?? [])
     leader.disk.move(path, path.replace(/crash$/, "evt"));
-    leader.engine.reconciler.scan().catch(() => {});
-  }
 }
 
 async function play(world, onCalm = () => {}) {

@@ -16,7 +16,7 @@ export const PASSWORD = "s3cret/p@ss#word";
 function program(name) {
   const debian = fs.existsSync(DEBIAN) ? fs.readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [];
   const folder = [...process.env.PATH.split(delimiter), ...debian.toReversed()].find((each) =>
-    fs.existsSync(join(each, "initdb")),
+    fs.existsSync(join(each, name)),
   );
   if (!folder) throw new Error("This needs PostgreSQL 15 or later: install it, or put its programs on PATH.");
   return join(folder, name);
