@@ -64,7 +64,7 @@ export class SignIns {
     return secret;
   }
 
-  /** Counts as a use. `madeWith` says whether the sign-in was made with that password. */
+  /** Counts as a use. `madeWith` says whether the sign-in was made with that password; once not, never again. */
   find(secret: string): (Holder & { madeWith(password: string): boolean }) | undefined {
     const found = this.#byHash.get(hashOf(secret));
     if (!found || this.#hasExpired(found)) return undefined;
@@ -73,7 +73,14 @@ export class SignIns {
       found.usedAt = now;
       void this.#save();
     }
-    return { role: found.role, name: found.name, madeWith: (password) => sealOf(secret, password) === found.seal };
+    const madeWith = (password: string) => {
+      if (found.seal && sealOf(secret, password) !== found.seal) {
+        found.seal = "";
+        void this.#save();
+      }
+      return found.seal !== "";
+    };
+    return { role: found.role, name: found.name, madeWith };
   }
 
   async end(secret: string): Promise<void> {

@@ -58,6 +58,7 @@ export const pauseTarget = z.strictObject({
   everyGroup: flag.describe("The pause of every group, and no other").optional(),
   group: text.optional(),
   destination: text.optional(),
+  keepPause: flag.describe("For resume: only allow Siebel's login again, and test the destination").optional(),
   dryRun,
 });
 export type PauseTarget = z.infer<typeof pauseTarget>;

@@ -26,13 +26,34 @@ type RunningParts = {
 
 export type ConnectedOperations = { view: View; operations: Operations; close(): Promise<void> };
 
+const MOST_FAILING_KEPT = 1000;
+
 /** The scheduler knows nothing of the failures before its start, so those events count until they have got on. */
-function watchFailing(spool: Spool): (entry: Entry) => boolean {
-  const inherited = new WeakSet<Entry>([...spool.catalog.all()].filter(({ state }) => state === "error"));
+function watchFailing(spool: Spool) {
+  const { catalog } = spool;
+  const suspected = new Set<Entry>([...catalog.all()].filter(({ state }) => state === "error"));
+  const inherited = new WeakSet(suspected);
   spool.onChange((entry) => {
-    if (entry.state === "waiting" || isParked(entry.state)) inherited.delete(entry);
+    if (entry.state === "error") suspected.add(entry);
+    if (entry.state !== "waiting" && !isParked(entry.state) && catalog.has(entry)) return;
+    suspected.delete(entry);
+    inherited.delete(entry);
   });
-  return (entry: Scheduled) => entry.failures?.own ?? inherited.has(entry);
+  const isFailing = (entry: Scheduled) => entry.failures?.own ?? inherited.has(entry);
+  return {
+    isFailing,
+    /** For the next run, to which an event in the middle of a try looks healthy. */
+    ids(): string[] {
+      const ids = [];
+      for (const entry of suspected) if (isFailing(entry) && ids.push(entry.id) === MOST_FAILING_KEPT) break;
+      return ids;
+    },
+    inherit(ids: string[]): void {
+      for (const entry of ids.flatMap((id) => catalog.get(id) ?? []))
+        if (entry.state !== "waiting" && !isParked(entry.state))
+          for (const set of [suspected, inherited]) set.add(entry);
+    },
+  };
 }
 
 /** Call it before the engine starts, since it applies the saved pauses and outages. */
@@ -46,7 +67,9 @@ export async function connectOperations(given: RunningParts, context: Context): 
   const router: ManagedRouter = workflow.router;
 
   const down = () => destinations.health().filter(({ state }) => state === "down");
+  const failing = watchFailing(spool);
   const sources = {
+    failing: () => failing.ids(),
     outages: () => Object.fromEntries(down().map(({ name, cause = "" }) => [name, cause])),
     async problems() {
       const shortage = await spool.reserve.shortage();
@@ -55,6 +78,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     },
   };
   const trouble = await TroubleWatch.open(spool, sources, context);
+  failing.inherit(trouble.lastFailing);
 
   const live: Live = {
     destinations: () =>
@@ -73,7 +97,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
     },
     waitOf: (entry) => scheduler.waitOf(entry),
     causeOf: (entry: Scheduled) => entry.failures?.cause.whole,
-    isFailing: watchFailing(spool),
+    isFailing: failing.isFailing,
     look: (entry) => scheduler.look(entry),
     explainAtRouter: () => router.explain?.(),
     kafka: () => kafkaHealth?.(),

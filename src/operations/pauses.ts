@@ -60,6 +60,7 @@ export function setPause(parts: PauseParts, target: PauseTarget, paused: boolean
     }
     let pauses = scope === "all" && !target.everyGroup ? [] : others;
     if (paused) pauses = wasPaused ? before : [...before, { scope, name, since: new Date(clock.now()).toISOString() }];
+    else if (target.keepPause) pauses = before;
     const changed = pauses.length !== before.length;
     if (!target.dryRun) {
       if (changed) await spool.store.write(PAUSES, pauses);

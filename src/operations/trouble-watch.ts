@@ -23,14 +23,21 @@ const taskNotice = z.object({
   problem: z.object({ code: text, about: text, message: text, remedy: text, since: z.number() }),
 });
 const stored = z
-  .object({ began: z.record(text, z.number()), outages: z.record(text, text), ofTasks: z.array(taskNotice) })
-  .catch({ began: {}, outages: {}, ofTasks: [] });
+  .object({
+    began: z.record(text, z.number()),
+    outages: z.record(text, text),
+    ofTasks: z.array(taskNotice),
+    failing: z.array(text),
+  })
+  .catch({ began: {}, outages: {}, ofTasks: [], failing: [] });
 type Stored = z.infer<typeof stored>;
 
 export type TroubleSources = {
   problems(): Promise<Problem[]>;
   /** The cause of each, by its destination. */
   outages(): Record<string, string>;
+  /** The ids of events that keep failing. */
+  failing(): string[];
 };
 
 const nameOf = ({ code, about = "" }: Pick<Problem, "code" | "about">) => `${code} ${about}`;
@@ -38,6 +45,7 @@ const nameOf = ({ code, about = "" }: Pick<Problem, "code" | "about">) => `${cod
 export class TroubleWatch {
   /** The destinations that were down when the last run ended, with their causes. */
   readonly lastOutages: Record<string, string>;
+  readonly lastFailing: string[];
   readonly #spool: Spool;
   readonly #sources: TroubleSources;
   readonly #context: Context;
@@ -61,6 +69,7 @@ export class TroubleWatch {
     this.#context = context;
     this.#startedAt = context.clock.elapsed();
     this.lastOutages = last.outages;
+    this.lastFailing = last.failing;
     this.#inherited = new Map(Object.entries(last.began));
     this.#ofTasks = last.ofTasks;
     this.#saved = versionOf(last);
@@ -117,7 +126,7 @@ export class TroubleWatch {
     try {
       await this.read();
       const began = Object.fromEntries([...this.#inherited, ...this.#began]);
-      const now = { began, outages: this.#sources.outages(), ofTasks: this.#ofTasks };
+      const now = { began, outages: this.#sources.outages(), ofTasks: this.#ofTasks, failing: this.#sources.failing() };
       if (versionOf(now) === this.#saved) return;
       await this.#spool.store.write(STORE_NAME, now);
       this.#saved = versionOf(now);
@@ -129,4 +138,5 @@ export class TroubleWatch {
 }
 
 /** A cause that differs at each try is not worth a write. */
-const versionOf = ({ began, outages, ofTasks }: Stored) => JSON.stringify([began, Object.keys(outages), ofTasks]);
+const versionOf = ({ began, outages, ofTasks, failing }: Stored) =>
+  JSON.stringify([began, Object.keys(outages), ofTasks, failing]);

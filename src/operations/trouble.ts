@@ -112,7 +112,7 @@ async function ofStuckEvents(view: View, facts: Facts, stuck: Census["stuck"]): 
     const message =
       atRest >= count
         ? `${counted(count, "event")} in .${state}: ${says}.`
-        : `${counted(count, "event")} failing: ${numberText(atRest)} in .${state}, ${numberText(count - atRest)} being tried again.`;
+        : `${counted(count, "event")} failing: ${numberText(atRest)} in .${state}, ${numberText(count - atRest)} queued or running for another try.`;
     found.push({ level, code: state, message, remedy, since, state, examples });
   }
   return found;

@@ -1,7 +1,7 @@
 // The routers' part of the OpenAPI description, which is the same whichever of them runs.
 import { z } from "zod";
 import { agentView, desk, doneBody, queueView, readyBody, transferBody } from "./builtin/views.ts";
-import { acceptedBody, ciscoTask } from "./cisco/views.ts";
+import { acceptedBody, ciscoTask, settleBody } from "./cisco/views.ts";
 
 const TASK = "/api/agents/{agent}/tasks/{ticket}";
 const CISCO_TASK = "/api/cisco/tasks/{mediaUrl}";
@@ -31,7 +31,7 @@ export const ROUTER_ENDPOINTS = {
   "Cisco router": [
     ["get /api/cisco/tasks", "The tasks at Cisco", "CiscoTasks"],
     [`post ${CISCO_TASK}/accepted`, "An agent has accepted it", "Empty", { body: acceptedBody }],
-    [`post ${CISCO_TASK}/handled`, "Settle a task in doubt as answered", "Empty"],
-    [`post ${CISCO_TASK}/dropped`, "Settle a task in doubt as unanswered", "Empty"],
+    [`post ${CISCO_TASK}/handled`, "Settle a task in doubt as answered", "Empty", { body: settleBody }],
+    [`post ${CISCO_TASK}/dropped`, "Settle a task in doubt as unanswered", "Empty", { body: settleBody }],
   ],
 } as const;

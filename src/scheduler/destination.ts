@@ -19,6 +19,8 @@ export type Health = {
   cause?: string;
 };
 
+const LOOK_FOR_WAITERS_EVERY = 2000;
+
 /** `tests` counts those that have begun. */
 type Outage = {
   since: number;
@@ -34,6 +36,8 @@ type DestinationParts = Context & {
   stopped: AbortSignal;
   /** It may take more than before. */
   onOpen(): void;
+  /** Whether any event waits for it. */
+  isAwaited(name: string): boolean;
   /** With `atOnce`, its first test succeeded: the failure may have been the event's own. */
   onRecovery(name: string, atOnce: boolean): void;
 };
@@ -88,7 +92,7 @@ export class Destination {
     this.#recover();
   }
 
-  failed(cause: string): void {
+  failed(cause: string, { isNews = true } = {}): void {
     if (this.#window === 0) return;
     const { name } = this;
     const { clock, log, notices } = this.#parts;
@@ -97,8 +101,9 @@ export class Destination {
     if (this.#outage) this.#outage.failedTests++;
     else {
       this.#outage = { since: clock.now(), began: clock.elapsed(), cause, tests: 0, failedTests: 0 };
-      log.warn(`${name} is down; events wait until it answers: ${cause}`, { destination: name });
-      notices.emit({ type: "outage", destination: name, cause });
+      const state = isNews ? "is down" : "was down when the last run ended";
+      log[isNews ? "warn" : "info"](`${name} ${state}; events wait until it answers: ${cause}`, { destination: name });
+      if (isNews) notices.emit({ type: "outage", destination: name, cause });
     }
     this.#testLater(this.#outage, cause);
   }
@@ -142,8 +147,21 @@ export class Destination {
     outage.cancelTest?.();
     // Calls from before the outage may still hang.
     this.#window = this.capacity.admitted.total + 1;
-    if (this.probe) this.#recover();
-    else this.#parts.onOpen();
+    if (this.probe) return this.#recover();
+    this.#parts.onOpen();
+    this.#endUnlessAwaited(outage);
+  }
+
+  /** With no probe and no event to test it, the outage would be shown for ever. */
+  #endUnlessAwaited(outage: Outage): void {
+    const { clock, log, stopped } = this.#parts;
+    outage.cancelTest = clock.after(LOOK_FOR_WAITERS_EVERY, () => {
+      if (this.#outage !== outage || this.#window === 0 || stopped.aborted) return;
+      if (this.capacity.admitted.total > 0 || this.#parts.isAwaited(this.name)) return this.#endUnlessAwaited(outage);
+      log.info(`No event waits for ${this.name} any more.`, { destination: this.name });
+      this.#outage = undefined;
+      this.#widenLater();
+    });
   }
 
   async #callProbe(): Promise<void> {
@@ -205,7 +223,7 @@ export class Destinations {
     for (const [name, cause] of Object.entries(causes)) {
       const destination = this.#all.get(name);
       if (!destination?.probe) continue;
-      destination.failed(cause);
+      destination.failed(cause, { isNews: false });
       void destination.testNow();
     }
   }

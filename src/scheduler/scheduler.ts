@@ -16,6 +16,13 @@ import type { WorkerSettings } from "./settings.ts";
 const CLOCK_READ_EVERY = 1000;
 const PREDECESSOR: Wait = { for: "predecessor" };
 
+function isAwaited(entries: Iterable<Scheduled>, destination: string): boolean {
+  for (const { failures, wait } of entries)
+    if (failures?.outage === destination || (wait?.for === "admission" && wait.need.destination === destination))
+      return true;
+  return false;
+}
+
 /** Decides which event runs when. Events of a kind that has no type are left where they are. */
 export class Scheduler {
   readonly destinations: Destinations;
@@ -35,6 +42,7 @@ export class Scheduler {
       settings,
       stopped,
       onOpen: () => this.#parts.admission.planDispatch(),
+      isAwaited: (name) => isAwaited(spool.catalog.all(), name),
       onRecovery: (name, atOnce) => void spool.catalog.walk((entry) => this.#afterOutage(entry, name, atOnce)),
     }));
     // The reserve reports for itself.

@@ -19,14 +19,19 @@ export class OffPage {
     this.#dueAt = 0;
   }
 
-  async next(isOffPage: (entry: TaskRecord) => boolean): Promise<TaskRecord[]> {
-    const { spool, clock, siebel } = this.#parts;
-    if (clock.elapsed() < this.#dueAt) return [];
+  /** Those whose turn it is. */
+  async peek(isOffPage: (entry: TaskRecord) => boolean): Promise<TaskRecord[]> {
     const all: TaskRecord[] = [];
-    await spool.catalog.walk((entry) => entry.state === "waiting" && isOffPage(entry) && all.push(entry));
+    await this.#parts.spool.catalog.walk((entry) => entry.state === "waiting" && isOffPage(entry) && all.push(entry));
     const found = all.sort(oldestFirst).findIndex(({ id }) => id > this.#lastId);
     const from = Math.max(0, found);
-    const next = [...all.slice(from), ...all.slice(0, from)].slice(0, MOST_AT_ONCE);
+    return [...all.slice(from), ...all.slice(0, from)].slice(0, MOST_AT_ONCE);
+  }
+
+  /** The same, if it is time; and then it is the turn of those after them. */
+  async next(isOffPage: (entry: TaskRecord) => boolean): Promise<TaskRecord[]> {
+    const { clock, siebel } = this.#parts;
+    const next = clock.elapsed() < this.#dueAt ? [] : await this.peek(isOffPage);
     const last = next.at(-1);
     if (last) {
       this.#lastId = last.id;

@@ -56,13 +56,13 @@ export class Reconciliation {
 
   /** Takes over at once. Throws unless Siebel gave both lists. */
   async sync(watch: SyncWatch = {}): Promise<SnapshotResult> {
-    if (!watch.only) this.#offPage.makeDue();
+    this.#offPage.makeDue();
     const result = await this.#onDemand(this.#compare(true, watch));
     if (!watch.only) this.#takingOver ||= Boolean(result.paged);
     return result;
   }
 
-  /** What a sync would do, but for the tasks beyond a page. It changes nothing. */
+  /** What a sync would do, but for taking over the tasks beyond a page. It changes nothing. */
   async preview(watch: SyncWatch): Promise<SnapshotResult> {
     const { spool, siebel, timeStyle } = this.#parts;
     const check = this.#checker(watch, () => {});
@@ -70,7 +70,8 @@ export class Reconciliation {
     const result = await this.#onDemand(
       previewSync({ ...watch, siebel, catalog: spool.catalog, timeStyle, listed, onKnown }),
     );
-    if (!result.paged) await spool.catalog.walk((entry) => check.isMissing(entry) && check.recheck(entry));
+    if (result.paged) (await this.#offPage.peek(check.isMissing)).forEach(check.recheck);
+    else await spool.catalog.walk((entry) => check.isMissing(entry) && check.recheck(entry));
     return { ...result, ...check.counts };
   }
 
@@ -180,12 +181,13 @@ export class Reconciliation {
     this.#findings.endFailure();
     this.#findings.list("odd-records", result.problems);
     this.#findings.list("other-adapter", [...foreign]);
-    if (!result.paged) await spool.catalog.walk((entry) => check.isMissing(entry) && check.recheck(entry));
+    const isOffPage = (entry: TaskRecord) => check.isMissing(entry) && (watch.only?.has(entry.key) ?? true);
+    if (result.paged) (await this.#offPage.next(isOffPage)).forEach(check.recheck);
+    else await spool.catalog.walk((entry) => check.isMissing(entry) && check.recheck(entry));
     // What was not confirmed is left to the next comparison, at its usual time.
     if (watch.only) return { ...result, ...check.counts };
 
     this.#unsent = unsent;
-    if (result.paged) (await this.#offPage.next(check.isMissing)).forEach(check.recheck);
     if (unsent.size > 0) this.#planIn(settings.firstRetry);
     // The next page shows once these have moved on.
     if (result.paged && (result.added > 0 || this.#gap === Infinity)) this.#within(Math.min(1000, settings.firstRetry));

@@ -20,7 +20,7 @@ describe("the administrator's API", () => {
       .flatMap((app) => app.routes)
       .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`);
     // These belong to the servers themselves; the next test calls them.
-    const own = ["POST /tasks", "DELETE /tasks/{id}", "GET /healthz", "GET /readyz", "GET /api/me"];
+    const own = ["POST /tasks", "DELETE /tasks/{id}", "GET /healthz", "GET /leader", "GET /readyz", "GET /api/me"];
     own.push("POST /api/sign-in", "DELETE /api/sign-in");
     expect(described.map(({ route }) => route)).to.have.members([...new Set(routes), ...own]);
     expect(new Set(described.map(({ operationId }) => operationId)).size).to.equal(described.length);

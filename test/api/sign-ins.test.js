@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { builtinSite, serveAdmin } from "../support/builtin.js";
+import { builtinSite, parseBuiltin, serveAdmin } from "../support/builtin.js";
 
 const HOUR = 3_600_000;
 
@@ -41,6 +41,15 @@ describe("admin port: sign-ins", () => {
     await restart();
     expect(await who(kept)).to.equal("agent-1");
     expect(await who(ended)).to.include("signed out");
+  });
+
+  it("stay ended when a changed password is changed back", async () => {
+    const { site, signIn, who } = await createRig();
+    const cookie = await signIn();
+    for (const password of ["other", "pässword"]) {
+      site.router.reconfigure(parseBuiltin({ agents: [{ id: "agent-1", password }] }));
+      expect(await who(cookie)).to.include("your password was changed");
+    }
   });
 
   it("expire after 12 hours unused, and after 30 days of use", async () => {

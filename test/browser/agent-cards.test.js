@@ -56,6 +56,15 @@ describe("the cards on a desk", () => {
     expect(happened(site)).to.eql(["routed", "routed"]);
   });
 
+  it("say so if a Done cannot be recorded", async () => {
+    const { site, page } = await withTwoTasks({ accepted: true });
+    site.disk.write = () => Promise.reject(new Error("the file cannot be read"));
+    await button(page, "Done").first().click();
+    await button(page, "Undo").waitFor();
+    await site.clock.advance(5000);
+    await card(page, "First").getByText("evtspool could not record it").waitFor();
+  });
+
   it("keep the place of a withdrawn offer, so that a click meant for it accepts no other", async () => {
     const { site, page } = await withTwoTasks({ accepted: false });
     const click = await aimAt(button(page, "Accept").first());

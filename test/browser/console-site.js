@@ -9,7 +9,7 @@ const STEP = `import fs from "node:fs";
 const is = (name) => fs.existsSync(new URL(name, import.meta.url));
 export default async (task) => {
   if (is("slow")) await new Promise(() => {});
-  if (task.Value1 && !is("mended")) throw new Error(task.Value1);
+  if (task.Value1 && !is("mended")) throw Object.assign(new Error(task.Value1), { code: task.Value1 });
 };`;
 
 /** A real daemon with the groups "billing" and "default". Its tasks wait at the router until `site.answer`. */

@@ -38,8 +38,8 @@ describe("trouble on the pages", () => {
     await page.getByText("All is well").waitFor();
   });
 
-  it("stays while a task that keeps failing is tried again", async () => {
-    const site = await startConsoleSite();
+  it("stays while a task that keeps failing is tried again, also after a restart in the middle of a try", async () => {
+    const site = await startConsoleSite({ config: { worker: { firstRetry: "4m", shutdownGrace: "0s" } } });
     await site.addFailing(["1-A"]);
     await site.untilCount("error", 1);
     site.slowDown();
@@ -48,6 +48,19 @@ describe("trouble on the pages", () => {
     const page = await open(site.url());
     await trouble(page, "no such account").waitFor();
     expect(site.files()[0]).to.match(/\.xevt$/);
+    await site.daemon.stop();
+    await site.startAgain();
+    await page.reload();
+    await trouble(page, "no such account").waitFor();
+  });
+
+  it("ends for a step that is down, once no task waits for it", async () => {
+    const site = await startConsoleSite();
+    await site.addFailing(["1-A"], "UNAVAILABLE");
+    const page = await open(site.url());
+    await trouble(page, "./look-up.js is down").waitFor();
+    await site.daemon.api("POST", "/api/cancel", { ids: ["1-A"] });
+    await page.getByText("All is well").waitFor();
   });
 
   it("tests Siebel on Retry now while an earlier test hangs, and gives the outcome", async () => {
@@ -86,6 +99,9 @@ describe("trouble on the pages", () => {
     await logIn();
     await reported(page, "Siebel has accepted the login.");
     await site.untilStatus("1-A", "01");
+    await site.daemon.api("POST", "/api/pause", { destination: "siebel" });
+    const { pauses } = await site.daemon.api("POST", "/api/resume", { destination: "siebel", keepPause: true });
+    expect(pauses).to.have.length(1);
   });
 
   it("counts a rejected task that waits for Siebel in its queue, and tells the desk", async () => {

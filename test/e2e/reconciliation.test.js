@@ -19,6 +19,18 @@ describe("the comparison with Siebel, as an administrator sees it", () => {
     expect(site.siebel.statusesOf("ended")).to.deep.equal(["01"]);
   });
 
+  it("asks at a confirmed sync about the tasks beyond a page, which its dry run names", async () => {
+    const site = await createSite();
+    const daemon = await site.start();
+    for (const id of ids(13)) await daemon.post(sampleTask(id)).then(() => site.fileIn(id, "waiting"));
+    site.siebel.pageBy(10);
+    site.siebel.setStatus("1-T12", "03");
+    const { tasks, upTo } = await daemon.api("POST", "/api/sync", { dryRun: true });
+    expect(tasks.map(({ key, change }) => `${change} ${key}`)).to.eql(["check 1-T10", "check 1-T11", "check 1-T12"]);
+    await daemon.api("POST", "/api/sync", { upTo });
+    await until(() => site.files().length === 12 && !site.files().some((name) => name.includes("1-T12")));
+  });
+
   it("is a problem in status for as long as it fails", async () => {
     const site = await createSite({ config: { worker: { longestRetry: "200ms" } } });
     site.siebel.faults.QueryTaskByStatus = "ORA-03113";

@@ -60,6 +60,7 @@ async function play(world, onCalm = () => {}) {
   world.start(nodes[0]);
   await world.until(() => world.leader);
   for (const node of nodes.slice(1)) world.start(node);
+  await world.until(() => nodes.every(({ process }) => process.isOpen));
   void world.until(() => requeueCrashes(world));
   await playTasks(world);
   const isDrained = () =>

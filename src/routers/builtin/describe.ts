@@ -31,6 +31,7 @@ function describeTask(held: HeldTicket, { settings, roster }: Floor, now: number
     ticketId: ticket.id,
     ...(isAccepted(held) ? { state: "accepted" } : { state: "offered", ...countdown }),
     closesInMs: closesAt === undefined ? undefined : left(closesAt),
+    doneFailed: held.doneFailed,
     removedBy: ticket.removedBy,
     queue: held.queue.name,
     ageMs: Math.round(now - held.receivedAt),

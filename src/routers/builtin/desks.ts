@@ -36,14 +36,15 @@ export class Desks {
     return this.floor.roster.watch(listener, agentId);
   }
 
-  /** Something follows the desk until the result is called. With `onPage`, it also shows how the agent works. */
-  attend(agentId: string, onPage?: boolean): () => void {
+  /** A page or a program follows the desk until the result is called. With `works`, the agent is at work there. */
+  attend(agentId: string, by: "page" | "program", works = true): () => void {
     const agent = this.#agent(agentId);
-    if (onPage !== undefined && onPage !== agent.onPage) {
+    const onPage = by === "page" ? works || agent.onPage : this.presence.hasPage(agent) && agent.onPage;
+    if (onPage !== agent.onPage) {
       agent.onPage = onPage;
       void this.floor.roster.save();
     }
-    return this.presence.attend(agent);
+    return this.presence.attend(agent, by === "page");
   }
 
   /** Going not ready puts open offers back in their queues. */
@@ -95,6 +96,7 @@ export class Desks {
   doneSoon(agentId: string, ticketId: string, actor: Actor = {}): void {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
     if (held.closesAt !== undefined) return;
+    held.doneFailed = undefined;
     held.closesAt = this.host.clock.elapsed() + UNDO_WITHIN;
     held.stopTimer = this.host.clock.after(UNDO_WITHIN, () => void this.closeNow(held, actor));
     this.floor.roster.changed(agent);
@@ -107,8 +109,12 @@ export class Desks {
     this.floor.roster.changed(agent);
   }
 
-  protected closeNow({ agentId = "", ticket }: HeldTicket, actor?: Actor): Promise<void> {
+  protected closeNow(held: HeldTicket, actor?: Actor): Promise<void> {
+    const { agentId = "", ticket } = held;
     return this.done(agentId, ticket.id, actor).catch((error) => {
+      const agent = this.floor.roster.find(agentId);
+      held.doneFailed = true;
+      if (agent) this.floor.roster.changed(agent);
       const fields = { task: ticket.task.MediaURL, agent: agentId };
       this.host.log.error(
         `Cannot record that the task is done, so it stays with its agent: ${messageOf(error)}`,

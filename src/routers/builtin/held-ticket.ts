@@ -21,6 +21,8 @@ export type HeldTicket = {
   offer?: { endsAt: number; ms: number };
   /** When a Done that can be undone takes effect. */
   closesAt?: number | undefined;
+  /** The last such Done could not be recorded. */
+  doneFailed?: true | undefined;
   /** The report under way, or the last one. */
   reported?: Promise<void>;
   stopTimer?: () => void;

@@ -8,7 +8,7 @@ const ABSENT_AFTER = 60_000;
 export class Presence {
   readonly #clock: Clock;
   readonly #onAbsent: (agent: Agent) => void;
-  readonly #desks = new Map<Agent, { followers: number; cancelTimer?: () => void }>();
+  readonly #desks = new Map<Agent, { followers: number; pages: number; cancelTimer?: () => void }>();
   #closed = false;
 
   constructor(clock: Clock, onAbsent: (agent: Agent) => void) {
@@ -16,13 +16,19 @@ export class Presence {
     this.#onAbsent = onAbsent;
   }
 
+  hasPage(agent: Agent): boolean {
+    return Boolean(this.#desks.get(agent)?.pages);
+  }
+
   /** The desk is followed until the result is called. */
-  attend(agent: Agent): () => void {
-    const desk = this.#desks.get(agent) ?? { followers: 0 };
+  attend(agent: Agent, isPage = false): () => void {
+    const desk = this.#desks.get(agent) ?? { followers: 0, pages: 0 };
     this.#desks.set(agent, desk);
     desk.cancelTimer?.();
     desk.followers++;
+    desk.pages += Number(isPage);
     return () => {
+      desk.pages -= Number(isPage);
       if (--desk.followers > 0 || this.#closed) return;
       desk.cancelTimer = this.#clock.after(ABSENT_AFTER, () => {
         this.#desks.delete(agent);

@@ -36,11 +36,16 @@ export function agentRoutes(router: BuiltinRouter, clock: Clock): Hono<AdminEnv>
     }
   }
 
-  /** A change shows how the agent works, and so does their own page. */
-  const attended: MiddlewareHandler<AdminEnv> = async (c, next) => {
+  /** An agent with no password works at the administrator's page. For one who has their own, that is only a visit. */
+  function attend(c: Context<AdminEnv>, agent: string): () => void {
     const { identity, fromPage } = c.var;
-    const shows = c.req.method !== "GET" || (fromPage && identity.role === "agent");
-    router.attend(c.req.param("agent") ?? "", shows ? fromPage : undefined)();
+    const isOwn = identity.role === "agent";
+    if (fromPage && !isOwn && router.account(agent)?.password !== undefined) return () => {};
+    return router.attend(agent, fromPage ? "page" : "program", isOwn || c.req.method !== "GET");
+  }
+
+  const attended: MiddlewareHandler<AdminEnv> = async (c, next) => {
+    attend(c, c.req.param("agent") ?? "")();
     await next();
   };
 
@@ -51,7 +56,7 @@ export function agentRoutes(router: BuiltinRouter, clock: Clock): Hono<AdminEnv>
   app.get("/api/agents/:agent/events", thatAgentOnly, attended, (c) => {
     const { id } = router.desk(c.req.param("agent")).agent;
     function watch(changed: () => void) {
-      const stops = [router.attend(id), router.watch(changed, id)];
+      const stops = [attend(c, id), router.watch(changed, id)];
       return () => stops.forEach((stop) => stop());
     }
     return streamState(c, { event: "desk", read: () => deskIfAny(id), watch }, clock);

@@ -18,6 +18,8 @@ const taskView = object({
   offerMs: number.optional(),
   /** For an accepted task that was marked done: how long that can still be undone. */
   closesInMs: number.optional(),
+  /** It was marked done, and that could not be recorded. */
+  doneFailed: z.boolean().optional(),
   /** Who has asked for its removal since it was accepted. A transfer then cancels it. */
   removedBy: z.enum(["siebel", "administrator"]).optional(),
   activityUrl: text.optional(),

@@ -170,10 +170,14 @@ export class CiscoRouter implements ManagedRouter {
   }
 
   /** The administrator says what became of a task in doubt. A dropped one is submitted again. */
-  async settle(mediaUrl: string, fate: "handled" | "dropped"): Promise<"done" | "unknown" | "not-in-doubt"> {
+  async settle(
+    mediaUrl: string,
+    fate: "handled" | "dropped",
+    reference?: string,
+  ): Promise<"done" | "unknown" | "not-in-doubt"> {
     const task = this.#taskOf(mediaUrl);
     if (!task) return "unknown";
-    if (!task.doubt) return "not-in-doubt";
+    if (!task.doubt || task.reference !== (reference ?? task.reference)) return "not-in-doubt";
     const { routed, agentId } = task.progress;
     await this.#host.note(task.ticketId, `An administrator said that it was ${fate} at Cisco`);
     if (fate === "dropped") await this.#follower.report(task, { type: "returned", reason: "REROUTE" });

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { jsonBody } from "../../http/json-body.ts";
 import { administratorOnly, type AdminEnv } from "../../http/roles.ts";
 import type { CiscoRouter } from "./router.ts";
-import { acceptedBody } from "./views.ts";
+import { acceptedBody, settleBody } from "./views.ts";
 
 const UNKNOWN = { error: "no task with this MediaURL is at Cisco: it has ended, or has not been submitted yet" };
 const NOT_IN_DOUBT = { error: "Cisco is still routing this task: only a task that raised an alert can be settled" };
@@ -21,7 +21,8 @@ export function ciscoRoutes(router: CiscoRouter): Hono<AdminEnv> {
 
   for (const fate of ["handled", "dropped"] as const) {
     app.post(`/api/cisco/tasks/:mediaUrl/${fate}`, administratorOnly, async (c) => {
-      const result = await router.settle(c.req.param("mediaUrl"), fate);
+      const { reference } = await jsonBody(c.req, settleBody, "{}");
+      const result = await router.settle(c.req.param("mediaUrl"), fate, reference);
       if (result === "unknown") return c.json(UNKNOWN, 404);
       return result === "not-in-doubt" ? c.json(NOT_IN_DOUBT, 409) : c.json({});
     });

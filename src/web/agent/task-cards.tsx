@@ -142,6 +142,11 @@ export function Accepted(props: TaskCardProps & { queues: string[] }) {
     <Frame kind="accepted" left={left} failure={failure} notice={undo}>
       <TaskHeading view={view} />
       <TaskFields view={view} at={at} />
+      {view.doneFailed && (
+        <Banner tone="danger">
+          You marked this done, but evtspool could not record it. Try again, and tell the administrator.
+        </Banner>
+      )}
       {view.removedBy && (
         <Banner tone="warning">
           {view.removedBy === "siebel" ? "Siebel" : "The administrator"} has asked to remove this task. If you have

@@ -44,6 +44,7 @@ describe("the Cisco routes of the admin API", () => {
     await site.pass(1000);
     const { post, list } = await api(site);
     expect((await list()).map(({ doubt }) => doubt)).to.deep.equal(["fate-unknown", "fate-unknown", undefined]);
+    expect(await post("1-1/handled", { reference: "an earlier attempt's" })).to.equal(409);
     expect([await post("1-1/handled"), await post("1-2/dropped"), await post("1-3/dropped")]).to.deep.equal([
       200, 200, 409,
     ]);

@@ -32,7 +32,7 @@ const FATES = {
 function settlePlan({ MediaURL, reference }: CiscoTask, fate: keyof typeof FATES): Plan {
   const { label, means, report } = FATES[fate];
   async function run() {
-    await api("POST", `api/cisco/tasks/${encodeURIComponent(MediaURL)}/${fate}`);
+    await api("POST", `api/cisco/tasks/${encodeURIComponent(MediaURL)}/${fate}`, { reference });
     return { text: `${MediaURL} ${report}.` };
   }
   const body = (

@@ -40,7 +40,12 @@ export const logInPlan: Plan = {
   title: "Log in to Siebel again?",
   async preview() {
     async function run() {
-      const { tests } = await api<PauseResult>("POST", "api/resume", { destination: "siebel" });
+      const { tests, pauses } = await api<PauseResult>("POST", "api/resume", {
+        destination: "siebel",
+        keepPause: true,
+      });
+      if (pauses.some(({ scope, name }) => scope === "destination" && name === "siebel"))
+        return { text: "Siebel is paused. The login is tried when it is resumed.", warning: true };
       const refused = tests?.some(({ outcome }) => outcome !== "up");
       return refused ? reportOf("The login did not work.", tests) : { text: "Siebel has accepted the login." };
     }
