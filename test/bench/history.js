@@ -33,8 +33,7 @@ async function start(name, spool) {
   return { ...times, [`${name}: CPU by then, s`]: cpu, [`${name}: peak memory, MB`]: peak };
 }
 
-export async function startWithHistory(count) {
-  const spool = scratchFolder();
+export function addHistory(spool, count) {
   fs.ensureDirSync(historyFolder(spool));
   for (let day = 0; day < DAYS; day++) {
     const keys = Array.from({ length: count / DAYS }, (_, n) => `1-H${day}-${n}`);
@@ -42,6 +41,11 @@ export async function startWithHistory(count) {
     fs.writeFileSync(join(historyFolder(spool), name), text);
   }
   execFileSync("sync", ["-f", spool]);
+  return spool;
+}
+
+export async function startWithHistory(count) {
+  const spool = addHistory(scratchFolder(), count);
   return {
     ...(await start("no history", scratchFolder())),
     ...(await start("no index yet", spool)),

@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { cleanUp } from "../support/cleanup.js";
 import { deleteByHand, idleWith, startWith } from "./backlog.js";
+import { clusterTakeover, tablesUnderLoad } from "./cluster.js";
 import { startWithHistory } from "./history.js";
 import { LARGEST } from "../support/largest.js";
 import { largestWith } from "./largest.js";
@@ -70,6 +71,11 @@ const measures = {
   async standby() {
     for (const count of [0, 10_000]) await measure(`A standby's takeover, ${count} waiting`, () => takeoverWith(count));
   },
+  cluster: () => measure("Tasks finished a second", each(["evtspool", "a cluster of three"], finished)),
+  takeover: () =>
+    measure("A cluster's takeover, 10,000 waiting, 600,000 in the history", () => clusterTakeover(10_000, 600_000)),
+  tables: () =>
+    measure("A cluster's tables but the history, at 200 tasks a second, in MB", () => tablesUnderLoad(200, 6)),
   async largest() {
     for (const [name, prepare] of Object.entries(LARGEST)) {
       if (values.only?.some((word) => name.includes(word)) ?? true)

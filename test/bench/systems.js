@@ -1,12 +1,13 @@
 // Starts each of the compared systems, fresh, with its server. `cleanUp` ends them.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import fs from "fs-extra";
 import { afterTest, scratchFolder } from "../support/cleanup.js";
 import { projectRoot, spoolFiles } from "../support/daemon.js";
+import { freePort, isOpen } from "../support/ports.js";
+import { startPostgres } from "../support/postgres.js";
 import { until } from "../support/until.js";
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -21,24 +22,8 @@ function run(command, args, { signal = "SIGKILL", ...options } = {}) {
   afterTest(() => (child.kill(signal), exited));
   const output = () => fs.readFileSync(logFile, "utf8");
   const whenTrue = (check) =>
-    Promise.race([until(check, output, 120_000), exited.then(() => Promise.reject(new Error(output())))]);
+    Promise.race([until(check, output, 600_000), exited.then(() => Promise.reject(new Error(output())))]);
   return { pid: child.pid, output, whenTrue };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
-function isOpen(port) {
-  const socket = connect(port, "127.0.0.1");
-  return once(socket, "connect").then(
-    () => (socket.destroy(), true),
-    () => false,
-  );
 }
 
 /** Every setting has its default, but for the ports, the router and `config`. */
@@ -87,23 +72,18 @@ async function startRedis() {
   return port;
 }
 
-async function startPostgres() {
-  const versions = "/usr/lib/postgresql";
-  const program = (name) => join(versions, fs.readdirSync(versions).sort().at(-1), "bin", name);
-  const [folder, port] = [scratchFolder(), await freePort()];
-  // PostgreSQL refuses to run as root.
-  const idOf = (flag) => Number(execFileSync("id", [flag, "postgres"]));
-  const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : {};
-  if (user.uid) fs.chownSync(folder, user.uid, user.gid);
-  execFileSync(program("initdb"), ["-D", folder, "-U", "bench", "--no-sync"], {
-    ...user,
-    cwd: folder,
-    stdio: "ignore",
-  });
-  const args = ["-D", folder, "-p", String(port), "-h", "127.0.0.1", "-k", folder, "-B", "512MB"];
-  const postgres = run(program("postgres"), args, { ...user, cwd: folder, signal: "SIGQUIT" });
-  await postgres.whenTrue(() => postgres.output().includes("ready to accept connections"));
-  return port;
+async function startPeersPostgres() {
+  return (await startPostgres({ shared_buffers: "512MB" })).url;
+}
+
+/** `count` nodes, of which the first leads and takes the load. */
+export async function startCluster(siebel, { count = 3, spool, ...options } = {}) {
+  const database = await startPostgres({ shared_buffers: "512MB" });
+  const config = { ...options.config, cluster: { url: database.url } };
+  const nodes = [await startEvtspool(siebel, { ...options, spool, config })];
+  await until(async () => (await fetch(`${nodes[0].url}/leader`)).ok, nodes[0].output, 600_000);
+  while (nodes.length < count) nodes.push(await startEvtspool(siebel, { ...options, config }));
+  return { ...nodes[0], nodes, database };
 }
 
 function peer(module, startServer) {
@@ -124,9 +104,10 @@ function peer(module, startServer) {
 
 export const systems = {
   evtspool: startEvtspool,
+  "a cluster of three": startCluster,
   BullMQ: peer("bullmq", startRedis),
   "BullMQ, storing the outcome": peer("bullmq-outcome", startRedis),
-  "graphile-worker": peer("graphile", startPostgres),
+  "graphile-worker": peer("graphile", startPeersPostgres),
   "bare files": peer("bare-files", scratchFolder),
   ceiling: peer("nothing"),
 };

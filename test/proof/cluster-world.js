@@ -180,6 +180,7 @@ export class ClusterWorld {
       await turn().then(awake);
       const fault = this.#trouble(node, method);
       const pass = async (when) => {
+        await awake();
         if (fault?.when === when) this.#befall(node, fault.what);
         await awake();
         if (node.cutOffUntil > this.clock.elapsed()) throw new DatabaseDown("no answer");

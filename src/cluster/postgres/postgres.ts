@@ -127,10 +127,9 @@ export function connectPostgres(settings: ClusterSettings, clock: Clock): Db.Dat
     },
     prune: (term, commit) =>
       page(async (sql) => {
-        const [was] = await sql<{ pruned: number }[]>`select pruned from cluster`;
         await sql`
           with held as (update cluster set pruned = greatest(pruned, ${commit}) where term = ${term} returning pruned)
-          delete from files using held where path is null and commit > ${was?.pruned ?? 0} and commit <= held.pruned`;
+          delete from files using held where path is null and commit <= held.pruned`;
         for (const { id } of await sql<{ id: string }[]>`select id from days where name is null limit 1`) {
           const { count } = await sql`
             delete from history

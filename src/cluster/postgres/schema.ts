@@ -31,6 +31,7 @@ const MIGRATIONS = [
    ) ${BUSY};
    create table files (name text collate "C" primary key, path text, bytes bytea not null, commit bigint not null) ${BUSY};
    create index on files (commit, name);
+   create index on files (commit) where path is null;
    create table days (id text primary key, name text, size bigint not null) ${BUSY};
    create table history (day text collate "C", start bigint, bytes bytea not null, primary key (day, start));
    create table inbox (id bigint generated always as identity primary key, key bytea not null, request text not null) ${BUSY};

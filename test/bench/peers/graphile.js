@@ -2,9 +2,9 @@ import { Logger, makeWorkerUtils, run } from "graphile-worker";
 
 const concurrency = 256;
 
-export default async function open(port, work) {
+export default async function open(url, work) {
   const shared = {
-    connectionString: `postgres://bench@127.0.0.1:${port}/postgres`,
+    connectionString: url,
     maxPoolSize: 16,
     logger: new Logger(() => () => {}),
   };
