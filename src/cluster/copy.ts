@@ -1,6 +1,8 @@
 // The follower's side of the replica: a copy of the leader's spool, kept close behind the database.
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { Clock } from "../base/clock.ts";
 import { forEachGently } from "../base/each.ts";
 import { isMissing } from "../spool/disk.ts";
 import { LARGEST_FILE } from "../spool/event-file.ts";
@@ -12,6 +14,10 @@ import { copyFolder, listEvents, listStored } from "./folders.ts";
 
 /** About the most history that a takeover must read, since no index has it yet. */
 const INDEX_EVERY_BYTES = 8 * 2 ** 20;
+
+/** Most events end within seconds, so a change waits in memory for this long before it is worth a file. */
+const WRITE_AFTER = 3000;
+const MOST_HELD_BYTES = 32 * 2 ** 20;
 
 type CopyPlace = HistoryPlace & { disk: CopyDisk };
 
@@ -31,15 +37,20 @@ export class Copy {
   /** By name. */
   readonly #paths = new Map<string, string>();
   readonly #days = new Map<string, HistoryDay & { indexed: number }>();
+  /** Oldest first. */
+  readonly #held = new Map<string, FileChange & { since: number }>();
+  readonly #clock: Clock;
+  #heldBytes = 0;
   #position: Position | undefined;
 
-  constructor(place: CopyPlace, database: Database) {
+  constructor(place: CopyPlace, database: Database, clock: Clock) {
+    this.#clock = clock;
     this.#place = place;
     this.#database = database;
     this.#index = new HistoryIndex(place);
   }
 
-  /** Whether the database has that event. */
+  /** Whether the database has that event, as of the last `flush`. */
   has(id: string): boolean {
     return this.#paths.has(id);
   }
@@ -48,16 +59,45 @@ export class Copy {
   async pull(): Promise<Position> {
     const last = this.#position;
     const now = await this.#database.position();
+    await this.#writeHeld(WRITE_AFTER);
     const isKnown = last !== undefined && followsOn(last, now);
     if (isKnown && now.commit === last.commit) return (this.#position = now);
     this.#position = undefined;
-    if (isKnown) await this.#applyChanges(last.commit);
+    if (isKnown) await this.#applyChanges(last.commit, now.commit);
     else await this.#compare();
     await this.#pullHistory(now.days);
     // Later commits may have been read too, and deletions may have been forgotten meanwhile.
     const after = await this.#database.position();
     if (!followsOn({ ...now, commit: isKnown ? last.commit : now.commit }, after)) return this.pull();
     return (this.#position = now);
+  }
+
+  /** Puts on disk what it has in memory alone. */
+  flush(): Promise<void> {
+    return this.#writeHeld(0);
+  }
+
+  async #writeHeld(ageMs: number): Promise<void> {
+    const latest = this.#clock.elapsed() - ageMs;
+    for (const change of this.#held.values()) {
+      if (change.since > latest && this.#heldBytes <= MOST_HELD_BYTES) return;
+      await this.#apply(change);
+      this.#release(change.name);
+      if (this.#held.size % 64 === 0) await setImmediate();
+    }
+  }
+
+  #hold(change: FileChange): void {
+    const { name, path, bytes } = change;
+    if (path === null && !this.#paths.has(name)) return this.#release(name);
+    const before = this.#held.get(name);
+    this.#held.set(name, { ...change, since: before?.since ?? this.#clock.elapsed() });
+    this.#heldBytes += bytes.length - (before?.bytes.length ?? 0);
+  }
+
+  #release(name: string): void {
+    this.#heldBytes -= this.#held.get(name)?.bytes.length ?? 0;
+    this.#held.delete(name);
   }
 
   #placeOf(name: string, path: string): string {
@@ -84,11 +124,11 @@ export class Copy {
     });
   }
 
-  async #applyChanges(commit: number): Promise<void> {
-    const { commit: end } = await this.#database.position();
+  async #applyChanges(commit: number, end: number): Promise<void> {
     for (let after: { commit: number; name?: string } | undefined = { commit }; after && after.commit <= end;) {
       const changes: (FileChange & { commit: number })[] = await this.#database.changes(after);
-      await forEachGently(changes, (change) => this.#apply(change));
+      for (const change of changes) this.#hold(change);
+      await this.#writeHeld(WRITE_AFTER);
       after = changes.at(-1);
     }
   }
@@ -105,6 +145,7 @@ export class Copy {
     const unknown = new Set([...events, ...(await listStored(disk, root))]);
     this.#paths.clear();
     this.#days.clear();
+    for (const name of this.#held.keys()) this.#release(name);
     for (let page = await this.#database.listFiles(""); page.length > 0;) {
       const differing = new Set<string>();
       await forEachGently(page, async ({ name, path, digest }) => {

@@ -121,9 +121,9 @@ export class Member {
     const folder = this.#joined?.folder;
     if (!folder) return;
     while (!signal.aborted) {
-      const copy = new Copy({ ...spool, durable: new Durable(spool.disk, spool.root) }, database);
+      const copy = new Copy({ ...spool, durable: new Durable(spool.disk, spool.root) }, database, clock);
       const lease = await this.#follow(folder, copy);
-      if (!lease) break;
+      if (!lease) return copy.flush().then(() => folder.hideEvents());
       const term = (this.#term = new Term(lease, { ...this.#parts, disk: spool.disk, folder, copy }));
       if (signal.aborted) term.end();
       lease.signal.addEventListener("abort", () =>

@@ -86,6 +86,7 @@ export class Term {
     const position = await copy.pull();
     if (position.term !== lease.term) lease.end("another node has the lease");
     lease.check();
+    await copy.flush();
     await folder.showEvents();
     const replicate = (spool: Spool) =>
       (this.#replicator = new Replicator(spool, { database, lease, clock, position }));

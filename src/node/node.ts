@@ -37,7 +37,7 @@ import { answers, peerKey } from "./peers.ts";
 /** `onLeading` is called at each takeover, and what it gives before that daemon stops. */
 type NodeOptions = Omit<DaemonOptions, "cluster"> & {
   cluster: ClusterSettings;
-  onLeading?(daemon: Daemon): () => void;
+  onLeading?(daemon: Daemon): (() => void) | undefined;
 };
 
 /** So that a step that cannot be loaded shows now, and not at a takeover. Throws UserError. */

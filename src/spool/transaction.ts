@@ -89,10 +89,15 @@ export class Transaction {
     const { disk, replica } = this.#spool;
     const path = this.#pathOf(entry);
     try {
-      await this.#parts.durable.write(path, content);
-      if (replica) await replica.commitEvent(entry, content, this.inboxRow);
+      const written = this.#parts.durable.write(path, content);
+      // An inbox row may go only once the file is sure to stay.
+      const early = replica && this.inboxRow === undefined ? replica.commitEvent(entry, content) : undefined;
+      if (early) await Promise.allSettled([written, early]);
+      await written;
+      if (replica) await (early ?? replica.commitEvent(entry, content, this.inboxRow));
     } catch (error) {
       await disk.remove(path).catch(() => {});
+      replica?.follow(entry);
       return this.#rethrow(error, entry);
     }
   }

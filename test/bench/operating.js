@@ -2,8 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { readAnnouncement } from "../../src/api/announcement.ts";
 import { numberText } from "../../src/base/counts.ts";
-import { button, link } from "../browser/console-site.js";
-import { launchChromium } from "../support/browser.js";
+import { button, launchChromium, link } from "../support/browser.js";
 import { afterTest } from "../support/cleanup.js";
 import { evtspool } from "../support/daemon.js";
 import { sampleTask } from "../support/tasks.js";

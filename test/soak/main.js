@@ -1,4 +1,5 @@
 // npm run soak [-- --tasks N --kills N --seed N]: the real process under kill -9, outages and an unruly Siebel.
+// With --cluster, three nodes and that many changes of leader.
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -8,11 +9,18 @@ import { createLedgerSite, inState } from "../support/ledger-site.js";
 import { seeded } from "../support/random.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
+import { startSoakCluster } from "./leaders.js";
 import { UnrulySiebel } from "./unruly-siebel.js";
 
-const number = (value) => ({ type: "string", default: String(value) });
-const { values } = parseArgs({ options: { tasks: number(100_000), kills: number(200), seed: number(1) } });
-const [TASKS, KILLS] = [Number(values.tasks), Number(values.kills)];
+const options = {
+  tasks: { type: "string" },
+  kills: { type: "string" },
+  seed: { type: "string", default: "1" },
+  cluster: { type: "boolean" },
+};
+const { values } = parseArgs({ options });
+const TASKS = Number(values.tasks ?? (values.cluster ? 25_000 : 100_000));
+const KILLS = Number(values.kills ?? (values.cluster ? 50 : 200));
 const SENDERS = 16;
 /** The last part of the tasks meets no kill, so that a leak has time to show. */
 const CALM_SHARE = 0.25;
@@ -20,8 +28,10 @@ const MOST_LEFT_OVER = 500;
 const REMOVED_SHARE = 0.02;
 const random = seeded(Number(values.seed));
 
-const site = await createLedgerSite({ config: { siebel: UnrulySiebel.settings } });
-const unruly = new UnrulySiebel(site.siebel, random, (task) => untilAcknowledged(() => daemon.post(task)));
+const config = { siebel: UnrulySiebel.settings };
+const site = await (values.cluster ? startSoakCluster(config, random) : createLedgerSite({ config }));
+const sendTo = () => site.anyDaemon?.() ?? daemon;
+const unruly = new UnrulySiebel(site.siebel, random, (task) => untilAcknowledged(() => sendTo().post(task)));
 const acknowledged = [];
 const removed = new Set();
 const quarantined = new Set();
@@ -41,9 +51,9 @@ async function send() {
     const id = `1-S${next++}`;
     if (random() < REMOVED_SHARE) removed.add(id);
     else unruly.follow(id);
-    await untilAcknowledged(() => daemon.post(sampleTask(id)));
+    await untilAcknowledged(() => sendTo().post(sampleTask(id)));
     acknowledged.push(id);
-    if (removed.has(id)) await untilAcknowledged(() => daemon.remove(id));
+    if (removed.has(id)) await untilAcknowledged(() => sendTo().remove(id));
   }
 }
 
@@ -94,15 +104,35 @@ async function makeTrouble() {
   return outages;
 }
 
+async function changeLeaders() {
+  for (let change = 1; change <= KILLS; change++) {
+    await until(() => site.files().length <= MOST_LEFT_OVER, "the backlog to shrink", 600_000);
+    const before = acknowledged.length;
+    const end = Math.round((change / KILLS) * TASKS * (1 - CALM_SHARE));
+    // A trickle, so that the load lasts through the change.
+    const trickle = setInterval(() => (allowed = Math.min(end, allowed + 4)), 50);
+    await until(() => acknowledged.length >= before + (end - before) / 10, "acks");
+    await site.changeLeader();
+    clearInterval(trickle);
+    allowed = end;
+    await until(() => acknowledged.length >= end, "acks", 600_000);
+    daemon = site.leading();
+    if (change % Math.ceil(KILLS / 10) === 0) await noteMemory(`after change ${change}`);
+    requeueCrashes();
+  }
+  return site.mishaps;
+}
+
 /** The simulated Siebel runs in this process, so a large spool is listed only now and then. */
 async function drained() {
   const isEmpty = async () => (await setTimeout(500), requeueCrashes(), site.files().length === 0);
+  await site.untilInboxEmpty?.();
   await until(isEmpty, "an empty spool", 600_000);
   await site.untilEmpty();
 }
 
 async function calm() {
-  daemon = await site.start();
+  if (!values.cluster) daemon = await site.start();
   for (let part = 4; part >= 0; part--) {
     allowed = Math.round(TASKS * (1 - (CALM_SHARE * part) / 5));
     await until(() => acknowledged.length >= allowed, "acks", 600_000);
@@ -127,7 +157,7 @@ function broughtBack() {
 try {
   const began = performance.now();
   const senders = Promise.all(Array.from({ length: SENDERS }, send));
-  const outages = await makeTrouble();
+  const outages = await (values.cluster ? changeLeaders() : makeTrouble());
   await calm();
   await senders;
   await unruly.calmDown();

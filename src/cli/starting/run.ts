@@ -6,7 +6,7 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
 import { Notices } from "../../base/notices.ts";
 import { loadConfig, type Config } from "../../settings.ts";
-import { siebelTarget, startDaemon, type Service } from "../../daemon.ts";
+import { siebelTarget, startDaemon, type Daemon, type Service } from "../../daemon.ts";
 import { tryLockSpool, waitForSpool } from "../../spool/lock.ts";
 import { readMembership } from "../../spool/membership.ts";
 import { realDisk } from "../../spool/real-disk.ts";
@@ -25,6 +25,7 @@ export type StartOptions = {
 /** A command that works on a stopped spool holds its lock for a moment. */
 const LOCK_PATIENCE = 2000;
 const LARGE_SPOOL = 20_000;
+const HEAP_GROWTH = 40;
 
 /** Throws UserError. */
 async function configOf(options: StartOptions): Promise<Config> {
@@ -88,7 +89,7 @@ async function demandSingle(root: string, { leaveCluster }: StartOptions, log: L
 
 async function run(spool: string, options: StartOptions, log: ProcessLog, signals: Signals, given: Config) {
   // Left alone, V8 lets garbage grow to three times the index of a large spool. With a small one, that is the faster way.
-  setFlagsFromString("--heap-growing-percent=40");
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH}`);
   const root = resolve(spool);
   // Only the lock's owner opens the log file, which a standby may share.
   log.configure(given.log);
@@ -99,16 +100,20 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
   const config = adapted(given);
   const { cluster } = config;
   const common = { root, config, simulated: Boolean(simulation) };
+  function onLeading(leading: Daemon) {
+    const isLarge = leading.engine.parts.spool.catalog.size >= LARGE_SPOOL;
+    setFlagsFromString(`--heap-growing-percent=${isLarge ? HEAP_GROWTH : 0}`);
+    return simulation?.play(leading);
+  }
   let stopPlaying: (() => void) | undefined;
   let daemon: Service;
   if (cluster) {
     const { startNode } = await import("../../node/node.ts");
-    daemon = await startNode({ ...common, cluster, onLeading: simulation?.play }, context);
+    daemon = await startNode({ ...common, cluster, onLeading }, context);
   } else {
     await demandSingle(root, options, log);
-    const single = (daemon = await startDaemon(common, context));
-    if (single.engine.parts.spool.catalog.size < LARGE_SPOOL) setFlagsFromString("--heap-growing-percent=0");
-    stopPlaying = simulation?.play(single);
+    const single = await startDaemon(common, context);
+    [daemon, stopPlaying] = [single, onLeading(single)];
   }
   log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });
   if (simulation) showHowToTry(log, spool, daemon);
