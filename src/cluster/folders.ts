@@ -1,4 +1,5 @@
 // Where a node keeps the cluster's files. Events lie in the group folders only while it leads, and else out of sight.
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { forEachGently } from "../base/each.ts";
 import { UserError } from "../base/errors.ts";
@@ -85,6 +86,12 @@ export class NodeFolder {
   async demandPresent(): Promise<void> {
     if (await this.#disk.stat(storedPath(this.#root, MEMBERSHIP))) return;
     throw new UserError(`The spool ${this.#root} has been deleted or unmounted. Start this node again.`);
+  }
+
+  /** Throws unless the disk takes a new file. */
+  async probe(): Promise<void> {
+    const path = ownPath(this.#root, "tmp", randomUUID());
+    await this.#disk.create(path, "probe").finally(() => this.#disk.remove(path).catch(() => {}));
   }
 
   async #become(role: Membership["role"]): Promise<void> {

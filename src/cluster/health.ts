@@ -29,6 +29,8 @@ export type ClusterHealth = {
 /** A restart takes less than this many leases. */
 export const MISSING_AFTER_LEASES = 2;
 const FAR_BEHIND = 30_000;
+/** A successor that is further behind would keep the cluster waiting. */
+const CLOSE_BEHIND = 5000;
 
 function nodesOf({ nodes, leader, commit }: ClusterState, leaseMs: number): NodeHealth[] {
   const leading = nodes.find(({ name }) => name === leader?.name);
@@ -55,6 +57,13 @@ export function healthOf({ state, outage }: Pulse, node: string, leaseMs: number
     inbox: state?.inbox ?? 0,
     nodes,
   };
+}
+
+/** The one that was heard last, since a node that has only just stopped still looks like a follower. */
+export function bestSuccessor(nodes: NodeHealth[]): NodeHealth | undefined {
+  return nodes
+    .filter(({ role, fault, behindMs = Infinity }) => role === "follower" && !fault && behindMs <= CLOSE_BEHIND)
+    .sort((a, b) => a.differs.length - b.differs.length || a.silentMs - b.silentMs)[0];
 }
 
 export const databaseTrouble = (node: string, cause = "") => ({

@@ -3,7 +3,7 @@ import { unlessAborted } from "../base/abort.ts";
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { forEachGently } from "../base/each.ts";
-import { DiskFault } from "../base/errors.ts";
+import { DiskFault, messageOf } from "../base/errors.ts";
 import { newEntry } from "../spool/catalog.ts";
 import { parseFileName } from "../spool/names.ts";
 import { sharedWork } from "../spool/shared-work.ts";
@@ -92,7 +92,8 @@ async function carryOut({ spool, inbox }: TakerParts, { id: inboxRow, request }:
 
 /** The leader's part: stores what the inbox table holds, until `signal` aborts. */
 export async function takeFromInbox(parts: TakerParts, signal: AbortSignal): Promise<void> {
-  const { database, replicator, clock } = parts;
+  const { database, replicator, clock, log } = parts;
+  let complainedOf = 0;
   let refused = { keys: new Set<string>(), since: 0 };
 
   async function takeInOrder(rows: InboxRow[]): Promise<void> {
@@ -102,7 +103,10 @@ export async function takeFromInbox(parts: TakerParts, signal: AbortSignal): Pro
         // A repeat has made no commit that could take it along.
         replicator.settle(row.id);
       } catch (error) {
-        if (!(error instanceof DiskFault)) throw error;
+        // To give up would pass the same row to each leader in turn.
+        const isNews = !(error instanceof DiskFault) && complainedOf < row.id;
+        if (isNews) log.error(`A request stays in the inbox: ${messageOf(error)}`, { task: row.request.key });
+        if (isNews) complainedOf = row.id;
         return void refused.keys.add(row.request.key);
       }
     }
@@ -113,7 +117,10 @@ export async function takeFromInbox(parts: TakerParts, signal: AbortSignal): Pro
     if (refused.keys.size > MOST_REFUSED) return 0;
     const rows = await unlessAborted(signal, () => database.readInbox([...refused.keys]));
     const byKey = new Map<string, InboxRow[]>();
-    for (const row of rows) byKey.get(row.request.key)?.push(row) ?? byKey.set(row.request.key, [row]);
+    for (const row of rows) {
+      const { key } = row.request;
+      byKey.set(key, [...(byKey.get(key) ?? []), row]);
+    }
     await forEachGently(byKey.values(), takeInOrder, { width: KEYS_AT_ONCE, signal });
     await replicator.commitSettled();
     return rows.length;

@@ -12,6 +12,7 @@ import { Copy } from "./copy.ts";
 import { DatabaseDown, type ClusterState, type Database, type NodeReport } from "./database.ts";
 import { forwardDrops, type DropForwarder } from "./drops.ts";
 import { NodeFolder } from "./folders.ts";
+import { bestSuccessor, healthOf, type ClusterHealth } from "./health.ts";
 import { clusterInbox } from "./inbox.ts";
 import { joinCluster } from "./joining.ts";
 import { Lease } from "./lease.ts";
@@ -52,6 +53,10 @@ export class Member {
 
   get isLeading(): boolean {
     return this.#term?.inbox !== undefined && this.#term.lease.isHeld;
+  }
+
+  get health(): ClusterHealth {
+    return healthOf(this.pulse, this.#parts.identity().name, this.#parts.leaseMs);
   }
 
   /** Throws UserError or DatabaseDown. After the latter, `run` goes on trying. */
@@ -124,7 +129,8 @@ export class Member {
       const copy = new Copy({ ...spool, durable: new Durable(spool.disk, spool.root) }, database, clock);
       const lease = await this.#follow(folder, copy);
       if (!lease) return copy.flush().then(() => folder.hideEvents());
-      const term = (this.#term = new Term(lease, { ...this.#parts, disk: spool.disk, folder, copy }));
+      const successor = () => bestSuccessor(this.health.nodes)?.name;
+      const term = (this.#term = new Term(lease, { ...this.#parts, disk: spool.disk, folder, copy, successor }));
       if (signal.aborted) term.end();
       lease.signal.addEventListener("abort", () =>
         log.warn(`This node no longer leads: ${messageOf(lease.signal.reason)}.`),
@@ -150,6 +156,8 @@ export class Member {
       try {
         await folder.demandPresent();
         await folder.hideEvents();
+        // It may have nothing else to write.
+        if (this.#fault) await folder.probe();
         const at = clock.elapsed();
         this.#copied = { commit: (await unlessAborted(signal, () => copy.pull())).commit, at };
         drops ??= await forwardDrops(spool, database, this.#parts);

@@ -1,7 +1,7 @@
 // One node's time as the leader, from the lease to its end.
-import { sleep } from "../base/clock.ts";
+import { sleep, within } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
-import { DiskFault } from "../base/errors.ts";
+import { DiskFault, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { Notices } from "../base/notices.ts";
 import type { Disk } from "../spool/disk.ts";
@@ -27,7 +27,10 @@ type TermParts = Context & {
   disk: Disk;
   folder: NodeFolder;
   copy: Copy;
+  leaseMs: number;
   lead(leadership: Leadership): Promise<Leading>;
+  /** A node that could take over now. */
+  successor(): string | undefined;
 };
 
 function untilLost(log: Log, { signal }: Lease): Log {
@@ -75,7 +78,7 @@ export class Term {
       if (lease.isHeld || !(error instanceof DiskFault)) throw error;
     } finally {
       if (lease.isHeld) await lease.release(this.#successor);
-      else void lease.release();
+      else void lease.release(this.#successor);
     }
   }
 
@@ -99,6 +102,7 @@ export class Term {
 
     const stopped = new AbortController();
     const following = this.#keepFollowing(replicator, stopped.signal);
+    void this.#watchDisk();
     try {
       if (!signal.aborted) this.inbox = inbox;
       context.log.info("This node leads the cluster.");
@@ -111,6 +115,23 @@ export class Term {
     }
     await following;
     await replicator.commitAll();
+  }
+
+  /** A leader whose disk takes no files would go on renewing its lease, and do nothing with it. */
+  async #watchDisk(): Promise<void> {
+    const { folder, clock, log, leaseMs } = this.#parts;
+    const { signal } = this.#ending;
+    for (let failures = 0; !signal.aborted; await sleep(clock, leaseMs, signal)) {
+      const cause = await within(clock, 2 * leaseMs, "a write", folder.probe()).catch(messageOf);
+      failures = cause === undefined ? 0 : failures + 1;
+      const successor = failures > 1 && !signal.aborted && this.#parts.successor();
+      if (!successor) continue;
+      log.error(`The spool's disk takes no files, so ${successor} is to lead: ${cause}`);
+      this.end(successor);
+      // The drain may hang on that disk.
+      await sleep(clock, leaseMs, this.lease.signal);
+      await this.lease.release(successor);
+    }
   }
 
   async #keepFollowing(replicator: Replicator, signal: AbortSignal): Promise<void> {

@@ -11,7 +11,7 @@ import { VERSION } from "../base/version.ts";
 import { announceTrouble } from "../cluster/announcer.ts";
 import { realCopyDisk } from "../cluster/copy-disk.ts";
 import { DatabaseDown } from "../cluster/database.ts";
-import { healthOf, problemsOf } from "../cluster/health.ts";
+import { problemsOf } from "../cluster/health.ts";
 import { Member } from "../cluster/member.ts";
 import { connectPostgres } from "../cluster/postgres/postgres.ts";
 import type { ClusterSettings } from "../cluster/settings.ts";
@@ -37,7 +37,7 @@ import { answers, peerKey } from "./peers.ts";
 /** `onLeading` is called at each takeover, and what it gives before that daemon stops. */
 type NodeOptions = Omit<DaemonOptions, "cluster"> & {
   cluster: ClusterSettings;
-  onLeading?(daemon: Daemon): (() => void) | undefined;
+  onLeading?: (daemon: Daemon) => (() => void) | undefined;
 };
 
 /** So that a step that cannot be loaded shows now, and not at a takeover. Throws UserError. */
@@ -138,7 +138,7 @@ class ClusterNode implements Service {
     return closeAll(this.#closers);
   }
 
-  readonly #health = () => healthOf(this.#member.pulse, this.#name, this.#options.cluster.lease);
+  readonly #health = () => this.#member.health;
 
   #problems(): Problem[] {
     const found = problemsOf(this.#health(), this.#member.pulse, this.#options.cluster.lease);

@@ -1,6 +1,6 @@
 // handover and forget.
 import { BadInput, UserError } from "../base/errors.ts";
-import type { ClusterHealth, NodeHealth } from "../cluster/health.ts";
+import { bestSuccessor, type ClusterHealth, type NodeHealth } from "../cluster/health.ts";
 import type { ForgetRequest, HandoverRequest, HandoverResult } from "./api-types.ts";
 
 export type ClusterControl = {
@@ -8,9 +8,6 @@ export type ClusterControl = {
   handOver(successor: string): void;
   forget(node: string): Promise<void>;
 };
-
-/** A node that is further behind would keep the cluster waiting. */
-const MOST_BEHIND = 5000;
 
 function demandCluster(control: ClusterControl | undefined): ClusterControl {
   if (control) return control;
@@ -23,9 +20,6 @@ function nodeNamed({ nodes }: ClusterHealth, name: string): NodeHealth {
   throw new BadInput(`There is no node "${name}". Name one of: ${nodes.map((each) => each.name).join(", ")}.`);
 }
 
-const canLead = ({ role, fault, behindMs = Infinity }: NodeHealth) =>
-  role === "follower" && !fault && behindMs <= MOST_BEHIND;
-
 /** It only begins the handover. */
 export async function handOver(
   given: ClusterControl | undefined,
@@ -36,10 +30,7 @@ export async function handOver(
   if (health.database === "down") throw new UserError("The database does not answer, so no node could take over.");
   const candidates = to === undefined ? health.nodes : [nodeNamed(health, to)];
   if (to === health.node) throw new UserError(`${to} leads already.`);
-  // One that has only just stopped still looks like a follower.
-  const [best] = candidates
-    .filter(canLead)
-    .sort((a, b) => a.differs.length - b.differs.length || a.silentMs - b.silentMs);
+  const best = bestSuccessor(candidates);
   if (!best)
     throw new UserError(`${to ?? "No other node"} is ${to ? "not " : ""}running with a copy that is up to date.`);
   if (!dryRun) control.handOver(best.name);

@@ -18,7 +18,7 @@ async function createRig() {
       const { id, error } = await (await call("GET", "/api/me", { cookie })).json();
       return id ?? error;
     },
-    async restart() {
+    restart: async () => {
       await admin.close();
       admin = await serveAdmin(site, { password: "secret" });
     },

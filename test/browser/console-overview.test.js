@@ -94,7 +94,11 @@ describe("the console's overview", () => {
     const page = await open(site.url());
     const samples = Array.from({ length: 30 }, (_, index) => ({
       at: new Date(Date.UTC(2030, 0, 1, 9, 0, 10 * index)).toISOString(),
-      ...{ stored: Number(index % 3 > 0), finished: 0, errors: 0, total: 1, oldestMs: 5000 * index },
+      stored: Number(index % 3 > 0),
+      finished: 0,
+      errors: 0,
+      total: 1,
+      oldestMs: 5000 * index,
     }));
     // Five minutes would be too long to wait for.
     let unsent = samples.slice(0, 27);

@@ -9,7 +9,7 @@ import { fakeClock } from "../support/fake-clock.js";
 import { ModelDatabase } from "./model-database.js";
 import { ModelRouter } from "./model-router.js";
 import { ModelSiebel } from "./model-siebel.js";
-import { SimulatedDisk } from "./simulated-disk.js";
+import { diskFailure, SimulatedDisk } from "./simulated-disk.js";
 import { DEFAULT_SETTINGS, isBusy, powerCut, processClock, ROOT } from "./world.js";
 
 export const LEASE = 2000;
@@ -121,10 +121,15 @@ export class ClusterWorld {
         return () => ((isCanceled = true), cancel());
       },
     };
+    const atDisk = async (call) => {
+      await awake();
+      if (node.isReadOnly && ["open", "write", "rename", "unlink", "access"].includes(call))
+        throw diskFailure("EROFS", call);
+    };
     process.member = new Member({
       ...testContext(clock),
       database: this.#connect(node, awake),
-      spool: { root: ROOT, disk: node.disk.open(awake), settings: DEFAULT_SETTINGS.spool, simulated: false },
+      spool: { root: ROOT, disk: node.disk.open(atDisk), settings: DEFAULT_SETTINGS.spool, simulated: false },
       leaseMs: LEASE,
       identity: () => ({ name: node.name, version: "1", address: {}, config: {} }),
       groups: () => GROUPS.names,

@@ -99,6 +99,16 @@ describe("a cluster, on a model of its database", function () {
     });
   }
 
+  it("does so if the leader's disk becomes read-only, until that node can follow again", async () => {
+    const trouble = (node, method) => void (method === "commit" && (node.isReadOnly ??= node === world.nodes[LEADER]));
+    const world = new ClusterWorld({ count: 2, trouble });
+    function mend() {
+      expect(world.leader).to.equal(world.nodes[FOLLOWER]);
+      world.nodes[LEADER].isReadOnly = false;
+    }
+    await world.run(() => play(world, mend));
+  });
+
   it("does so through seeded runs of such faults, on any of three nodes, with handovers and a slow Siebel", async () => {
     const failures = [];
     for (let seed = FIRST; seed <= LAST; seed++) {

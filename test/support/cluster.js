@@ -8,6 +8,11 @@ import { startPostgres } from "./postgres.js";
 import { sampleTask } from "./tasks.js";
 import { until } from "./until.js";
 
+function lastWords({ name, daemon }) {
+  const lines = daemon?.log.filter(({ task }) => task === undefined).slice(-8) ?? [];
+  return [name, ...lines.map(({ time, message }) => `  ${time} ${message}`), daemon?.stderr].join("\n");
+}
+
 /** A node that has not been started. `changes` are merged into the site's config, section by section. */
 function createNode(site, name, cluster, changes = {}) {
   const [spool, configFile] = [join(site.folder, name), join(site.folder, `${name}.yaml`)];
@@ -73,10 +78,13 @@ export async function createCluster({ cluster: given, database, ...options } = {
       return nodes;
     },
     leader: (among = nodes) =>
-      until(async () => {
-        const running = among.filter((node) => node.isRunning());
-        return running[(await Promise.all(running.map((node) => node.role()))).indexOf("leader")];
-      }, "a leader"),
+      until(
+        async () => {
+          const running = among.filter((node) => node.isRunning());
+          return running[(await Promise.all(running.map((node) => node.role()))).indexOf("leader")];
+        },
+        () => `a leader:\n${nodes.map(lastWords).join("\n")}`,
+      ),
     status: async () => (await site.leader()).daemon.api("GET", "/api/status"),
     /** Every running node has a copy that is less than a second behind. */
     untilCaughtUp: () =>

@@ -53,7 +53,7 @@ async function serve({ folder, options }, settings) {
       if (child.exitCode !== null) throw new Error(output);
     },
     /** With no checkpoint and no goodbye, as in a crash. */
-    kill: () => (child.kill("SIGQUIT"), exited),
+    kill: async () => (child.kill("SIGQUIT"), exited),
   };
   afterTest(() => server.kill());
   await server.start();
