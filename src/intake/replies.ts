@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { BadInput, DiskFault } from "../base/errors.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
-import { DATABASE } from "../spool/replica.ts";
+import { isCutOff } from "../spool/replica.ts";
 import { DISK } from "../spool/reserve.ts";
 import { SOAP_1_1, writeEnvelope, writeFault, writeFault12, type SoapVersion } from "../soap/envelope.ts";
 import { TASK_NAMESPACE } from "../soap/task-records.ts";
@@ -78,8 +78,7 @@ export function soapRefusal(error: unknown, version: SoapVersion): Response {
       : [ours ? 500 : 400, writeFault12(ours ? "Receiver" : "Sender", message)];
   // SOAP prescribes a fault's status, but some clients offer their credentials only after a 401.
   // And a load balancer tries another node only after a 503.
-  const isCutOff = error instanceof SpoolUnavailable && error.destination === DATABASE;
-  return xmlReply(error instanceof Denied || isCutOff ? status : usualStatus, fault, version);
+  return xmlReply(error instanceof Denied || isCutOff(error) ? status : usualStatus, fault, version);
 }
 
 export function jsonRefusal(error: unknown): Response {

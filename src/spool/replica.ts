@@ -1,7 +1,12 @@
 import type { Entry } from "./catalog.ts";
+import { SpoolUnavailable } from "./disk.ts";
 
 /** The replica as a destination. */
 export const DATABASE = "database";
+
+/** The database does not answer, or this node no longer leads. */
+export const isCutOff = (error: unknown): boolean =>
+  error instanceof SpoolUnavailable && error.destination === DATABASE;
 
 /**
  * A second place that holds what the spool holds, as a cluster's database does. Each commit stands beside a sync, and

@@ -158,6 +158,22 @@ describe("a cluster whose leader", () => {
     expect({ siebel: atSiebel.sentBytes, router: site.callsBy(first.daemon) }).to.eql(sent);
   });
 
+  it("loses the lead while a router module's report is on its way keeps that node", async () => {
+    const site = await createCluster({ cluster: { lease: "2s" }, router: { manual: true } });
+    const relay = await startRelay(site.database.port);
+    const [first] = await site.startNodes(1, () => ({ cluster: { url: urlOf(relay.port) } }));
+    await first.daemon.post(sampleTask("1-A"));
+    await until(() => first.files().some((name) => name.endsWith(".waiting")));
+    relay.cut();
+    site.answer("1-A");
+    await until(() => first.files().length === 0 && first.files().length === 0);
+    relay.mend();
+    await site.leader();
+    expect(site.siebel.statusOf("1-A")).to.equal("01");
+    site.answer("1-A");
+    await site.untilStatus("1-A", "02");
+  });
+
   it("is killed by a task parks that task after two leaders, and goes on", async () => {
     const step = `export default async ({ MediaURL }) => { if (MediaURL === "1-POISON") process.kill(process.pid, "SIGKILL"); };`;
     const config = { groups: [{ name: "default", steps: ["./step.js"] }] };

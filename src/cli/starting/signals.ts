@@ -2,6 +2,7 @@
 import { systemClock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
+import { isCutOff } from "../../spool/replica.ts";
 
 /** npm passes on a Ctrl-C that the terminal has already delivered: within this time, two signals are one. */
 const ECHO = 1000;
@@ -57,5 +58,7 @@ export function exitOnFatalError(log: Log): void {
     if (process.stdout.writableLength > 0 || !process.stdout.writable) console.error(message);
     process.exit(1);
   };
-  process.on("uncaughtException", die("uncaught exception")).on("unhandledRejection", die("unhandled rejection"));
+  process.on("uncaughtException", die("uncaught exception"));
+  // A router module need not await its `report`, which fails if the node loses the lead. The next leader asks again.
+  process.on("unhandledRejection", (error) => isCutOff(error) || die("unhandled rejection")(error));
 }
