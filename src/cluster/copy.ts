@@ -9,7 +9,7 @@ import { LARGEST_FILE } from "../spool/event-file.ts";
 import { HistoryIndex, type HistoryPlace } from "../spool/history-index.ts";
 import { historyFiles, historyFolder } from "../spool/history-reader.ts";
 import type { CopyDisk } from "./copy-disk.ts";
-import type { Database, FileChange, HistoryDay, Position } from "./database.ts";
+import type { Database, FileChange, HistoryDay, ReplicaPosition } from "./database.ts";
 import { copyFolder, listEvents, listStored } from "./folders.ts";
 
 /** About the most history that a takeover must read, since no index has it yet. */
@@ -24,7 +24,7 @@ type CopyPlace = HistoryPlace & { disk: CopyDisk };
 const unlessMissing = (error: unknown) => (isMissing(error) ? undefined : Promise.reject(error));
 
 /** Whether the changes after a copy's position are all that it lacks. A failover of the database can lose commits. */
-function followsOn(copy: Position, now: Position): boolean {
+function followsOn(copy: ReplicaPosition, now: ReplicaPosition): boolean {
   const shared = now.term === copy.term ? now.commit : now.previousTerm === copy.term ? now.began : -1;
   return shared >= copy.commit && now.pruned <= copy.commit;
 }
@@ -41,7 +41,7 @@ export class Copy {
   readonly #held = new Map<string, FileChange & { since: number }>();
   readonly #clock: Clock;
   #heldBytes = 0;
-  #position: Position | undefined;
+  #position: ReplicaPosition | undefined;
 
   constructor(place: CopyPlace, database: Database, clock: Clock) {
     this.#clock = clock;
@@ -56,7 +56,7 @@ export class Copy {
   }
 
   /** Afterwards the copy has at least all up to the position that this gives. It may be called again after a fault. */
-  async pull(): Promise<Position> {
+  async pull(): Promise<ReplicaPosition> {
     const last = this.#position;
     const now = await this.#database.position();
     await this.#writeHeld(WRITE_AFTER);

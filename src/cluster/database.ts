@@ -50,7 +50,7 @@ export type HistoryDay = { id: string; name: string; size: number };
  * Where the replica stands. A term is one node's time with the lease; `began` is the commit that it took over at.
  * Deletions up to the commit `pruned` are no longer listed among the changes.
  */
-export type Position = {
+export type ReplicaPosition = {
   term: string;
   previousTerm: string;
   began: number;
@@ -84,7 +84,7 @@ export type InboxRow = { id: number; request: InboxRequest };
 /** What a spool that joins finds. `write` begins a term, and so deposes any leader. */
 export type Joining = {
   hasEvents: boolean;
-  position: Position;
+  position: ReplicaPosition;
   write(this: void, batch: Batch): Promise<void>;
 };
 
@@ -106,7 +106,7 @@ export interface Database {
   /** Forgets the deletions up to that commit, and some of the days that are gone. */
   prune(term: string, commit: number): Promise<void>;
 
-  position(): Promise<Position>;
+  position(): Promise<ReplicaPosition>;
   /** In the order of `commit` and `name`. With no name, those after the whole commit. */
   changes(after: { commit: number; name?: string }): Promise<(FileChange & { commit: number })[]>;
   /** In the order of their names, with the SHA-256 of each in hex. */

@@ -11,7 +11,7 @@ import { historyFiles, historyFolder } from "../spool/history-reader.ts";
 import type { Replica } from "../spool/replica.ts";
 import { sharedWork } from "../spool/shared-work.ts";
 import type { Spool } from "../spool/spool.ts";
-import type { Batch, Chunk, Database, FileChange, HistoryDay, Position } from "./database.ts";
+import type { Batch, Chunk, Database, FileChange, HistoryDay, ReplicaPosition } from "./database.ts";
 import type { Lease } from "./lease.ts";
 
 const RETRY_EVERY = 100;
@@ -21,7 +21,7 @@ export const BATCH_BYTES = 4 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 20;
 const NOTHING = new Uint8Array();
 
-type ReplicatorParts = { database: Database; lease: Lease; clock: Clock; position: Position };
+type ReplicatorParts = { database: Database; lease: Lease; clock: Clock; position: ReplicaPosition };
 
 export const emptyBatch = (): Omit<Batch, "commit"> => ({ files: [], days: [], chunks: [], inboxRows: [] });
 

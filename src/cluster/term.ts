@@ -122,7 +122,7 @@ export class Term {
     const { folder, clock, log, leaseMs } = this.#parts;
     const { signal } = this.#ending;
     for (let failures = 0; !signal.aborted; await sleep(clock, leaseMs, signal)) {
-      const cause = await within(clock, 2 * leaseMs, "a write", folder.probe()).catch(messageOf);
+      const cause = await within(clock, 2 * leaseMs, "a write", folder.probe()).then(() => undefined, messageOf);
       failures = cause === undefined ? 0 : failures + 1;
       const successor = failures > 1 && !signal.aborted && this.#parts.successor();
       if (!successor) continue;

@@ -9,7 +9,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Pulse } from "../cluster/pulse.ts";
 import { handshake } from "../http/keyed-tls.ts";
 import { sameSecret, type FetchHandler } from "../http/listener.ts";
-import { envelopeOf, MISDIRECTED, peerKey, sendOver, type Envelope, type Forwarded } from "./peers.ts";
+import { envelopeOf, MISDIRECTED, peerKey, sendOver, type RelayEnvelope, type Forwarded } from "./peers.ts";
 
 const TRY_EVERY = 100;
 /** A request waits for a leader for this many leases, which is longer than a takeover. The status says that there is none. */
@@ -69,7 +69,7 @@ export class Front {
       : new Response(null, { status: MISDIRECTED });
   };
 
-  #senderOf({ req }: HonoContext): Envelope["as"] {
+  #senderOf({ req }: HonoContext): RelayEnvelope["as"] {
     const bearer = /^Bearer +(.+)$/i.exec(req.header("authorization") ?? "")?.[1];
     return bearer && sameSecret(bearer, this.#parts.token) ? "token" : "anyone";
   }
@@ -89,7 +89,7 @@ export class Front {
     return this.#tracked(as === "command" ? handlers.commands : handlers.admin, request, relayed);
   }
 
-  async #forward(request: Request, bindings: HttpBindings, as: Envelope["as"]): Promise<Response> {
+  async #forward(request: Request, bindings: HttpBindings, as: RelayEnvelope["as"]): Promise<Response> {
     const { pulse, clock, leaseMs, own } = this.#parts;
     const { url, method, headers } = request;
     const address = bindings.incoming.socket.remoteAddress;

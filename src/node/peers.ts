@@ -9,8 +9,8 @@ import { handshake } from "../http/keyed-tls.ts";
 import type { Relay } from "../http/roles.ts";
 
 /** `as` is what the follower knows of its sender: the command, the holder of that node's token, or nothing. */
-export type Envelope = Relay & { url: string; as: "command" | "token" | "anyone" };
-export type Forwarded = { envelope: Envelope; method: string; headers: Headers; body: Uint8Array | undefined };
+export type RelayEnvelope = Relay & { url: string; as: "command" | "token" | "anyone" };
+export type Forwarded = { envelope: RelayEnvelope; method: string; headers: Headers; body: Uint8Array | undefined };
 
 /** From a node that does not lead, which has done nothing. */
 export const MISDIRECTED = 421;
@@ -19,8 +19,8 @@ const OF_ONE_HOP = ["connection", "keep-alive", "transfer-encoding", "content-le
 
 export const peerKey = (secret: string): Buffer => createHmac("sha256", secret).update("peer port").digest();
 
-export function envelopeOf({ headers }: Request): Envelope {
-  return JSON.parse(decodeURIComponent(headers.get(ENVELOPE) ?? "")) as Envelope;
+export function envelopeOf({ headers }: Request): RelayEnvelope {
+  return JSON.parse(decodeURIComponent(headers.get(ENVELOPE) ?? "")) as RelayEnvelope;
 }
 
 export async function answers(address: PeerAddress, key: Buffer): Promise<boolean> {

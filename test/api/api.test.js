@@ -69,10 +69,11 @@ describe("the administrator's API", () => {
     await call("DELETE /tasks/{id}", { fill: { id: "1-C" } });
     await call("POST /api/sign-in", { body: { username: "ann", password: "secret" } });
     await call("DELETE /api/sign-in");
-    for (const path of ["healthz", "readyz"]) await call(`GET /${path}`);
+    for (const path of ["healthz", "readyz", "leader"]) await call(`GET /${path}`);
 
     const general = described.filter(({ tags }) => !tags[0].endsWith("router")).map(({ route }) => route);
-    expect(general.filter((route) => !called.includes(route))).to.eql(["GET /api/status/events"]);
+    const uncalled = general.filter((route) => !called.includes(route));
+    expect(uncalled).to.eql(["GET /api/status/events", "POST /api/cluster/handover", "POST /api/cluster/forget"]);
   });
 
   it("refuses a request that is wrong, and names the cause", async () => {

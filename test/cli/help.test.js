@@ -11,7 +11,7 @@ describe("--help", function () {
   it("has an example for each command, and every option that the docs and the messages give it", async () => {
     const overview = (await evtspool(["--help"])).stdout.split(/Commands:|\n {2}help /)[1];
     const names = [...overview.matchAll(/^ {2}([a-z-]+)/gm)].map(([, name]) => name);
-    expect(names).to.have.length(16);
+    expect(names).to.have.length(17);
     const texts = ["docs", "src"]
       .flatMap((folder) =>
         fs.readdirSync(join(projectRoot, folder), { recursive: true }).map((name) => join(folder, name)),

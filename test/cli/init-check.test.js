@@ -32,7 +32,10 @@ describe("init", function () {
 
   it("has the defaults as it stands, and is valid with every setting switched on", () => {
     expect(parseSettings(configText(), "init", configSchema)).to.eql(configSchema.parse({}));
-    const environment = new Proxy({}, { get: () => "secret" });
+    const environment = new Proxy(
+      {},
+      { get: (_, name) => (name === "DATABASE_URL" ? "postgres://db/evtspool" : "secret") },
+    );
     const config = parseSettings(configText().replace(/^( *)# /gm, "$1"), "init", configSchema, environment);
     expect(config).to.nested.include({ "groups[0].name": "billing", "router.agents[0].password": "secret" });
   });

@@ -5,6 +5,7 @@ import { statusLines } from "../../src/cli/status.ts";
 import { evtspool } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
+import { until } from "../support/until.js";
 import { asTerminal, BILLING, createCommandSite, fingerprint } from "./support.js";
 
 const keysOf = ({ events }) => events.map(({ key }) => key);
@@ -20,6 +21,8 @@ async function busySite() {
   await daemon.post(sampleTask("1-WAIT"));
   await daemon.post(sampleTask("1-BAD", { ...BILLING, Subject: "bad news", Sender: "anna@example.org" }));
   await Promise.all([site.fileIn("1-WAIT", "waiting"), site.fileIn("1-BAD", "error")]);
+  // The daemon's own last write, which must not pass for a command's.
+  await until(() => fs.existsSync(join(site.spool, ".evtspool/trouble.json")));
   return { site, daemon };
 }
 

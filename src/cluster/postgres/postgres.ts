@@ -24,8 +24,8 @@ const keyBytes = (keys: string[]) => keys.map((key) => Buffer.from(key));
 const isFreeFor = (sql: Sql, name: string) =>
   sql`expires <= now() or coalesce(successor = ${name}, false) or (leader is null and successor = '')`;
 
-async function readPosition(sql: Sql): Promise<Db.Position> {
-  const [position] = await sql<[Db.Position]>`
+async function readPosition(sql: Sql): Promise<Db.ReplicaPosition> {
+  const [position] = await sql<[Db.ReplicaPosition]>`
     select term, previous_term as "previousTerm", began, commit, pruned,
       (select coalesce(jsonb_agg(days order by name), '[]') from days where name is not null) as days
     from cluster`;
