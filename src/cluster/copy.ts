@@ -9,7 +9,13 @@ import { LARGEST_FILE } from "../spool/event-file.ts";
 import { HistoryIndex, type HistoryPlace } from "../spool/history-index.ts";
 import { historyFiles, historyFolder } from "../spool/history-reader.ts";
 import type { CopyDisk } from "./copy-disk.ts";
-import type { Database, FileChange, HistoryDay, ReplicaPosition } from "./database.ts";
+import {
+  demandSameCluster,
+  type Database,
+  type FileChange,
+  type HistoryDay,
+  type ReplicaPosition,
+} from "./database.ts";
 import { copyFolder, listEvents, listStored } from "./folders.ts";
 
 /** About the most history that a takeover must read, since no index has it yet. */
@@ -19,7 +25,7 @@ const INDEX_EVERY_BYTES = 8 * 2 ** 20;
 const WRITE_AFTER = 3000;
 const MOST_HELD_BYTES = 32 * 2 ** 20;
 
-type CopyPlace = HistoryPlace & { disk: CopyDisk };
+type CopyPlace = HistoryPlace & { disk: CopyDisk; cluster: string };
 
 const unlessMissing = (error: unknown) => (isMissing(error) ? undefined : Promise.reject(error));
 
@@ -58,7 +64,7 @@ export class Copy {
   /** Afterwards the copy has at least all up to the position that this gives. It may be called again after a fault. */
   async pull(): Promise<ReplicaPosition> {
     const last = this.#position;
-    const now = await this.#database.position();
+    const now = await this.#readPosition();
     await this.#writeHeld(WRITE_AFTER);
     const isKnown = last !== undefined && followsOn(last, now);
     if (isKnown && now.commit === last.commit) return (this.#position = now);
@@ -67,7 +73,7 @@ export class Copy {
     else await this.#compare();
     await this.#pullHistory(now.days);
     // Later commits may have been read too, and deletions may have been forgotten meanwhile.
-    const after = await this.#database.position();
+    const after = await this.#readPosition();
     if (!followsOn({ ...now, commit: isKnown ? last.commit : now.commit }, after)) return this.pull();
     return (this.#position = now);
   }
@@ -75,6 +81,12 @@ export class Copy {
   /** Puts on disk what it has in memory alone. */
   flush(): Promise<void> {
     return this.#writeHeld(0);
+  }
+
+  async #readPosition(): Promise<ReplicaPosition> {
+    const position = await this.#database.position();
+    demandSameCluster(position.cluster, this.#place.cluster);
+    return position;
   }
 
   async #writeHeld(ageMs: number): Promise<void> {
@@ -158,6 +170,8 @@ export class Copy {
     }
     // A file may have been renamed in the database, to the very name under which it lay here.
     for (const [name, path] of this.#paths) unknown.delete(this.#placeOf(name, path));
+    // The list may have ended early, at another cluster's tables.
+    await this.#readPosition();
     await forEachGently(unknown, (path) => disk.remove(path).catch(unlessMissing));
   }
 

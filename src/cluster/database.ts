@@ -1,4 +1,5 @@
 // All that a node asks of the database. postgres/ implements it, and the proof has a model of it.
+import { UserError } from "../base/errors.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
 import { DATABASE } from "../spool/replica.ts";
 import type { Task } from "../task/task.ts";
@@ -9,6 +10,15 @@ export class DatabaseDown extends SpoolUnavailable {
   constructor(message: string) {
     super(DATABASE, message);
   }
+}
+
+/** Throws UserError. To follow the wrong cluster would delete all that a node holds. */
+export function demandSameCluster(found: string, own: string | undefined): void {
+  if (found === own) return;
+  throw new UserError(
+    "The database has been emptied, and now holds another cluster than this spool's. " +
+      "To keep what the spool holds, start it alone with --leave-cluster.",
+  );
 }
 
 export type PeerAddress = { host: string; port: number };
@@ -51,6 +61,7 @@ export type HistoryDay = { id: string; name: string; size: number };
  * Deletions up to the commit `pruned` are no longer listed among the changes.
  */
 export type ReplicaPosition = {
+  cluster: string;
   term: string;
   previousTerm: string;
   began: number;

@@ -2,6 +2,7 @@
 import { unlessAborted } from "../base/abort.ts";
 import { sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
+import { counted } from "../base/counts.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import { Durable } from "../spool/durable.ts";
 import type { Membership } from "../spool/membership.ts";
@@ -9,7 +10,7 @@ import type { SpoolOptions } from "../spool/spool.ts";
 import type { Inbox } from "../workflow/inbox.ts";
 import type { CopyDisk } from "./copy-disk.ts";
 import { Copy } from "./copy.ts";
-import { DatabaseDown, type ClusterState, type Database, type NodeReport } from "./database.ts";
+import { DatabaseDown, demandSameCluster, type ClusterState, type Database, type NodeReport } from "./database.ts";
 import { forwardDrops, type DropForwarder } from "./drops.ts";
 import { NodeFolder } from "./folders.ts";
 import { bestSuccessor, healthOf, type ClusterHealth } from "./health.ts";
@@ -82,6 +83,19 @@ export class Member {
     await beating;
   }
 
+  /** A leader stores what the inbox holds, for up to a lease, since there may be no other node to do it. */
+  async emptyInbox(): Promise<void> {
+    const { database, clock, log, leaseMs } = this.#parts;
+    for (const end = clock.elapsed() + leaseMs; this.isLeading; await sleep(clock, BEAT_EVERY)) {
+      const left = await unlessAborted(this.pulse.whileUp, () => database.state()).then(
+        ({ inbox }) => inbox,
+        () => 0,
+      );
+      if (left === 0) return;
+      if (clock.elapsed() > end) return log.warn(`The inbox keeps ${counted(left, "request")} for the next leader.`);
+    }
+  }
+
   stop(): void {
     this.#stopping.abort();
     this.#term?.end();
@@ -115,18 +129,19 @@ export class Member {
   async #beat(): Promise<ClusterState> {
     if (!this.#joined) await this.join();
     const state = await this.#parts.database.state(this.#report());
-    if (state.id === this.#joined?.membership.cluster) return state;
-    throw new UserError("The database has been emptied, and now holds another cluster than this spool's.");
+    demandSameCluster(state.id, this.#joined?.membership.cluster);
+    return state;
   }
 
   async #takeTurns(): Promise<void> {
     const { database, spool, clock, log, leaseMs } = this.#parts;
     const { signal } = this.#stopping;
     while (!this.#joined && !signal.aborted) await sleep(clock, BEAT_EVERY, signal);
-    const folder = this.#joined?.folder;
-    if (!folder) return;
+    if (!this.#joined) return;
+    const { folder, membership } = this.#joined;
     while (!signal.aborted) {
-      const copy = new Copy({ ...spool, durable: new Durable(spool.disk, spool.root) }, database, clock);
+      const place = { ...spool, durable: new Durable(spool.disk, spool.root), cluster: membership.cluster };
+      const copy = new Copy(place, database, clock);
       const lease = await this.#follow(folder, copy);
       if (!lease) return copy.flush().then(() => folder.hideEvents());
       const successor = () => bestSuccessor(this.health.nodes)?.name;

@@ -6,6 +6,7 @@ import { closeAll, type Close } from "../base/closers.ts";
 import type { Context } from "../base/context.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import { KeyedLock } from "../base/keyed-lock.ts";
+import { loadFunction } from "../base/modules.ts";
 import type { Problem } from "../base/notices.ts";
 import { VERSION } from "../base/version.ts";
 import { announceTrouble } from "../cluster/announcer.ts";
@@ -40,8 +41,9 @@ type NodeOptions = Omit<DaemonOptions, "cluster"> & {
   onLeading?: (daemon: Daemon) => (() => void) | undefined;
 };
 
-/** So that a step that cannot be loaded shows now, and not at a takeover. Throws UserError. */
+/** So that a module that cannot be loaded shows now, and not at a takeover. Throws UserError. */
 async function tryModules(config: Config, context: Context, commit?: () => void): Promise<void> {
+  if (config.router.type === "module") await loadFunction(config.router.module, "router module");
   const threads = new StepThreads(config.worker, context);
   await threads.load(createGroups(config.groups).modules, commit).finally(() => threads.close());
 }
@@ -111,9 +113,13 @@ class ClusterNode implements Service {
     const parts = { ...context, name: this.#name, member, database: this.#database, leaseMs: cluster.lease };
     const key = () => peerKey(member.pulse.state?.secret ?? "");
     void announceTrouble({ ...parts, answers: (address) => answers(address, key()) }, stopped.signal);
-    await this.#openIntake();
+    const closeIntake = await this.#openIntake();
     this.ended = member.run();
-    this.#closers.push(() => (member.stop(), this.ended.catch(() => {})));
+    this.#closers.push(
+      () => (member.stop(), this.ended.catch(() => {})),
+      () => member.emptyInbox(),
+      closeIntake,
+    );
   }
 
   reload(next: Config, commit: () => void): Promise<string[]> {
@@ -133,7 +139,7 @@ class ClusterNode implements Service {
     });
   }
 
-  /** The ports close last, and pass on what they get while the lead goes to another node. */
+  /** Intake closes first. The other ports close last, and pass on what they get while the lead goes to another node. */
   stop(): Promise<void> {
     return closeAll(this.#closers);
   }
@@ -186,17 +192,19 @@ class ClusterNode implements Service {
     this.status.adminUrl = admin.url;
   }
 
-  async #openIntake(): Promise<void> {
+  async #openIntake(): Promise<Close> {
     const { root, config } = this.#options;
     const [context, member] = [this.#context, this.#member];
     const role = () => (member.pulse.outage ? "cut-off" : member.isLeading ? "leader" : "follower");
     const intake = await startIntake(config.intake, { inbox: member.inbox, timeStyle: config.siebel, role }, context);
-    this.#closers.push(() => intake.close());
+    const close = () => intake.close();
+    this.#closers.push(close);
     this.#reconfigurers.push((next) => intake.reconfigure(next.intake));
     this.status.intakeUrl = intake.url;
     const access = { root, token: this.#token, intakeUrl: intake.url, adminUrl: this.adminUrl };
     const commands = await openCommandPort((this.#front as Front).commands, access, context);
     this.#closers.push(() => commands.close());
+    return close;
   }
 
   /** The node's ports, as a daemon is to see them. */

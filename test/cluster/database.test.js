@@ -3,7 +3,7 @@ import { expect } from "chai";
 import fs from "fs-extra";
 import { testCertificates } from "../support/certificates.js";
 import { createCluster, faultsOf, startLoad } from "../support/cluster.js";
-import { evtspool, projectRoot } from "../support/daemon.js";
+import { evtspool, projectRoot, spoolFiles } from "../support/daemon.js";
 import { startWebhook } from "../support/mail-server.js";
 import { freePort, startRelay } from "../support/ports.js";
 import { PASSWORD, startPostgres, urlOf } from "../support/postgres.js";
@@ -68,7 +68,9 @@ describe("a cluster's database", () => {
     const site = await createCluster();
     const { url, port } = site.database;
     await site.database.query("create user reader password 'reads'");
+    await site.database.query("create database latin owner evtspool encoding 'LATIN1' template template0");
     const wrong = {
+      "encoding, LATIN1, cannot hold every mail": url.replace(/evtspool$/, "latin"),
       "password authentication failed": url.replace("s3cret", "s3cret-typo"),
       'database "other" does not exist': url.replace(/evtspool$/, "other"),
       ECONNREFUSED: urlOf(await freePort()),
@@ -85,6 +87,23 @@ describe("a cluster's database", () => {
       expect([started.code, check.code], cause).to.eql([1, 3]);
       expect(started.stderr).to.include(cause);
       expect(started.stdout + started.stderr + check.stdout + check.stderr).not.to.match(/s3cret|p@ss|p%40ss/);
+    }
+  });
+
+  it("that is emptied, and then gets a new cluster, costs the nodes nothing that they hold", async () => {
+    const site = await createCluster({ router: { manual: true }, cluster: { lease: "2s" } });
+    const nodes = [...(await site.startNodes(3))];
+    const held = (node) => [...node.files(), ...spoolFiles(join(node.spool, ".evtspool/copy"))];
+    await nodes[0].daemon.post(sampleTask("1-KEPT"));
+    await until(() => nodes.every((node) => held(node).length === 1));
+    // With their signs of life held up, only the copies can notice.
+    await site.database.query(`
+      alter schema evtspool rename to lost; create schema evtspool authorization evtspool; set role evtspool;
+      ${["cluster", "files", "days", "history", "inbox"].map((name) => `create table evtspool.${name} (like lost.${name} including all);`).join("")}
+      insert into evtspool.cluster (schema, secret) values (1, 'new')`);
+    for (const node of nodes) {
+      expect((await node.daemon.exited).stderr).to.include("holds another cluster");
+      expect(held(node), node.name).to.have.length(1);
     }
   });
 

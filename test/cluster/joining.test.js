@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
-import { createCluster } from "../support/cluster.js";
+import { createCluster, startLoad } from "../support/cluster.js";
 import { evtspool, projectRoot, spawnEvtspool, spoolFiles, whenRunning } from "../support/daemon.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
@@ -52,6 +52,26 @@ describe("a spool that joins a cluster", () => {
     expect((await second.json("resume")).changed).to.equal(true);
     await site.untilStatus("1-EVT", "02");
     expect((await second.json("show", "1-DONE")).events[0]).to.include({ result: "routed" });
+  });
+
+  it("leaves with every task that its node acknowledged until it stopped", async () => {
+    const site = await createCluster({ router: { manual: true } });
+    const [leader, follower] = await site.startNodes(2);
+    const load = startLoad([leader, leader, leader, follower, follower, follower]);
+    await load.more(100);
+    await follower.daemon.stop();
+    await leader.daemon.stop();
+    await load.stop();
+    await whenRunning(spawnEvtspool(["start", leader.spool, "--config", site.configFile, "--leave-cluster"]));
+    await until(() => leader.files().every((name) => name.endsWith(".waiting")));
+    expect(stems(leader.files()).map((name) => name.split("_")[1])).to.include.members(load.acknowledged);
+  });
+
+  it("is refused at its start, and not at a takeover, if its router module does not load", async () => {
+    const site = await createCluster({ files: { "broken.js": "export default function( {" } });
+    await site.startNodes(1);
+    const { code, stderr } = await site.addNode({ router: { module: "broken.js" } }).spawn().exited;
+    expect([code, stderr]).to.match(/^1,Cannot load the router module/);
   });
 
   it("is refused, and left as it was, if it has events and so has the cluster", async () => {

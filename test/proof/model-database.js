@@ -114,7 +114,7 @@ export class ModelDatabase {
 
   position() {
     const days = [...this.#days.values()].filter(({ name }) => name !== null).sort(byName);
-    return { term: this.term, ...this.#lineage, days };
+    return { cluster: "cluster", term: this.term, ...this.#lineage, days };
   }
 
   changes(after) {

@@ -5,13 +5,14 @@ import { UserError } from "../../base/errors.ts";
 import type { Finding } from "../../routers/check.ts";
 import type { ClusterSettings } from "../settings.ts";
 import { atPrimary } from "./connection.ts";
-import { refuseNewer, schemaFound } from "./schema.ts";
+import { demandUnicode, refuseNewer, schemaFound } from "./schema.ts";
 
 const OLDEST_RELEASE = 15;
 
 type ServerFacts = Record<"fsync" | "commits" | "pages" | "standbys", string> & { release: number; mayMake: boolean };
 
 async function inspect(sql: Sql, name: string) {
+  await demandUnicode(sql);
   const [facts] = await sql<[ServerFacts]>`
     select current_setting('server_version_num')::int / 10000 as release, current_setting('fsync') as fsync,
       current_setting('synchronous_commit') as commits, current_setting('full_page_writes') as pages,

@@ -110,6 +110,7 @@ export async function atPrimary<T>(settings: ClusterSettings, clock: Clock, read
     try {
       return { host, port, isEncrypted: Boolean(options.ssl), found: await within(clock, PATIENCE, "it", read(sql)) };
     } catch (error) {
+      if (error instanceof UserError) throw error;
       failures.push({ place: `${host} port ${port}`, error });
     } finally {
       await sql.end({ timeout: 0 });

@@ -26,7 +26,7 @@ const isFreeFor = (sql: Sql, name: string) =>
 
 async function readPosition(sql: Sql): Promise<Db.ReplicaPosition> {
   const [position] = await sql<[Db.ReplicaPosition]>`
-    select term, previous_term as "previousTerm", began, commit, pruned,
+    select id as cluster, term, previous_term as "previousTerm", began, commit, pruned,
       (select coalesce(jsonb_agg(days order by name), '[]') from days where name is not null) as days
     from cluster`;
   return position;

@@ -46,6 +46,13 @@ export function refuseNewer(found: number): void {
   throw new UserError(`The database has schema ${found}, and this evtspool knows only up to ${SCHEMA}: upgrade it.`);
 }
 
+/** Throws UserError. SQL_ASCII keeps bytes as they come. */
+export async function demandUnicode(sql: Sql): Promise<void> {
+  const [{ encoding }] = await sql<[{ encoding: string }]>`select getdatabaseencoding() as encoding`;
+  if (encoding === "UTF8" || encoding === "SQL_ASCII") return;
+  throw new UserError(`The database's encoding, ${encoding}, cannot hold every mail: create it with ENCODING 'UTF8'.`);
+}
+
 /** 0 if there is none. */
 export async function schemaFound(sql: Sql): Promise<number> {
   const [{ made }] = await sql<[{ made: boolean }]>`select to_regclass('cluster') is not null as made`;
@@ -66,6 +73,7 @@ async function upgrade(sql: Sql, name: string): Promise<void> {
 
 /** Throws UserError for a schema that is newer, or that this user may not make. */
 export async function migrate(sql: Sql, name: string): Promise<void> {
+  await demandUnicode(sql);
   try {
     if ((await schemaFound(sql)) !== SCHEMA) await sql.begin((inside) => upgrade(inside as unknown as Sql, name));
   } catch (error) {
