@@ -78,6 +78,8 @@ export type Chunk = { start: number; bytes: Uint8Array };
 export type Batch = {
   commit: number;
   files: FileChange[];
+  /** Files whose bytes stay as they are. */
+  renames: Omit<FileChange, "bytes">[];
   /** Each day as it is after its chunks. A day that is gone has no name. */
   days: (Omit<HistoryDay, "name"> & { name: string | null })[];
   chunks: (Chunk & { day: string })[];

@@ -1,5 +1,5 @@
 // The leader's side of the replica: what its spool does, as commits to the database.
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { join, relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { unlessAborted } from "../base/abort.ts";
@@ -19,11 +19,19 @@ const RETRY_EVERY = 100;
 export const BATCH_FILES = 1000;
 export const BATCH_BYTES = 4 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 20;
+/** A dropped file can take seconds to commit, so from this size on the same bytes are not sent twice. */
+const LARGE_FILE = 2 ** 20;
 const NOTHING = new Uint8Array();
 
 type ReplicatorParts = { database: Database; lease: Lease; clock: Clock; position: ReplicaPosition };
 
-export const emptyBatch = (): Omit<Batch, "commit"> => ({ files: [], days: [], chunks: [], inboxRows: [] });
+export const emptyBatch = (): Omit<Batch, "commit"> => ({
+  files: [],
+  renames: [],
+  days: [],
+  chunks: [],
+  inboxRows: [],
+});
 
 /** A file's name in the database, which is the same on every system. */
 export const pathIn = (root: string, path: string): string => relative(root, path).replaceAll(sep, "/");
@@ -44,6 +52,8 @@ export class Replicator implements Replica {
   /** The ids of events that have changed: those that can wait, and those that go in the next commits. */
   readonly #changed = new Set<string>();
   readonly #wanted = new Set<string>();
+  /** Of each large file, as the database has it or will after the commit that is on its way. */
+  readonly #digests = new Map<string, string>();
   #next = emptyBatch();
   #commit: number;
 
@@ -165,6 +175,18 @@ export class Replicator implements Replica {
     return files;
   }
 
+  #sortOutRenames(changes: Iterable<FileChange>): Pick<Batch, "files" | "renames"> {
+    const { files, renames } = emptyBatch();
+    for (const { name, path, bytes } of changes) {
+      const digest = bytes.length >= LARGE_FILE && createHash("sha256").update(bytes).digest("hex");
+      if (digest === this.#digests.get(name)) renames.push({ name, path });
+      else files.push({ name, path, bytes });
+      if (digest) this.#digests.set(name, digest);
+      else this.#digests.delete(name);
+    }
+    return { files, renames };
+  }
+
   async #commitNext(): Promise<void> {
     const { database, lease, clock } = this.#parts;
     lease.check();
@@ -174,7 +196,7 @@ export class Replicator implements Replica {
     if (read.length + files.length + days.length + inboxRows.length === 0) return;
     const batch: Batch = {
       commit: this.#commit + 1,
-      files: [...new Map([...read, ...files].map((file) => [file.name, file])).values()],
+      ...this.#sortOutRenames(new Map([...read, ...files].map((file) => [file.name, file])).values()),
       days: [...new Map(days.map((day) => [day.id, day])).values()],
       chunks,
       inboxRows,

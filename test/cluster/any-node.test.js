@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
@@ -50,6 +51,24 @@ describe("any node of a cluster", () => {
     const kept = await until(() => leader.files().find((name) => name.endsWith("drop+nonsense.error")));
     expect([...fs.readFileSync(join(leader.spool, kept))]).to.eql([0xff, 0, 0xfe]);
     expect(follower.files()).to.eql([]);
+  });
+
+  it("sends a large file to the database once, however often it is renamed", async () => {
+    const site = await createCluster({ cluster: { lease: "2s" } });
+    const [leader, follower] = await site.startNodes(2);
+    const written = async () => (await site.database.query("select pg_current_wal_lsn() - '0/0' as bytes"))[0].bytes;
+    const [path, bytes, before] = [join(leader.spool, "default/large.evt"), randomBytes(4 * 2 ** 20), await written()];
+    fs.writeFileSync(`${path}.tmp`, bytes);
+    fs.utimesSync(`${path}.tmp`, 0, 0);
+    fs.renameSync(`${path}.tmp`, path);
+    const isKept = async () =>
+      (await site.database.query("select from evtspool.files where path like '%.failed'")).length;
+    await until(isKept);
+    expect((await written()) - before).to.be.within(bytes.length, 1.5 * bytes.length);
+    await leader.lose();
+    await site.leader();
+    expect(follower.files()).to.match(/^default\/[^,]*drop\+large\.failed$/);
+    expect(fs.readFileSync(join(follower.spool, follower.files()[0])).equals(bytes)).to.equal(true);
   });
 
   it("asks for its own password, takes its own token, and shows the nodes in the status and the metrics", async () => {

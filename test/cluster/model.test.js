@@ -22,6 +22,7 @@ function randomCall(model, pick, number) {
   const batch = {
     commit: commit + pick([1, 1, 1, 0, 2]),
     files: [{ name, path: pick([null, name.startsWith(".") ? name : `group/${name}`]), bytes }],
+    renames: name === "b" ? [{ name: "a", path: `other-${number}/a` }] : [],
     days: [{ id: "day", name: "2030-01-01.jsonl", size: size + bytes.length }],
     chunks: [{ day: "day", start: size, bytes }],
     inboxRows: model.inbox.slice(0, pick([0, 1])).map(({ id }) => id),

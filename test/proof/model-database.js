@@ -92,10 +92,12 @@ export class ModelDatabase {
     if (term === this.term) [this.leader, this.#successor] = [undefined, successor];
   }
 
-  commit(term, { commit, files, days, chunks, inboxRows }) {
+  commit(term, { commit, files, renames, days, chunks, inboxRows }) {
     if (term !== this.term || ![0, 1].includes(commit - this.#lineage.commit)) return false;
     this.#lineage.commit = commit;
     for (const file of files) this.files.set(file.name, { ...file, commit });
+    for (const file of renames)
+      if (this.files.has(file.name)) this.files.set(file.name, { ...this.files.get(file.name), ...file, commit });
     for (const day of days) this.#days.set(day.id, day);
     for (const { day, ...chunk } of chunks) {
       const known = this.#chunks.get(day) ?? new Map();

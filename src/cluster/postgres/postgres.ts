@@ -32,7 +32,7 @@ async function readPosition(sql: Sql): Promise<Db.ReplicaPosition> {
   return position;
 }
 
-async function writeBatch(sql: Sql, term: string, { commit, files, days, chunks, inboxRows }: Db.Batch) {
+async function writeBatch(sql: Sql, term: string, { commit, files, renames, days, chunks, inboxRows }: Db.Batch) {
   const held = await sql`
     with held as (
       update cluster set commit = ${commit} where term = ${term} and ${commit}::bigint - commit in (0, 1) returning commit
@@ -41,6 +41,11 @@ async function writeBatch(sql: Sql, term: string, { commit, files, days, chunks,
         ${column(files, "name")}::text[], ${column(files, "path")}::text[], ${column(files, "bytes")}::bytea[]
       ) as given (name, path, bytes)
       on conflict (name) do update set path = excluded.path, bytes = excluded.bytes, commit = excluded.commit
+    ), renamed as (
+      update files set path = given.path, commit = held.commit from held, unnest(
+        ${column(renames, "name")}::text[], ${column(renames, "path")}::text[]
+      ) as given (name, path)
+      where files.name = given.name
     ), new_days as (
       insert into days select given.* from held, unnest(
         ${column(days, "id")}::text[], ${column(days, "name")}::text[], ${column(days, "size")}::bigint[]
