@@ -92,7 +92,7 @@ export type InboxRequest = { key: string } & (
   | { type: "removal"; origin: Origin }
   | { type: "file"; group: string; name: string; base64: string }
 );
-export type InboxRow = { id: number; request: InboxRequest };
+export type InboxRow = { id: number; request: InboxRequest; waitedMs: number };
 
 /** What a spool that joins finds. `write` begins a term, and so deposes any leader. */
 export type Joining = {

@@ -77,8 +77,10 @@ export function clusterInbox(host: InboxHost): Inbox {
 
 type TakerParts = Context & { database: Database; replicator: Replicator; spool: Spool; inbox: Inbox };
 
-async function carryOut({ spool, inbox }: TakerParts, { id: inboxRow, request }: InboxRow): Promise<unknown> {
-  if (request.type === "task") return inbox.accept(request.task, { ...request.origin, inboxRow });
+async function carryOut({ spool, inbox }: TakerParts, row: InboxRow, readAt: number): Promise<unknown> {
+  const { id: inboxRow, request, waitedMs } = row;
+  if (request.type === "task")
+    return inbox.accept(request.task, { ...request.origin, inboxRow, came: readAt - waitedMs });
   if (request.type === "removal") return inbox.remove(request.key, { ...request.origin, inboxRow });
   const name = parseFileName(request.name);
   if (!name) return undefined;
@@ -96,10 +98,10 @@ export async function takeFromInbox(parts: TakerParts, signal: AbortSignal): Pro
   let complainedOf = 0;
   let refused = { keys: new Set<string>(), since: 0 };
 
-  async function takeInOrder(rows: InboxRow[]): Promise<void> {
+  async function takeInOrder(rows: InboxRow[], readAt: number): Promise<void> {
     for (const row of rows) {
       try {
-        await carryOut(parts, row);
+        await carryOut(parts, row, readAt);
         // A repeat has made no commit that could take it along.
         replicator.settle(row.id);
       } catch (error) {
@@ -115,13 +117,14 @@ export async function takeFromInbox(parts: TakerParts, signal: AbortSignal): Pro
   async function takePage(): Promise<number> {
     if (clock.elapsed() - refused.since >= RETRY_EVERY) refused = { keys: new Set(), since: clock.elapsed() };
     if (refused.keys.size > MOST_REFUSED) return 0;
+    const readAt = clock.now();
     const rows = await unlessAborted(signal, () => database.readInbox([...refused.keys]));
     const byKey = new Map<string, InboxRow[]>();
     for (const row of rows) {
       const { key } = row.request;
       byKey.set(key, [...(byKey.get(key) ?? []), row]);
     }
-    await forEachGently(byKey.values(), takeInOrder, { width: KEYS_AT_ONCE, signal });
+    await forEachGently(byKey.values(), (ofKey) => takeInOrder(ofKey, readAt), { width: KEYS_AT_ONCE, signal });
     await replicator.commitSettled();
     return rows.length;
   }

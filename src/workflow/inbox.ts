@@ -18,8 +18,9 @@ export type Origin = {
   stale?: boolean;
   /** A remark for its file and the log. */
   note?: string;
-  /** It has waited in a cluster's inbox. */
+  /** It has waited in a cluster's inbox, since the time `came`. */
   inboxRow?: number;
+  came?: number;
 };
 
 export type Inbox = Pick<TaskInbox, "accept" | "remove">;
@@ -85,8 +86,9 @@ export class TaskInbox {
   /** Makes the task's file. */
   async store(tx: Transaction, task: Task, origin: Origin, follows = false): Promise<void> {
     const { spool, log, chooseGroup, onNews } = this.#parts;
-    const { source = "api", group = chooseGroup(task), stale, note } = origin;
+    const { source = "api", group = chooseGroup(task), stale, note, came } = origin;
     const body: TaskBody = { source, task, ...(stale && { stale }), ...(follows && { follows }) };
+    if (came !== undefined) body.came = new Date(came).toISOString();
     const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
     const entry: TaskRecord = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
     if (task.MCA_RerouteScript) entry.ownSelector = task.MCA_RerouteScript;

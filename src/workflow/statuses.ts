@@ -127,7 +127,7 @@ async function hidesNew({ spool: { history } }: Parts, entry: TaskRecord, state:
   const before = shown !== STATUS.new && !state.everUpdated && history.latest(entry.key);
   const finished = before && (await history.read(before));
   const earlier = finished && tryStateOf({ ...finished, untidy: false });
-  return Boolean(earlier && isOverwritten(entry, state, earlier, shown));
+  return Boolean(earlier && isOverwritten(state, earlier, shown));
 }
 
 /** Its successor, until it is known whether that is the task opened anew. */

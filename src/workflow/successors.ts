@@ -1,7 +1,6 @@
 // A NewTask for a task that an agent has taken is either the task opened anew or a stale repeat. It is stored as a
 // successor, and Siebel's status tells which, unless an update of ours has been written over its 00.
 import type { Entry } from "../spool/catalog.ts";
-import { receivedAt } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { Transaction } from "../spool/transaction.ts";
 import { STATUS } from "../task/status.ts";
@@ -19,8 +18,8 @@ export const successorOf = ({ catalog, history }: Spool, entry: Entry): TaskReco
   catalog.byKey(entry.key).find(({ id, ignored }) => id > entry.id && !ignored && !history.has(id));
 
 /** Whether `shown` may be the earlier event's own update, written over the 00 of a NewTask that looks new. */
-export function isOverwritten({ id }: Entry, later: TaskState, earlier: TaskState, shown: string): boolean {
-  const [came, final] = [receivedAt(id), finalStatusOf(earlier)];
+export function isOverwritten(later: TaskState, earlier: TaskState, shown: string): boolean {
+  const [came, final] = [later.came, finalStatusOf(earlier)];
   const { status, statusAt = 0, endedAt = statusAt } = earlier.attempt;
   const lag = Math.min(SLOWER_BY * (statusAt - endedAt), REPEATS_COME_WITHIN);
   const late01 = shown === STATUS.routing && earlier.unconfirmed && final !== undefined && status === final;
@@ -44,7 +43,7 @@ export function judgeSuccessor(parts: Parts, earlier: TaskState, successor: Task
   return parts.spool.withKey(successor.key, async (tx) => {
     const task = await tryReadTask(tx, successor);
     successor.ignored = !task;
-    if (task && isOverwritten(successor, task.state, earlier, status)) return true;
+    if (task && isOverwritten(task.state, earlier, status)) return true;
     const why = `Siebel has it at ${status || "no status"}, not 00, and nothing in the task shows it to be new`;
     // If Siebel has sent it once more since it was asked, it is asked again.
     if (task && !successor.repeated) await endAsRepeat(parts, tx, task, why);

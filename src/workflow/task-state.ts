@@ -2,7 +2,7 @@
 import { BadInput } from "../base/errors.ts";
 import type { Outcome, Remover } from "../routers/router.ts";
 import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
-import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
+import { ID_LENGTH, encodeKey, receivedAt, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
 import { ANY_STYLE } from "../task/time.ts";
@@ -17,6 +17,8 @@ export type TaskBody = {
   stale?: true;
   /** It came when the event before it had been routed or refused. */
   follows?: true;
+  /** When it was acknowledged, if it then waited in a cluster's inbox. */
+  came?: string;
 };
 
 export type TaskFact = { at?: string } &
@@ -86,6 +88,7 @@ export type TaskState = {
   unconfirmed?: boolean;
   reopened?: boolean;
   follows: boolean;
+  came: number;
   /** When our first 01 was confirmed. */
   routingSince?: number;
   everUpdated: boolean;
@@ -222,6 +225,7 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
     bare: Boolean(header.bare),
     stale: Boolean(header.stale),
     follows: Boolean(header.follows),
+    came: Date.parse(String(header.came)) || receivedAt(eventIdOf(header.event)),
     recovered: task.MCA_RouteStatus === STATUS.routing,
     everUpdated: false,
     mayShowRouted: false,

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { basic } from "../support/builtin.js";
@@ -33,6 +34,25 @@ describe("any node of a cluster", () => {
     );
     expect(removed.filter((id) => site.siebel.statusOf(id) !== "03")).to.eql([]);
     expect(await nodes[0].daemon.post(sampleTask("1-S0"))).to.include({ repeats: 1 });
+  });
+
+  it("has a task routed again whose NewTask crossed our 02, however long that then waits for a leader", async () => {
+    const site = await createCluster();
+    const [leader, follower] = await site.startNodes(2);
+    const again = sampleTask("1-A", { Subject: "It has still not come" });
+    site.siebel.beforeCommit = async ([{ MCA_RouteStatus }]) => {
+      if (MCA_RouteStatus !== "02") return;
+      site.siebel.beforeCommit = undefined;
+      site.siebel.add(again);
+      await setTimeout(700);
+    };
+    await leader.daemon.post(sampleTask("1-A"));
+    await until(async () => (await site.database.query("select from evtspool.history")).length > 0);
+    await leader.lose();
+    await follower.daemon.post(again);
+    await site.leader();
+    await site.untilDrained();
+    expect(site.submitted()).to.eql(["1-A", "1-A"]);
   });
 
   it("takes dropped files, and the leader keeps one that it cannot read", async () => {

@@ -50,7 +50,7 @@ function randomCall(model, pick, number) {
 const comparable = (method, reply) =>
   JSON.parse(
     JSON.stringify(method === "state" ? [reply.commit, reply.isFree, reply.leader, reply.inbox] : (reply ?? null)),
-    (key, value) => (key === "cluster" ? undefined : value),
+    (key, value) => (["cluster", "waitedMs"].includes(key) ? undefined : value),
   );
 
 describe("the proof's model of the database", () => {

@@ -149,11 +149,13 @@ export class ModelDatabase {
   }
 
   enqueue(requests) {
-    this.inbox.push(...requests.map((request) => ({ id: ++this.#lastRow, request: structuredClone(request) })));
+    const queued = this.#clock.elapsed();
+    this.inbox.push(...requests.map((request) => ({ id: ++this.#lastRow, request: structuredClone(request), queued })));
   }
 
   readInbox(exceptKeys) {
-    return this.#page(this.inbox.filter(({ request }) => !exceptKeys.includes(request.key)));
+    const rows = this.#page(this.inbox.filter(({ request }) => !exceptKeys.includes(request.key)));
+    return rows.map(({ queued, ...row }) => ({ ...row, waitedMs: this.#clock.elapsed() - queued }));
   }
 
   waitingKeys(keys) {

@@ -189,12 +189,12 @@ export function connectPostgres(settings: ClusterSettings, clock: Clock): Db.Dat
       await inbox.call(insert, texts.reduce((sum, { length }) => sum + length, 0) / BYTES_PER_MS);
     },
     async readInbox(exceptKeys) {
-      const read = (sql: Sql) => sql<{ id: number; request: string }[]>`
-        select id, request from (
+      const read = (sql: Sql) => sql<{ id: number; request: string; waitedMs: number }[]>`
+        select id, request, greatest(0, 1000 * extract(epoch from now() - queued))::bigint as "waitedMs" from (
           select *, sum(octet_length(request)) over (order by id) - octet_length(request) as before from inbox
           where key <> all(${keyBytes(exceptKeys)}::bytea[]) order by id limit ${PAGE_ROWS}
         ) as page where before < ${PAGE_BYTES} order by id`;
-      return (await page(read)).map(({ id, request }) => ({ id, request: JSON.parse(request) as Db.InboxRequest }));
+      return (await page(read)).map((row) => ({ ...row, request: JSON.parse(row.request) as Db.InboxRequest }));
     },
     async waitingKeys(keys) {
       const read = (sql: Sql) =>

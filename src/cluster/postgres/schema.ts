@@ -34,7 +34,12 @@ const MIGRATIONS = [
    create index on files (commit) where path is null;
    create table days (id text primary key, name text, size bigint not null) ${BUSY};
    create table history (day text collate "C", start bigint, bytes bytea not null, primary key (day, start));
-   create table inbox (id bigint generated always as identity primary key, key bytea not null, request text not null) ${BUSY};
+   create table inbox (
+     id bigint generated always as identity primary key,
+     key bytea not null,
+     request text not null,
+     queued timestamptz not null default now()
+   ) ${BUSY};
    create index on inbox using hash (key);`,
 ];
 
