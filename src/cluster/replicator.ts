@@ -115,6 +115,11 @@ export class Replicator implements Replica {
     return this.#commitWanted();
   }
 
+  async hasWaiting(mediaUrl: string): Promise<boolean> {
+    const { database, lease } = this.#parts;
+    return (await unlessAborted(lease.signal, () => database.waitingKeys([mediaUrl]))).length > 0;
+  }
+
   /** The row leaves the inbox with the next commit. */
   settle(inboxRow: number): void {
     this.#next.inboxRows.push(inboxRow);

@@ -25,4 +25,6 @@ export interface Replica {
   follow(entry: Entry): void;
   /** All that it has yet to follow. */
   commitAll(): Promise<void>;
+  /** Whether the cluster's inbox has a request for that task, which has been acknowledged and is not yet in the spool. */
+  hasWaiting(mediaUrl: string): Promise<boolean>;
 }

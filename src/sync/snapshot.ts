@@ -89,6 +89,8 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
       const follows = known && later.length === 0 && status === STATUS.new && (await isRouted(tx, known));
       // Its file finds that the 01 is our own, which came late, and puts the status right.
       const late = !known && status === STATUS.routing && before?.unconfirmed && isFinal(before.status);
+      // A NewTask that the 01 has crossed would be taken for a repeat of that file.
+      if (late && (await spool.replica?.hasWaiting(mediaUrl))) return;
       if (!follows && !needsFile(files, status)) return;
       const task = readRecord(record, status, timeStyle);
       if (!(follows || late || (parts.takes?.(mediaUrl, status) ?? true)) || parts.only?.has(key) === false) return;

@@ -55,6 +55,24 @@ describe("any node of a cluster", () => {
     expect(site.submitted()).to.eql(["1-A", "1-A"]);
   });
 
+  it("has a task routed again whose NewTask crossed a late 01, though the snapshot sees that first", async () => {
+    const site = await createCluster({ config: { siebel: { timeout: "1s" } } });
+    const [leader, follower] = await site.startNodes(2);
+    const again = sampleTask("1-A", { Subject: "It has still not come" });
+    let commitLate;
+    site.siebel.beforeCommit = () => !commitLate && new Promise((resolve) => (commitLate = resolve));
+    await leader.daemon.post(sampleTask("1-A"));
+    await until(async () => (await site.database.query("select from evtspool.history")).length > 0);
+    await leader.lose();
+    delete site.siebel.faults.QueryTaskByStatus;
+    site.siebel.add(again);
+    await follower.daemon.post([...ids(1000).map((id) => sampleTask(id)), again]);
+    commitLate();
+    await site.leader();
+    await site.untilDrained();
+    expect(site.submitted().filter((id) => id === "1-A")).to.have.length(2);
+  });
+
   it("takes dropped files, and the leader keeps one that it cannot read", async () => {
     const groups = [{ name: "sales", match: { Destination: "sales@*" } }];
     const site = await createCluster({ config: { groups }, router: { manual: true } });
