@@ -5,13 +5,23 @@ import { evtspool, projectRoot } from "../support/daemon.js";
 
 const read = (path) => fs.readFileSync(join(projectRoot, path), "utf8");
 
+/** The commands that do something, with their help: those under another are named by both words. */
+async function commandsUnder(...words) {
+  const { stdout, code } = await evtspool([...words, "--help"]);
+  expect(code).to.equal(0);
+  const list = stdout.split(/Commands:|\n {2}help /)[1];
+  if (!list) return [{ name: words.join(" "), stdout }];
+  const commands = [];
+  for (const [, word] of list.matchAll(/^ {2}([a-z-]+)/gm)) commands.push(...(await commandsUnder(...words, word)));
+  return commands;
+}
+
 describe("--help", function () {
   this.timeout(300_000);
 
   it("has an example for each command, and every option that the docs and the messages give it", async () => {
-    const overview = (await evtspool(["--help"])).stdout.split(/Commands:|\n {2}help /)[1];
-    const names = [...overview.matchAll(/^ {2}([a-z-]+)/gm)].map(([, name]) => name);
-    expect(names).to.have.length(17);
+    const commands = await commandsUnder();
+    expect(commands).to.have.length(18);
     const texts = ["docs", "src"]
       .flatMap((folder) =>
         fs.readdirSync(join(projectRoot, folder), { recursive: true }).map((name) => join(folder, name)),
@@ -19,9 +29,7 @@ describe("--help", function () {
       .filter((path) => /\.(md|tsx?|service)$/.test(path))
       .map(read)
       .join("\n");
-    for (const name of names) {
-      const { stdout, code } = await evtspool([name, "--help"]);
-      expect(code).to.equal(0);
+    for (const { name, stdout } of commands) {
       expect(stdout).to.match(new RegExp(`Examples?:\n +evtspool ${name} `));
       const [options] = stdout.split("Example");
       const uses = texts.match(new RegExp(`evtspool ${name} [^\n\`|]+`, "g")) ?? [];

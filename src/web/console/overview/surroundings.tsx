@@ -49,7 +49,7 @@ export function Cluster({ cluster: { nodes, inbox } }: { cluster: ClusterStatus 
   const aside = inbox > 0 && <span class="muted">{counted(inbox, "request")} in the inbox</span>;
   return (
     <Panel title="Cluster" aside={aside}>
-      <table class="destinations">
+      <table>
         <thead>
           <tr>
             {["Node", "Role", "Version", "Copy"].map((heading) => (
