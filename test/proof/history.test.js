@@ -1,6 +1,6 @@
 // What the history must do for the whole engine, on the simulated disk and clock.
 import { expect } from "chai";
-import { watchTrouble } from "../../src/operations/trouble.ts";
+import { lowDisk } from "../../src/operations/trouble.ts";
 import { historyFolder } from "../../src/spool/history-reader.ts";
 import { writeDay } from "../support/history.js";
 import { sampleTask } from "../support/tasks.js";
@@ -68,7 +68,7 @@ describe("with no inode left and no history for the day", () => {
         if (restarts) world.crash();
         await world.pass(2000);
         const { parts } = (await world.up()).engine;
-        const [{ code, message, remedy }] = await watchTrouble(parts.spool, {}, parts).read();
+        const { code, message, remedy } = lowDisk(await parts.spool.reserve.shortage());
         expect(code).to.equal("low-disk");
         for (const text of [message, remedy])
           expect(text)
