@@ -22,12 +22,15 @@ export function isOverwritten(later: TaskState, earlier: TaskState, shown: strin
   const [came, final] = [later.came, finalStatusOf(earlier)];
   const { status, statusAt = 0, endedAt = statusAt } = earlier.attempt;
   const lag = Math.min(SLOWER_BY * (statusAt - endedAt), REPEATS_COME_WITHIN);
-  const late01 = shown === STATUS.routing && earlier.unconfirmed && final !== undefined && status === final;
+  const shows01 = shown === STATUS.routing && final !== undefined;
+  const late01 = shows01 && earlier.unconfirmed && status === final;
   const crossed = late01 || (shown === final && (status !== final || came <= statusAt + lag));
   // One of Siebel's messages may leave out a field that another has.
   const differs = TASK_FIELDS.filter((name) => !name.startsWith("MCA_")).some(
     (name) => later.sent[name] && earlier.sent[name] && later.sent[name] !== earlier.sent[name],
   );
+  // Until our final status is set, a 01 is also what a stale repeat finds, so only the fields can tell.
+  if (shows01 && earlier.unconfirmed01 && later.announced && differs) return true;
   return crossed && later.announced && (differs || came - (earlier.routingSince ?? came) > REPEATS_COME_WITHIN);
 }
 

@@ -86,6 +86,8 @@ export type TaskState = {
   settled?: string;
   repair?: boolean;
   unconfirmed?: boolean;
+  /** The first update that got no answer was a 01. */
+  unconfirmed01?: boolean;
   reopened?: boolean;
   follows: boolean;
   came: number;
@@ -153,8 +155,11 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       Object.assign(state, { settled: fact.status, repair: fact.repair });
       return;
     case "unconfirmed":
+      state.unconfirmed = true;
+      state.unconfirmed01 ||= !isClosing(state);
+      return;
     case "reopened":
-      state[fact.fact] = true;
+      state.reopened = true;
       return;
     case "status":
       Object.assign(attempt, { status: fact.status, statusAt: at, agentWritten: fact.agentId });

@@ -321,6 +321,24 @@ describe("an update that times out and commits late", () => {
       await settlesAt(world, { A: "02" }, ["A", "A"]);
     }),
   );
+
+  for (const [what, fields, answered] of [
+    ["does not hide a reopen", CHANGED, ["A", "A"]],
+    ["does not let a stale repeat be routed", undefined, ["A"]],
+  ]) {
+    it(
+      `${what} under its 01 while our 02 has no answer`,
+      inWorld(async (world) => {
+        const [late, slow] = [world.siebel.holdUpdate("A", "01"), world.siebel.holdUpdate("A", "02")];
+        await world.open("A");
+        await world.agent("A");
+        await world.until(() => slow.rows);
+        await (fields ? reopen(world, "A", fields)() : world.send("A"));
+        late.commit();
+        await settlesAt(world, { A: "02" }, answered);
+      }),
+    );
+  }
 });
 
 describe("what Siebel does without a word", () => {
