@@ -30,6 +30,8 @@ export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: 
 
   /** Gives the task if an agent has it. */
   async function count(tx: Transaction, entry: TaskRecord): Promise<TaskFile | void> {
+    // Put back by hand or by a power cut. Its run deletes it, perhaps just now, and the place would never be freed.
+    if (spool.history.has(entry.id)) return;
     const task = await tryReadTask(tx, entry);
     if (!task) return scheduler.passOver(entry);
     noteWhereBound(entry, task.state);

@@ -28,6 +28,10 @@ describe("the workflow, in seeded random histories", function () {
     expect(await failuresOf(seeds, (history) => history.play())).to.equal("");
   });
 
+  it("gives the router's only place to no finished event whose file is deleted while a start counts it", async () => {
+    expect(await failuresOf([3849], (history) => history.play())).to.equal("");
+  });
+
   it("keeps nothing of an event in memory after a drain", async () => {
     const script = async (history) => {
       const kept = watchEntries(history.world);
