@@ -322,9 +322,9 @@ describe("an update that times out and commits late", () => {
     }),
   );
 
-  for (const [what, fields, answered] of [
-    ["does not hide a reopen", CHANGED, ["A", "A"]],
-    ["does not let a stale repeat be routed", undefined, ["A"]],
+  for (const { what, fields, answered } of [
+    { what: "does not hide a reopen", fields: CHANGED, answered: ["A", "A"] },
+    { what: "does not let a stale repeat be routed", answered: ["A"] },
   ]) {
     it(
       `${what} under its 01 while our 02 has no answer`,
