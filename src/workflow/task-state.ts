@@ -2,7 +2,7 @@
 import { BadInput } from "../base/errors.ts";
 import type { Outcome, Remover } from "../routers/router.ts";
 import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
-import { ID_LENGTH, encodeKey, receivedAt, TASK } from "../spool/names.ts";
+import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
 import { ANY_STYLE } from "../task/time.ts";
@@ -90,7 +90,7 @@ export type TaskState = {
   unconfirmed01?: boolean;
   reopened?: boolean;
   follows: boolean;
-  came: number;
+  came: TaskBody["came"];
   /** When our first 01 was confirmed. */
   routingSince?: number;
   everUpdated: boolean;
@@ -230,7 +230,7 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
     bare: Boolean(header.bare),
     stale: Boolean(header.stale),
     follows: Boolean(header.follows),
-    came: Date.parse(String(header.came)) || receivedAt(eventIdOf(header.event)),
+    came: header.came as TaskBody["came"],
     recovered: task.MCA_RouteStatus === STATUS.routing,
     everUpdated: false,
     mayShowRouted: false,
