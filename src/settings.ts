@@ -8,7 +8,7 @@ import { messageOf, UserError } from "./base/errors.ts";
 import { logSettings } from "./base/log.ts";
 import { clusterSettings } from "./cluster/settings.ts";
 import { relativeTo } from "./config/values.ts";
-import { decodeText } from "./base/text.ts";
+import { decodeText, quoted } from "./base/text.ts";
 import { parseSettings } from "./config/yaml.ts";
 import { intakeSettings } from "./intake/settings.ts";
 import { kafkaSettings } from "./kafka/settings.ts";
@@ -54,8 +54,10 @@ export const configSchema = z
   .superRefine(knownSelectors, { when: ({ issues }) => issues.length === 0 });
 export type Config = z.output<typeof configSchema>;
 
-/** Without a file, every key has its default. Throws UserError. */
-export async function loadConfig(file?: string): Promise<Config> {
+const OTHERS_MAY_READ = 0o004;
+
+/** Without a file, every key has its default. `onExposed` hears if anyone can read a password in it. Throws UserError. */
+export async function loadConfig(file?: string, onExposed?: (message: string) => void): Promise<Config> {
   if (file === undefined) return configSchema.parse({});
   let text: string;
   try {
@@ -63,14 +65,26 @@ export async function loadConfig(file?: string): Promise<Config> {
   } catch (error) {
     throw new UserError(`Cannot read the config ${file}: ${messageOf(error)}`);
   }
-  return relativeTo(dirname(resolve(file)), () => parseSettings(text, file, configSchema));
+  const keys: string[] = [];
+  const parse = () => parseSettings(text, file, configSchema, process.env, (key) => keys.push(key));
+  const config = relativeTo(dirname(resolve(file)), parse);
+  // Windows has no such bit, and shows it as set.
+  if (keys.length > 0 && process.platform !== "win32" && (await fs.stat(file)).mode & OTHERS_MAY_READ) {
+    const which = keys.length > 1 ? `${keys[0]} and ${keys.length - 1} more` : keys[0];
+    onExposed?.(
+      `Every user of this machine can read the password in ${file} (${which}). Run: chmod o-r ${quoted(file)}`,
+    );
+  }
+  return config;
 }
 
 /** The keys that a running daemon takes from a reloaded config, each with all that is below it. */
 function isReloadable(key: string, { router }: Config): boolean {
   if (key === "siebel.timeZone" || key === "siebel.dayFirst") return false;
   if (key.startsWith("router.")) return routerReloads(router, key.slice("router.".length));
-  return /^(groups|alerts|log|siebel)\b|^(intake|admin)\.(username|password)$|^intake\.allow$/.test(key);
+  return /^(groups|alerts|log|siebel)\b|^intake\.(username|password|allow)$|^admin\.(username|password|url|oidc)$/.test(
+    key,
+  );
 }
 
 /** The keys that differ and take effect only at a start. */

@@ -34,3 +34,11 @@ export function messageOf(error: unknown): string {
   const rest = codeOf(error) ?? error;
   return Object(rest) === rest && !(rest instanceof Error) ? "an error with no message" : String(rest);
 }
+
+/** An error's name and code, and where it was thrown. */
+export function withoutMessage(error: unknown): { kind: string; frames: string } {
+  const { name = "error", stack = "" } = error instanceof Error ? error : {};
+  const code = codeOf(error);
+  const frames = stack.replace(messageOf(error), "").match(/^ +at .*/gm) ?? [];
+  return { kind: typeof code === "string" ? `${name} ${code}` : name, frames: frames.join("\n") };
+}

@@ -3,9 +3,10 @@ import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
 import { FileOutlet, stdoutOutlet } from "./log-outlets.ts";
 import { filePath } from "../config/values.ts";
+import { withoutAddresses } from "./redact.ts";
 import { printable } from "./text.ts";
 
-/** Name the task in `task` (its MediaURL). Never log a secret or a customer's subject. */
+/** Name the task in `task` (its MediaURL). Never log a secret or a customer's words. */
 export type LogFields = Record<string, string | number | boolean | undefined>;
 
 export const LOG_LEVELS = ["error", "warn", "info", "debug"] as const;
@@ -34,6 +35,17 @@ export type ProcessLog = Log & {
 };
 
 type Line = LogFields & { time: string; level: LogLevel; message: string };
+
+/** These name our own people. In any other field, an address may be a customer's. */
+const OF_STAFF = new Set(["agent", "by", "to", "example"]);
+
+function fitToLeave(line: Line): Line {
+  for (const name in line) {
+    const value = line[name];
+    if (typeof value === "string" && !OF_STAFF.has(name)) line[name] = withoutAddresses(value);
+  }
+  return line;
+}
 
 const ignore = () => {};
 export const silentLog: Log = { error: ignore, warn: ignore, info: ignore, debug: ignore };
@@ -87,7 +99,7 @@ export function createLog(level: LogLevel): ProcessLog {
     (name: LogLevel): Log[LogLevel] =>
     (message, fields) => {
       if (LOG_LEVELS.indexOf(name) > LOG_LEVELS.indexOf(logger.level as LogLevel)) return;
-      logger.log({ time: new Date().toISOString(), level: name, message, ...fields });
+      logger.log(fitToLeave({ time: new Date().toISOString(), level: name, message, ...fields }));
     };
   const log: ProcessLog = {
     error: at("error"),

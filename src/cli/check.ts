@@ -57,8 +57,13 @@ async function checkDatabase(cluster: NonNullable<Config["cluster"]>): Promise<F
 
 async function checkAll(root: string, options: CheckOptions): Promise<CheckResult[]> {
   let config: Config;
+  let ofConfig: CheckResult = {
+    name: "config",
+    result: "ok",
+    text: options.config ?? "none is given, so every key has its default",
+  };
   try {
-    config = await loadConfig(options.config);
+    config = await loadConfig(options.config, (text) => (ofConfig = { name: "config", result: "failed", text }));
   } catch (error) {
     const problems = messageOf(error).split("\n");
     return problems.map((text) => ({ name: "config", result: "failed", text }));
@@ -67,7 +72,7 @@ async function checkAll(root: string, options: CheckOptions): Promise<CheckResul
   const url = options.siebelUrl ?? siebel.url;
   const opening = Spool.open({ root, disk: lookOnlyDisk, settings: config.spool, simulated: false }, quietContext());
   const results = await Promise.all([
-    attempt("config", async () => ({ text: options.config ?? "none is given, so every key has its default" })),
+    Promise.resolve(ofConfig),
     attempt("groups", () => checkGroups(config)),
     attempt("spool", async () => checkSpool(await opening, config.spool)),
     attempt("router", () => checkRouter(config.router, quietContext())),

@@ -16,15 +16,14 @@ async function init(spool: string, options: InitOptions): Promise<void> {
   const text = configText(siebelUrl);
   if (dryRun) return answer(options, { config: resolve(config), text }, () => text.trimEnd().split("\n"));
   try {
-    // Siebel also takes a login in its URL.
-    await writeFile(config, text, { flag: "wx", mode: /password|@/i.test(siebelUrl ?? "") ? 0o640 : 0o644 });
+    await writeFile(config, text, { flag: "wx", mode: 0o600 });
   } catch (error) {
     const cause = codeOf(error) === "EEXIST" ? "it is there already" : messageOf(error);
     throw new UserError(`Cannot write ${config}: ${cause}. Name another file with --config.`);
   }
   const tail = `${quoted(spool)} --config ${quoted(config)}`;
   answer(options, { config: resolve(config) }, () => [
-    `Wrote ${config}. Fill in ${siebelUrl ? "Siebel's login" : "Siebel's URL and login"} and your agents, and then run:`,
+    `Wrote ${config}, which only you can read. Fill in ${siebelUrl ? "Siebel's login" : "Siebel's URL and login"} and your agents, and then run:`,
     `  evtspool check ${tail}`,
     `  evtspool start ${tail}`,
   ]);

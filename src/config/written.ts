@@ -33,6 +33,8 @@ type SettingPlace = { path: PropertyKey[]; outlines: Outline[]; role: "setting" 
 type Surroundings = {
   environment: NodeJS.ProcessEnv;
   complain: (written: Written, path: PropertyKey[], text: string) => void;
+  /** A password stands in the file itself. */
+  onPassword: (path: PropertyKey[]) => void;
 };
 
 const formsAt = ({ outlines }: SettingPlace) => outlines.flatMap(formsOf);
@@ -90,6 +92,18 @@ function withVariables(written: Written, place: SettingPlace, { environment, com
   });
 }
 
+const LOGIN_IN_URL = /:\/\/[^/@\s]*:[^/@\s]+@|[?&;]password=[^&;]/i;
+
+/** A database's URL is a secret only with a login in it. A module's options are known by their names. */
+function holdsPassword({ text }: Written, place: SettingPlace): boolean {
+  const typed = text.replace(/(?<!\$)\$\{\w+\}/g, "");
+  if (typed.trim() === "") return false;
+  if (kindAt(place) === "secret") return !/^postgres(ql)?:/.test(typed) || LOGIN_IN_URL.test(typed);
+  return (
+    LOGIN_IN_URL.test(typed) || (isUnchecked(place) && /(password|secret|token)$/i.test(String(place.path.at(-1))))
+  );
+}
+
 /** For no value, `null` and `~`. Undefined leaves the key out, so that its default holds. */
 function readNothing(written: Written, place: SettingPlace, { complain }: Surroundings): unknown {
   const refuse = (text: string) => complain(written, place.path, text);
@@ -116,6 +130,7 @@ function readValue(written: Written, given: SettingPlace, surroundings: Surround
     if (!takesWords || !written.text.startsWith("N")) return readNothing(written, { ...given, outlines }, surroundings);
   }
   const text = withVariables(written, place, surroundings);
+  if (holdsPassword(written, place)) surroundings.onPassword(place.path);
   if (isUnchecked(place)) return typeof written.guess === "string" ? text : written.guess;
   const doubt = written.isQuoted ? undefined : doubtAbout(written, place);
   if (doubt) return refuse(doubt);

@@ -92,8 +92,14 @@ function describeSyntax({ code, pos, message }: YAMLError): YamlFault {
   return { offset: pos[0], text: `this is not valid YAML: ${cause}${aboutValue ? `. ${USE_QUOTES}` : ""}` };
 }
 
-/** `name` is the file's, for messages, which quote no value. Throws UserError. */
-export function parseSettings<T>(saved: string, name: string, schema: z.ZodType<T>, environment = process.env): T {
+/** `name` is the file's, for messages, which quote no value. `onPassword` gets the keys that hold one. Throws UserError. */
+export function parseSettings<T>(
+  saved: string,
+  name: string,
+  schema: z.ZodType<T>,
+  environment = process.env,
+  onPassword?: (key: string) => void,
+): T {
   // The parser does not end a comment at a lone carriage return.
   const text = saved.replace(/\r\n?/g, "\n");
   const lines = new LineCounter();
@@ -111,6 +117,7 @@ export function parseSettings<T>(saved: string, name: string, schema: z.ZodType<
   if (problems.length === 0) {
     const value = readWritten(toTree(document, name), outlineOf(schema), {
       environment,
+      onPassword: (path) => onPassword?.(keyName(path)),
       complain: ({ offset }, path, message) => void problems.push({ offset, text: withKey(path, message) }),
     });
     const result = problems.length === 0 ? schema.safeParse(value, { error: explain }) : undefined;

@@ -27,3 +27,9 @@ export function knownSelectors(
 /** Whether a running router takes this key of its settings from a reloaded config. */
 export const routerReloads = ({ type }: RouterSettings, key: string): boolean =>
   type === "builtin" || key === "username" || key === "password";
+
+export const isSiteCode = ({ type }: RouterSettings): boolean => type === "module";
+
+/** The ids of the agents whose passwords are in the config. */
+export const agentsWithPassword = (router: RouterSettings): string[] =>
+  router.type === "builtin" ? router.agents.flatMap(({ id, password }) => (password === undefined ? [] : id)) : [];

@@ -1,5 +1,6 @@
 import { unlessAborted } from "../base/abort.ts";
 import { Crash, DiskFault, messageOf, Unavailable } from "../base/errors.ts";
+import { withoutAddresses } from "../base/redact.ts";
 import { shorten } from "../base/text.ts";
 import { refOf, type Unverified } from "../spool/catalog.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
@@ -233,8 +234,9 @@ export class Run {
     const { open: file } = entry;
     const { step, error } = failure;
     if (this.#interrupted || this.#wasMoved) return this.#putBack(tx);
-    const message = messageOf(error);
-    const scrubbed = (file && this.#type.scrub?.(message, file)) ?? message;
+    // With some to spare, so that a quotation is known where the end cuts it.
+    const message = shorten(messageOf(error), 2 * LONGEST_CAUSE);
+    const scrubbed = withoutAddresses((file && this.#type.scrub?.(message, file)) ?? message);
     const cause = { whole: shorten(message, LONGEST_CAUSE), scrubbed: shorten(scrubbed, LONGEST_CAUSE) };
     if (error instanceof Crash) return strike(tx, entry, { step, cause }, this.#parts);
     entry.ignored = error instanceof Unreadable;

@@ -1,6 +1,5 @@
 import { BadInput } from "../base/errors.ts";
 import { printable, shorten } from "../base/text.ts";
-import { readable } from "./mail-text.ts";
 import { explainTime, parseTime, type TimeStyle } from "./time.ts";
 
 export const REQUIRED_FIELDS = ["MediaURL", "ChannelType", "Sender", "Destination", "Subject"] as const;
@@ -102,21 +101,4 @@ export function routeTime({ MCA_RouteTimeStamp: stamp }: Task, timeStyle: TimeSt
 /** A task of which only the id is known. */
 export function bareTask(MediaURL: string): Task {
   return { MediaURL, ChannelType: "", Sender: "", Destination: "", Subject: "" };
-}
-
-/** A shorter subject would be found in ordinary words. */
-const SHORTEST_SCRUBBED = 4;
-
-/** An error message without the subject, in the spellings that a program is likely to give it. */
-export function withoutSubject(message: string, subject: unknown): string {
-  const subjects = typeof subject === "string" ? [subject.trim(), readable(subject).trim()] : [];
-  const spellings = [...new Set(subjects)]
-    .filter((words) => words.length >= SHORTEST_SCRUBBED)
-    .flatMap((words) => [
-      words,
-      JSON.stringify(words).slice(1, -1),
-      new URLSearchParams({ "": words }).toString().slice(1),
-      encodeURIComponent(words.replace(/\p{Cs}/gu, "")),
-    ]);
-  return spellings.reduce((text, spelling) => text.replaceAll(spelling, "[subject]"), message);
 }

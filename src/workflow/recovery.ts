@@ -8,7 +8,7 @@ import { Gone, type Transaction } from "../spool/transaction.ts";
 import type { Parts } from "./parts.ts";
 import { hasNews } from "./statuses.ts";
 import { noteWhereBound, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
-import { hasEnded, type TaskFact } from "./task-state.ts";
+import { hasEnded, publicText, type TaskFact } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** The router starts offering after this, even if its queues are not whole yet. */
@@ -60,7 +60,10 @@ export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: 
     // Not under the lock, since the router may report from there.
     void tickets
       .resume(entry, state, state.attempt.reference ?? "")
-      .catch((error) => log.warn(`The router cannot resume it yet: ${messageOf(error)}`, { task: state.task.MediaURL }))
+      .catch((error) => {
+        const cause = publicText(messageOf(error), state);
+        log.warn(`The router cannot resume it yet: ${cause}`, { task: state.task.MediaURL });
+      })
       // Its own run tries again.
       .then(() => (resuming--, entry.attempt?.followed || scheduler.look(entry)));
   }

@@ -7,7 +7,7 @@ import type { Entry } from "../spool/catalog.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import { noteWhereBound, stateOf, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
-import { eventIdOf, hasEnded, HOLD_REASON, type TaskFact, type TaskState } from "./task-state.ts";
+import { eventIdOf, hasEnded, HOLD_REASON, publicText, type TaskFact, type TaskState } from "./task-state.ts";
 
 /** The administrator hears of a task at this many returns, and at every multiple. */
 const BOUNCES = 5;
@@ -64,9 +64,9 @@ export async function note(parts: Parts, ticket: string, remark: string): Promis
 function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, outcome: Outcome): void {
   const task = state.task.MediaURL;
   const agent = "agentId" in outcome ? outcome.agentId : undefined;
-  const reason = "reason" in outcome ? outcome.reason : undefined;
+  const reason = "reason" in outcome ? publicText(outcome.reason, state) : undefined;
   log[outcome.type === "failed" ? "warn" : "info"](`The router reports: ${outcome.type}.`, { task, agent, reason });
-  if (outcome.type !== "returned" || reason === HOLD_REASON) return;
+  if (outcome.type !== "returned" || outcome.reason === HOLD_REASON) return;
   const bounces = state.outcomes.filter((each) => each.type === "returned" && each.reason !== HOLD_REASON).length;
   if (bounces % BOUNCES !== 0) return;
   const message = `Task ${task} has come back ${bounces} times, lately for ${reason}. It is routed again.`;

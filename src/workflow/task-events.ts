@@ -5,7 +5,8 @@ import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
 import { StepFields } from "../task/step-fields.ts";
-import { readTask, routeTime, withoutSubject, type Task } from "../task/task.ts";
+import { withoutCustomer } from "../task/personal.ts";
+import { readTask, routeTime, type Task } from "../task/task.ts";
 import { decide, type Decision } from "./decide.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import * as statuses from "./statuses.ts";
@@ -95,8 +96,9 @@ export class TaskEvents implements EventType {
     return returns > 0 ? undefined : this.#parts.groups.get(group).stepNames.find((name) => !stepsDone.includes(name));
   }
 
-  scrub(message: string, { header }: EventFile): string {
-    return withoutSubject(message, (header.task as Partial<Task> | undefined)?.Subject);
+  scrub(message: string, { header, facts }: EventFile): string {
+    const ofSteps = (facts as TaskFact[]).map((each) => (each.fact === "step" ? each.fields : undefined));
+    return withoutCustomer(message, header.task as Partial<Task> | undefined, ...ofSteps);
   }
 
   #decide(entry: Entry, state: TaskState): Decision {

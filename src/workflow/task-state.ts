@@ -1,8 +1,10 @@
 // What a task's file says, read from its lines alone.
 import { BadInput } from "../base/errors.ts";
+import { shorten } from "../base/text.ts";
 import type { Outcome, Remover } from "../routers/router.ts";
 import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
 import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
+import { withoutCustomer } from "../task/personal.ts";
 import { STATUS, type Status } from "../task/status.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
 import { ANY_STYLE } from "../task/time.ts";
@@ -260,3 +262,9 @@ export function finalStatusOf({ attempt, removal, settled, repair }: TaskState):
 export function isClosing(state: TaskState): boolean {
   return state.removal || state.settled !== undefined || hasEnded(state.attempt) || state.attempt.routed !== undefined;
 }
+
+const LONGEST_PUBLIC = 1000;
+
+/** What a router says of the task, fit for a log or an alert. */
+export const publicText = (text: string, { sent, task }: TaskState): string =>
+  withoutCustomer(shorten(text, LONGEST_PUBLIC), sent, task);

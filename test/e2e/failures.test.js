@@ -66,12 +66,12 @@ describe("failures", () => {
   });
 
   it("heals .error unattended, without running finished steps again or logging the subject", async () => {
-    const site = await troubledSite(`throw new Error("no customer for " + task.Subject);`);
+    const site = await troubledSite(`throw new Error("no account for " + task.Subject);`);
     const daemon = await site.start();
     await daemon.post(sampleTask("1-A", { Subject: "My private matter" }));
     await site.fileIn("1-A", "error");
     const logged = await until(() => daemon.log.find(({ level }) => level === "error"));
-    expect(logged).to.include({ task: "1-A", cause: "no customer for [subject]" });
+    expect(logged).to.include({ task: "1-A", cause: "no account for [subject]" });
     expect(logged.message).to.match(
       /^Error invoking method \.\/second\.js on event \S+_1-A\.error\. Event will be reprocessed within 1 seconds\.$/,
     );

@@ -35,7 +35,9 @@ describe("alerts from the daemon", () => {
     await daemon.post(sampleTask("1-A", { Subject: "A private matter" }));
     const { text } = await box.untilMail(/Error invoking method .+ on event support\/.+_1-A\.error/, OPS);
     expect(text).to.include("the lookup failed").and.include(`evtspool show ${site.spool} 1-A`);
-    await until(() => daemon.stdout.includes("Cannot send an alert to the webhook"));
+    await until(() =>
+      daemon.log.some(({ message, to }) => message.startsWith("Cannot send an alert") && to === "the webhook"),
+    );
     hook.status = 200;
     await until(() => daemon.stdout.includes("Sent an alert to the webhook"));
     await until(() => daemon.log.filter(({ message }) => message.startsWith("Error invoking")).length >= 3);

@@ -132,7 +132,9 @@ describe("the service", () => {
       site.siebel.add(sampleTask("1-A"));
       const run = await site.spawn().exited;
       expect(run.code).to.equal(1);
-      expect(run.log.at(-1).message).to.equal(`evtspool ends on an ${what}: boom`);
+      expect(run.log.at(-1).message).to.equal(`evtspool ends on an ${what}: Error`);
+      // A module's message may quote a customer.
+      expect(run.log.at(-1).stack).to.include("router.js:1").and.not.include("boom");
       expect(fs.readFileSync(join(site.folder, "logs/evtspool.log"), "utf8")).to.equal(run.stdout);
       await site.fileIn("1-A", "xevt");
     });

@@ -98,7 +98,7 @@ export async function createSite({ config = {}, files = {}, siebel: siebelOption
         worker: { firstRetry: "200ms" },
       };
       const merged = Object.entries(base).map(([key, value]) => [key, { ...value, ...given[key] }]);
-      fs.writeFileSync(site.configFile, stringify({ ...given, ...Object.fromEntries(merged) }));
+      fs.writeFileSync(site.configFile, stringify({ ...given, ...Object.fromEntries(merged) }), { mode: 0o600 });
     },
     /** Without waiting for it to run. */
     spawn: (args = [], options) => spawnEvtspool(["start", site.spool, "--config", site.configFile, ...args], options),

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { foldName, readable } from "../../src/task/mail-text.ts";
 import { ruleMatcher } from "../../src/task/matching.ts";
-import { withoutSubject } from "../../src/task/task.ts";
+import { withoutCustomer } from "../../src/task/personal.ts";
 import { sampleTask } from "../support/tasks.js";
 
 const matches = (field, pattern, value) =>
@@ -137,7 +137,9 @@ describe("encoded words", () => {
   }
 
   it("are kept out of an error message when a step has decoded them", () => {
-    expect(withoutSubject("no rule for Grüße", "=?utf-8?B?R3LDvMOfZQ==?=")).to.equal("no rule for [subject]");
+    expect(withoutCustomer("no rule for Grüße", { Subject: "=?utf-8?B?R3LDvMOfZQ==?=" })).to.equal(
+      "no rule for [subject]",
+    );
   });
 });
 

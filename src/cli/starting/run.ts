@@ -7,6 +7,7 @@ import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
 import { Notices } from "../../base/notices.ts";
 import { loadConfig, type Config } from "../../settings.ts";
 import { siebelTarget, startDaemon, type Daemon, type Service } from "../../daemon.ts";
+import { isSiteCode } from "../../routers/settings.ts";
 import { tryLockSpool, waitForSpool } from "../../spool/lock.ts";
 import { readMembership } from "../../spool/membership.ts";
 import { realDisk } from "../../spool/real-disk.ts";
@@ -28,8 +29,8 @@ const LARGE_SPOOL = 20_000;
 const HEAP_GROWTH = 40;
 
 /** Throws UserError. */
-async function configOf(options: StartOptions): Promise<Config> {
-  const config = await loadConfig(options.config);
+async function configOf(options: StartOptions, onExposed?: (message: string) => void): Promise<Config> {
+  const config = await loadConfig(options.config, onExposed);
   const given = {
     ...config,
     intake: { ...config.intake, port: options.port ?? config.intake.port },
@@ -45,7 +46,7 @@ async function configOf(options: StartOptions): Promise<Config> {
 function showHowToTry(log: ProcessLog, spool: string, { intakeUrl, adminUrl }: Service): void {
   const mail = `"Sender":"me@example.org","Destination":"support@example.com","Subject":"Hello"`;
   const curl = `curl ${intakeUrl}/tasks -d '{"MediaURL":"1-TRY1","ChannelType":"Email - Inbound",${mail}}'`;
-  if (!process.stdout.isTTY) return log.info(`Siebel and the agents are simulated. Post a task: ${curl}`);
+  if (!process.stdout.isTTY) return log.info("Siebel and the agents are simulated. Post a task.", { example: curl });
   log.flush();
   console.log(`
   Siebel and the agents are simulated, and five sample tasks are on their way. Ctrl-C stops it.
@@ -122,7 +123,7 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
   while (await Promise.race([signals.nextReload(), failed])) {
     try {
       if (options.config === undefined) throw new UserError("evtspool was started without --config");
-      const next = await configOf(options);
+      const next = await configOf(options, log.warn);
       const keys = await daemon.reload(adapted(next), () => log.configure(next.log));
       if (keys.length > 0) log.warn(`These changes take effect only after a restart: ${keys.join(", ")}.`);
       log.info("The config is reloaded.");
@@ -137,9 +138,11 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
 }
 
 export async function start(spool: string, options: StartOptions): Promise<void> {
-  let config = await configOf(options);
+  const warnings: string[] = [];
+  let config = await configOf(options, (warning) => warnings.push(warning));
   const log = createLog(config.log.level);
-  exitOnFatalError(log);
+  for (const warning of warnings) log.warn(warning);
+  exitOnFatalError(log, () => isSiteCode(config.router));
   const signals = listenForSignals(log, { hangUpStops: options.config === undefined && process.stdout.isTTY });
   try {
     if (await takeSpool(resolve(spool), options, log, signals.stopping)) {

@@ -1,6 +1,6 @@
 // How the daemon's process ends, and what its signals mean.
 import { systemClock } from "../../base/clock.ts";
-import { messageOf } from "../../base/errors.ts";
+import { messageOf, withoutMessage } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
 import { isCutOff } from "../../spool/replica.ts";
 
@@ -49,11 +49,15 @@ export function listenForSignals(log: Log, { hangUpStops }: { hangUpStops: boole
   };
 }
 
-/** There is no drain: the state of the process is unknown, and the events that were running must get their strike. */
-export function exitOnFatalError(log: Log): void {
+/**
+ * There is no drain: the state of the process is unknown, and the events that were running must get their strike.
+ * With site code in this thread the message is left out, since it can quote a customer and nothing tells which.
+ */
+export function exitOnFatalError(log: Log, hasSiteCode: () => boolean): void {
   const die = (what: string) => (error: unknown) => {
-    const message = `evtspool ends on an ${what}: ${messageOf(error)}`;
-    log.error(message, { stack: error instanceof Error ? error.stack : undefined });
+    const { kind, frames } = withoutMessage(error);
+    const message = `evtspool ends on an ${what}: ${hasSiteCode() ? kind : messageOf(error)}`;
+    log.error(message, { stack: frames });
     // The line is stuck behind others that nothing has read.
     if (process.stdout.writableLength > 0 || !process.stdout.writable) console.error(message);
     process.exit(1);

@@ -1,4 +1,4 @@
-// What each alert says. None holds a secret or a customer's subject.
+// What each alert says. None holds a secret or a customer's words.
 import { Duration } from "luxon";
 import { parkedMessage, type EventRef, type Notice } from "../../base/notices.ts";
 import { quoted } from "../../base/text.ts";
@@ -45,8 +45,8 @@ function inWords(ms: number): string {
   return parts.toHuman({ showZeros: false }) || "0 seconds";
 }
 
-/** Other kinds of event share their key with others, so they go by their id. */
-const nameOf = ({ kind, key, id }: EventRef) => quoted(kind === "task" && !key.startsWith("-") ? key : id);
+/** Other kinds of event share their key with others, so they go by their id. An address would be blotted out. */
+const nameOf = ({ kind, key, id }: EventRef) => quoted(kind === "task" && !/^-|@/.test(key) ? key : id);
 
 export type EventTrouble = Extract<Notice, { type: "error" | "crash" | "failed" }>;
 

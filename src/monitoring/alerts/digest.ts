@@ -1,4 +1,5 @@
 // From the alerts that have gathered to one message.
+import { withoutAddresses } from "../../base/redact.ts";
 import { printable, quoted, withSpool } from "../../base/text.ts";
 import type { Alert } from "./alert.ts";
 
@@ -24,7 +25,13 @@ function paragraph({ message, cause, remedy }: Alert): string {
 
 export function writeDigest(byKind: Map<string, AlertsOfKind>, origin: AlertOrigin): Digest {
   const { host, spool, simulated } = origin;
-  const filled = (alert: Alert) => ({ ...alert, remedy: withSpool(alert.remedy, spool) });
+  const filled = ({ message, cause, remedy, task, ...rest }: Alert): Alert => ({
+    ...rest,
+    message: withoutAddresses(message),
+    cause: cause && withoutAddresses(cause),
+    remedy: withSpool(withoutAddresses(remedy), spool),
+    task: task && withoutAddresses(task),
+  });
   const alerts: Alert[] = [];
   const titles: string[] = [];
   const paragraphs = simulated ? ["This comes from a simulated run. No real task is affected."] : [];

@@ -101,12 +101,12 @@ export class Outbox {
       for (const [kind, topic] of later) this.#merge(kind, topic);
       for (const eventId of eventIds) this.#eventIds.add(eventId);
       this.#retryAt = clock.elapsed() + backoff(++this.#failures, RETRY.first, RETRY.longest);
-      const message = `Cannot send an alert to ${channel.name}; it is tried again: ${messageOf(error)}`;
-      return log[this.#failures === 1 ? "warn" : "debug"](message);
+      const message = `Cannot send an alert; it is tried again: ${messageOf(error)}`;
+      return log[this.#failures === 1 ? "warn" : "debug"](message, { to: channel.name });
     }
     this.#failures = 0;
     for (const kind of byKind.keys()) this.#keepQuiet(kind);
-    log.info(`Sent an alert to ${channel.name}: ${digest.subject}`);
+    log.info(`Sent an alert: ${digest.subject}`, { to: channel.name });
     if (eventIds.size > 0) this.#onDelivered(eventIds);
   }
 

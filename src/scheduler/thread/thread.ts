@@ -4,7 +4,7 @@ import { createBirpc } from "birpc";
 import { unlessAborted } from "../../base/abort.ts";
 import { sleep, within } from "../../base/clock.ts";
 import type { Call, Context } from "../../base/context.ts";
-import { codeOf, Crash, messageOf, UserError } from "../../base/errors.ts";
+import { codeOf, Crash, messageOf, UserError, withoutMessage } from "../../base/errors.ts";
 import type { WorkerSettings } from "../settings.ts";
 import { pack, unpack, type DaemonSide, type SiteModule, type ThreadSide } from "./messages.ts";
 
@@ -136,9 +136,9 @@ export class StepThread {
   /** An error's message can quote a customer, whose words can be taken out only if it is known who that is. */
   #describe(error: unknown, withMessage: boolean): string {
     if (codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY") return "filled its heap (worker.stepHeapMegabytes)";
-    const { name = "error", stack = "" } = error instanceof Error ? error : {};
-    const place = /^ +at .*?(file:\S+:\d+):\d+\)?$/m.exec(stack.replace(messageOf(error), ""))?.[1];
-    return `threw an uncaught ${name}${place ? ` at ${place}` : ""}${withMessage ? `: ${messageOf(error)}` : ""}`;
+    const { kind, frames } = withoutMessage(error);
+    const place = /(file:\S+:\d+):\d+\)?$/m.exec(frames)?.[1];
+    return `threw an uncaught ${kind}${place ? ` at ${place}` : ""}${withMessage ? `: ${messageOf(error)}` : ""}`;
   }
 
   #die(how: string): void {
