@@ -1,20 +1,26 @@
 import { apiRoutes } from "./api/api.ts";
-import { commandsOf, newToken, openCommandPort } from "./api/command-port.ts";
+import { commandsOf, openCommandPort } from "./api/command-port.ts";
+import { SignInLinks } from "./api/links.ts";
 import { Alerts } from "./monitoring/alerts/alerts.ts";
 import { serveMetrics } from "./monitoring/metrics.ts";
 import { watchReadiness } from "./monitoring/readiness.ts";
 import { startAdmin } from "./api/server.ts";
+import { NOBODY } from "./base/actor.ts";
 import { closeAll, type Close } from "./base/closers.ts";
 import type { Context } from "./base/context.ts";
 import { UserError } from "./base/errors.ts";
-import { keysNeedingRestart, type Config } from "./settings.ts";
+import { accountsIn, changedSections, keysNeedingRestart, type Config } from "./settings.ts";
 import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
 import type { KafkaHealth } from "./kafka/health.ts";
 import { handlerModules } from "./kafka/settings.ts";
 import type { ClusterControl } from "./operations/cluster.ts";
 import { connectOperations } from "./operations/live.ts";
+import { createReadings } from "./operations/operations.ts";
 import { recordSeries } from "./operations/series.ts";
+import { Audit } from "./people/audit.ts";
+import { Directory } from "./people/directory.ts";
+import { newSecret } from "./people/passwords.ts";
 import { createRouter } from "./routers/create.ts";
 import type { ManagedRouter } from "./routers/managed.ts";
 import { createSiebel } from "./siebel/client.ts";
@@ -86,7 +92,7 @@ function withBrokers(destinations: Health[], kafka: KafkaHealth | undefined): He
 /** The caller holds the spool's lock. */
 export async function startDaemon(options: DaemonOptions, context: Context): Promise<Daemon> {
   const { root, config, simulated, cluster } = options;
-  const { token, ...ports } = cluster?.ports ?? { token: newToken(), startAdmin, startIntake, openCommandPort };
+  const { token, ...ports } = cluster?.ports ?? { token: newSecret(), startAdmin, startIntake, openCommandPort };
   /** Closed last in, first out: what takes work in, then the engine, then what the drain needs. */
   const [inlets, engines, supports]: [Close[], Close[], Close[]] = [[], [], []];
   const stop = () => closeAll([supports, engines, inlets].flatMap((list) => list.splice(0)));
@@ -103,6 +109,9 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
       context,
     );
     await claimMode(spool);
+    const audit = new Audit(spool, config.spool.keepAudit, context);
+    supports.push(() => audit.close());
+    const directory = await new Directory(spool.store).load();
     const alerts = await Alerts.open(config, spool, context);
     supports.push(() => alerts.close());
     const siebel = createSiebel(siebelTarget(config), spool.store, context);
@@ -135,14 +144,20 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
     supports.push(() => readiness.close());
     const measured = { root, engine: { parts, destinations, kafkaHealth }, cluster: cluster?.control.health };
     const metrics = serveMetrics({ ...measured, problems: readiness.problems }, context);
-    const connected = await connectOperations({ engine, siebel, kafkaHealth, cluster: cluster?.control }, context);
+    let latest = config;
+    const people = { audit, directory, inConfig: () => accountsIn(latest) };
+    const running = { engine, siebel, kafkaHealth, cluster: cluster?.control, topics: kafkaSettings?.topics ?? [] };
+    const connected = await connectOperations({ ...running, ...people }, context);
     inlets.push(() => connected.close());
     const series = recordSeries(connected.view, context);
     inlets.push(() => series.close());
-    const api = apiRoutes(connected.operations, series.read, context.clock);
+    const { view, operationsFor } = connected;
+    const api = apiRoutes({ readings: createReadings(view), operationsFor, series: series.read }, context.clock);
 
     const routes = [api, readiness.routes, metrics.routes];
-    const admin = await ports.startAdmin(config.admin, { store: spool.store, router, routes, token }, context);
+    const links = new SignInLinks(context.clock);
+    const access = { store: spool.store, directory, audit, links, token, simulated };
+    const admin = await ports.startAdmin(config.admin, { ...access, router, routes }, context);
     supports.push(() => admin.close());
     const intake = await ports.startIntake(config.intake, { inbox, timeStyle }, context);
     inlets.push(() => intake.close());
@@ -155,8 +170,9 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
     inlets.push(() => readiness.close());
     alerts.watch(destinations, timeStyle);
     const addresses = { intakeUrl: intake.url, adminUrl: admin.url };
-    Object.assign(connected.view.daemon, addresses);
-    const commands = await ports.openCommandPort(commandsOf(api), { root, token, ...addresses }, context);
+    Object.assign(view.daemon, addresses);
+    const serveCommands = commandsOf(api, { links, url: () => latest.admin.url });
+    const commands = await ports.openCommandPort(serveCommands, { root, token, ...addresses }, context);
     inlets.unshift(() => commands.close());
     void metrics.load();
 
@@ -173,6 +189,9 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
       intake.reconfigure(next.intake);
       alerts.reconfigure(next);
       parts.scheduler.destinations.testNow();
+      const detail = changedSections(latest, next).join(", ") || "no change";
+      latest = next;
+      await audit.record({ user: NOBODY, via: "signal" }, { action: "reload", detail });
       return keysNeedingRestart(config, next);
     }
     return { engine, ...addresses, reload, stop };

@@ -4,6 +4,7 @@ import fs from "fs-extra";
 import { z } from "zod";
 import { addresses, alertSettings, wholeMailSetup } from "./monitoring/alerts/settings.ts";
 import { adminSettings } from "./api/settings.ts";
+import type { Role } from "./base/actor.ts";
 import { messageOf, UserError } from "./base/errors.ts";
 import { logSettings } from "./base/log.ts";
 import { clusterSettings } from "./cluster/settings.ts";
@@ -12,7 +13,7 @@ import { decodeText, quoted } from "./base/text.ts";
 import { parseSettings } from "./config/yaml.ts";
 import { intakeSettings } from "./intake/settings.ts";
 import { kafkaSettings } from "./kafka/settings.ts";
-import { knownSelectors, routerReloads, routerSettings } from "./routers/settings.ts";
+import { agentsWithPassword, knownSelectors, routerReloads, routerSettings } from "./routers/settings.ts";
 import { siebelSettings } from "./siebel/settings.ts";
 import { spoolSettings } from "./spool/settings.ts";
 import { workerSettings } from "./scheduler/settings.ts";
@@ -87,17 +88,25 @@ function isReloadable(key: string, { router }: Config): boolean {
   );
 }
 
+export const changedSections = (before: Config, after: Config): (keyof Config)[] =>
+  (Object.keys(configSchema.shape) as (keyof Config)[]).filter((each) => !isDeepStrictEqual(before[each], after[each]));
+
 /** The keys that differ and take effect only at a start. */
 export function keysNeedingRestart(running: Config, next: Config): string[] {
   if (running.router.type !== next.router.type) {
     return ["router.type", ...keysNeedingRestart(running, { ...next, router: running.router })];
   }
-  const sections = Object.keys(configSchema.shape) as (keyof Config)[];
-  const changed = sections.flatMap((section) => {
+  const changed = changedSections(running, next).flatMap((section) => {
     const [before, after] = [running[section], next[section]] as (Record<string, unknown> | undefined)[];
-    if (!before || !after) return before === after ? [] : [section];
+    if (!before || !after) return [section];
     const keys = Object.keys({ ...before, ...after });
     return keys.filter((key) => !isDeepStrictEqual(before[key], after[key])).map((key) => `${section}.${key}`);
   });
   return changed.filter((key) => !isReloadable(key, running));
 }
+
+/** Those whose passwords are in the config. */
+export const accountsIn = ({ admin, router }: Config): { name: string; role: Role }[] => [
+  ...(admin.password === undefined ? [] : [{ name: admin.username, role: "administrator" as const }]),
+  ...agentsWithPassword(router).map((name) => ({ name, role: "agent" as const })),
+];

@@ -20,9 +20,9 @@ describe("the source", () => {
     expect(names.filter((name, index) => names.indexOf(name) !== index)).to.eql([]);
   });
 
-  it("uses no particular router outside routers/, apart from the types of what the pages show", () => {
+  it("uses no particular router outside routers/, apart from the types and words of what the pages show", () => {
     const outside = sources.filter(({ name }) => !name.startsWith("routers/"));
-    const users = outside.filter(({ text }) => /routers\/(cisco|builtin)\/(?!views\.ts)/.test(text));
+    const users = outside.filter(({ text }) => /routers\/(cisco|builtin)\/(?!(views|words)\.ts)/.test(text));
     expect(users.map(({ name }) => name)).to.eql([]);
   });
 });

@@ -14,6 +14,8 @@ type Announcement = {
 };
 
 export const COMMAND_HOST = "127.0.0.1";
+/** Who runs the command, as URL-encoded JSON. */
+export const ACTOR_HEADER = "x-evtspool-actor";
 
 const pathOf = (root: string) => ownPath(root, "daemon.json");
 

@@ -1,14 +1,17 @@
 import { z } from "zod";
 import { VERSION as version } from "../base/version.ts";
-import { identity } from "../http/roles.ts";
+import { LEAST_ROLE, type AdminRoute } from "../http/access.ts";
+import { identity, signInWays } from "../http/visitor.ts";
 import { intakeReceipt, nodeRole } from "../intake/replies.ts";
 import { MOST_TASKS } from "../intake/request.ts";
 import * as api from "../operations/api-types.ts";
+import { LONGEST_REASON } from "../people/audit.ts";
 import { ROUTER_ENDPOINTS, ROUTER_REPLIES } from "../routers/endpoints.ts";
 import { LONGEST_FIELD, LONGEST_MEDIA_URL, OPTIONAL_FIELDS } from "../task/task.ts";
-import { signInBody } from "./auth.ts";
+import { passwordBody, signInBody } from "./sign-in-routes.ts";
 
 const text = z.string();
+const reason = text.max(LONGEST_REASON).describe("For the audit log").optional();
 const field = text.max(LONGEST_FIELD);
 
 /** By their names in the description. A test holds each to real replies. */
@@ -23,6 +26,12 @@ export const schemas = {
   SyncResult: api.syncResult,
   HandoverResult: api.handoverResult,
   ForgetResult: api.forgetResult,
+  AuditPage: api.auditPage,
+  EraseResult: api.eraseResult,
+  Users: api.userList,
+  Tokens: api.tokenList,
+  Token: api.tokenResult,
+  SignInWays: signInWays,
   Role: nodeRole,
   Receipt: intakeReceipt,
   PartialReceipt: intakeReceipt.extend({ error: text, problems: z.array(text) }),
@@ -47,6 +56,8 @@ type SchemaName = keyof typeof schemas;
 type Extras = {
   body?: z.ZodType;
   query?: z.ZodObject;
+  /** The media type of a body that is not JSON. */
+  file?: string;
   stream?: true;
   status?: number;
   also?: Record<number, SchemaName>;
@@ -87,7 +98,20 @@ const ENDPOINTS: Record<string, readonly Endpoint[]> = {
     ["get /readyz", "Whether work is going on, and if not, why", "Readiness", { also: { 503: "Readiness" } }],
     ["get /api/openapi.json", "This description", "Description"],
   ],
+  "People and their data": [
+    ["get /api/users", "All who can sign in", "Users"],
+    ["post /api/users/add", "Add a local user", "Users", { body: api.newUser }],
+    ["post /api/users/change", "Set a role or a password, or disable anyone", "Users", { body: api.userChange }],
+    ["post /api/users/remove", "Delete a local user", "Users", { body: api.byName }],
+    ["get /api/tokens", "The programs' tokens", "Tokens"],
+    ["post /api/tokens/add", "Make a token", "Token", { body: api.newToken }],
+    ["post /api/tokens/revoke", "End a token", "Token", { body: api.byName }],
+    ["get /api/audit", "Search the audit log, a page at a time", "AuditPage", { query: api.auditSearch }],
+    ["post /api/erase", "Cancel a sender's tasks, and erase their data", "EraseResult", { body: api.eraseRequest }],
+  ],
   "Signing in": [
+    ["get /api/sign-in", "The ways to sign in", "SignInWays"],
+    ["put /api/me/password", "Change a local user's own password", "Empty", { body: passwordBody }],
     ["post /api/sign-in", "Sign in, for a cookie that stands for the credentials", "Identity", { body: signInBody }],
     ["delete /api/sign-in", "Sign out; an agent becomes not ready", "Empty"],
   ],
@@ -120,15 +144,19 @@ function parametersOf(path: string, query: z.ZodObject | undefined) {
 function describePaths() {
   const paths: Record<string, Record<string, unknown>> = {};
   for (const [tag, endpoints] of Object.entries(ENDPOINTS)) {
-    for (const [route, summary, name, { body, query, stream, status = 200, also = {} } = {}] of endpoints) {
+    for (const [route, summary, name, { body, file, query, stream, status = 200, also = {} } = {}] of endpoints) {
       const [method = "", path = ""] = route.split(" ");
+      const least = tag === "Intake" ? undefined : LEAST_ROLE[`${method.toUpperCase()} ${path}` as AdminRoute];
+      const withReason = least && least !== "anyone" && body instanceof z.ZodObject ? body.extend({ reason }) : body;
       (paths[path] ??= {})[method] = {
         operationId: route.replace("/api", "").replace(/\W+(\w?)/g, (_, letter: string) => letter.toUpperCase()),
         tags: [tag],
         summary,
+        "x-least-role": least,
         ...(tag === "Intake" && { servers: [{ url: "http://127.0.0.1:8080", description: "The intake port" }] }),
         parameters: parametersOf(path, query),
-        ...(body && { requestBody: { content: { "application/json": { schema: jsonSchema(body) } } } }),
+        ...(withReason && { requestBody: { content: { "application/json": { schema: jsonSchema(withReason) } } } }),
+        ...(file && { requestBody: { content: { [file]: {} } } }),
         responses: {
           [status]: reply("Success", name, stream && "text/event-stream"),
           ...Object.fromEntries(Object.entries(also).map(([code, each]) => [code, reply("Not all is well", each)])),

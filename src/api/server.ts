@@ -8,21 +8,23 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Context, Store } from "../base/context.ts";
 import { BadInput, DiskFault, isUnavailable, messageOf, UserError } from "../base/errors.ts";
 import { isLoopback, listen, type FetchHandler, type Listener } from "../http/listener.ts";
-import { administratorOnly, type AdminEnv } from "../http/roles.ts";
-import type { ManagedRouter } from "../routers/managed.ts";
-import type { Accounts } from "./accounts.ts";
-import { authenticate } from "./auth.ts";
+import type { AdminEnv } from "../http/visitor.ts";
+import type { Recorder } from "../people/audit.ts";
+import { Accounts, type AccountParts } from "./accounts.ts";
+import { gate } from "./gate.ts";
+import type { SignInLinks } from "./links.ts";
+import { checkPasswords } from "./password-checks.ts";
 import type { AdminSettings } from "./settings.ts";
+import { signInRoutes } from "./sign-in-routes.ts";
 import { SignIns } from "./sign-ins.ts";
 
-type AdminParts = {
+type AdminParts = AccountParts & {
   /** Keeps the sign-ins. */
   store: Store;
-  router?: ManagedRouter;
-  /** Apps with full paths, for the administrator alone. */
+  audit: Recorder;
+  links?: SignInLinks;
+  /** Apps with full paths. */
   routes?: (Hono | Hono<AdminEnv>)[];
-  /** A bearer token that also counts as the administrator. */
-  token?: string;
 };
 
 export type Admin = Listener & {
@@ -83,20 +85,27 @@ function statusOf(error: Error): ContentfulStatusCode | undefined {
 }
 
 async function createApp(accounts: Accounts, parts: AdminParts, context: Context): Promise<Hono<AdminEnv>> {
-  const { store, router, routes = [] } = parts;
+  const { store, directory, audit, links, router, routes = [] } = parts;
+  const signIns = await SignIns.open(store, (holder) => accounts.of(holder), context);
+  function review(): void {
+    signIns.review();
+    for (const id of directory.people.disabled) if (router?.account?.(id)) void router.signedOut?.(id);
+  }
+  review();
+  accounts.watch(review);
+  const check = checkPasswords(accounts, directory, context);
+  const ofGate = { ...context, accounts, signIns, audit, check };
+
   const app = new Hono<AdminEnv>();
   app.use(headers, async (c, next) => {
     await next();
     c.res.headers.set("cache-control", "no-store");
   });
-  app.route("/", pages());
-
   app.use(limitBody);
-  app.route("/", authenticate(accounts, await SignIns.open(store, context), context));
-  app.get("/api/me", (c) => c.json(c.var.identity));
+  app.route("/", gate(ofGate));
+  app.route("/", pages());
+  app.route("/", signInRoutes({ ...ofGate, links, router }));
   if (router?.routes) app.route("/", router.routes());
-
-  app.use(administratorOnly);
   for (const route of routes) app.route("/", route as Hono<AdminEnv>);
 
   app.notFound((c) => c.json({ error: `there is no ${c.req.method} ${c.req.path} on the admin port` }, 404));
@@ -111,14 +120,10 @@ async function createApp(accounts: Accounts, parts: AdminParts, context: Context
 
 /** The admin port without its listener. */
 export async function createAdmin(settings: AdminSettings, parts: AdminParts, context: Context) {
-  const accounts: Accounts = { settings, router: parts.router, token: parts.token };
-  const fetch: FetchHandler = (await createApp(accounts, parts, context)).fetch;
-  function reconfigure(next: AdminSettings): void {
-    // The new config may be valid only for an address that this listener does not have.
-    if (next.password || isLoopback(settings.host)) accounts.settings = next;
-    else context.log.warn(`The admin port stays on ${settings.host} until a restart, so it keeps its password.`);
-  }
-  return { fetch, reconfigure };
+  const accounts = new Accounts(settings, parts);
+  const app = await createApp(accounts, parts, context);
+  const fetch: FetchHandler = app.fetch;
+  return { fetch, routes: app.routes, reconfigure: (next: AdminSettings) => accounts.reconfigure(next) };
 }
 
 export async function listenAsAdmin(fetch: FetchHandler, settings: AdminSettings, context: Context): Promise<Listener> {

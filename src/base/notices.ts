@@ -1,7 +1,7 @@
 /** Which event a notice is about. `key` is a task's MediaURL; `file` is relative to the spool. */
 export type EventRef = { id: string; kind: string; key: string; group: string; file: string };
 
-/** What the daemon's parts tell alerts, metrics and the console. No notice holds a secret or a subject. */
+/** What the daemon's parts tell alerts, metrics and the console. No notice holds a secret or a customer's words. */
 export type Notice =
   | { type: "stored"; event: EventRef }
   | { type: "step"; event: EventRef; step: string; ms: number; ok: boolean }
@@ -11,6 +11,8 @@ export type Notice =
   | { type: "paused"; event: EventRef; cause: string }
   | { type: "outage"; destination: string; cause: string }
   | { type: "recovered"; destination: string; downMs: number }
+  /** Someone has renamed, moved, added or deleted the event's file. */
+  | { type: "by-hand"; event: EventRef; action: "rename" | "delete"; detail: string }
   /** The destinations that are paused may have changed. */
   | { type: "pauses" }
   /** Anything else that the administrator must hear of, such as "login-refused", "low-disk" or "bouncing". */

@@ -1,11 +1,11 @@
 // requeue, hold, release and cancel.
-import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import type { BulkAction, BulkResult, EventEffect, Filter } from "../operations/api-types.ts";
 import type { Operations } from "../operations/operations.ts";
 import { countEffects, filterFor } from "../operations/selection.ts";
 import { counted, numberText } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
+import { agrees } from "./shared/ask.ts";
 import { needsAttention, readInput, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
 import { ACTS_AT_START, answer, remark } from "./shared/output.ts";
@@ -87,14 +87,6 @@ function reportResult(action: BulkAction, result: BulkResult, options: UsualOpti
   const waits = !running && !dryRun && counts.changed > 0;
   answer(options, result, () => [...resultLines(action, result), ...(waits ? [ACTS_AT_START] : [])]);
   needsAttention(events.length === 0 || counts.refused + counts.missing > 0);
-}
-
-async function agrees(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const ended = new Promise<string>((resolve) => terminal.on("close", () => resolve("")));
-  const reply = await Promise.race([terminal.question(question), ended]);
-  terminal.close();
-  return /^y(es)?$/i.test(reply.trim());
 }
 
 /** Shows what would be canceled, and asks. Gives what was shown; undefined if there is nothing to cancel. */

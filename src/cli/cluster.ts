@@ -26,7 +26,7 @@ async function untilOtherLeads(operations: Operations, former: string): Promise<
 }
 
 async function handOver(spool: string, options: UsualOptions & { to?: string }): Promise<void> {
-  const { operations } = await reachToChange(spool, { dryRun: true });
+  const { operations } = await reachToChange(spool, { ...options, dryRun: true });
   const planned = await operations.handOver({ to: options.to, dryRun: options.dryRun });
   const { from } = planned;
   const to = options.dryRun ? planned.to : await withProgress("Handing over", () => untilOtherLeads(operations, from));
@@ -34,7 +34,7 @@ async function handOver(spool: string, options: UsualOptions & { to?: string }):
 }
 
 async function forget(spool: string, node: string, options: UsualOptions): Promise<void> {
-  const { operations } = await reachToChange(spool, { dryRun: true });
+  const { operations } = await reachToChange(spool, { ...options, dryRun: true });
   const result = await operations.forgetNode({ node, dryRun: options.dryRun });
   answer(options, result, () => [`${node} ${options.dryRun ? "would be" : "is"} forgotten.`]);
 }

@@ -9,7 +9,7 @@ import { reachToChange } from "./shared/reach.ts";
 
 async function flush(spool: string, options: UsualOptions): Promise<void> {
   // Without a daemon there is nothing to change, and so no lock to take.
-  const { operations } = await reachToChange(spool, { dryRun: true });
+  const { operations } = await reachToChange(spool, { ...options, dryRun: true });
   const result = await withProgress("Testing", () => operations.flush({ dryRun: options.dryRun }));
   const { events, destinations, tests, running } = result;
   answer(options, result, () => {

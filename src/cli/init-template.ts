@@ -22,18 +22,25 @@ intake:
   # password: "\${INTAKE_PASSWORD}"
   # allow: [192.0.2.0/24]
 
-## The console, the agents' page, the API and /metrics. Without a password, every user of this machine administers.
+## The console, the agents' page, the API and /metrics. evtspool console prints a link that signs you in, and
+## evtspool user adds people. See docs/security.md.
 admin:
   host: 127.0.0.1
   port: 8081
-  # password: "\${ADMIN_PASSWORD}"
+  ## Single sign-on. The provider's redirect URI is the url with api/sign-in/callback at its end.
+  # url: https://evtspool.example.com/
+  # oidc:
+  #   issuer: https://login.example.com/realms/staff
+  #   clientId: evtspool
+  #   clientSecret: "\${OIDC_SECRET}"
+  #   roles: { administrator: evtspool-admins, supervisor: team-leads, agent: contact-centre }
 
 ## Who finds an agent: builtin, cisco (docs/cisco.md) or module (docs/modules.md).
-## Tasks wait until there is an agent. An agent's id is their Siebel login.
+## Tasks wait until there is an agent. An agent's id is their Siebel login. Supervisors can add more in the console.
 router:
   type: builtin
   # agents:
-  #   - { id: AGENT1, skills: [billing], capacity: 2, password: "\${AGENT1_PASSWORD}" }
+  #   - { id: AGENT1, skills: [billing], capacity: 2 }
   # queues:
   #   billing: { skills: [billing] }
 
@@ -59,6 +66,7 @@ spool:
   reserveMegabytes: 200
   reserveInodes: 1000
   keepHistory: 30d
+  keepAudit: 400d
 
 ## The log goes to standard output, and to a rotated file if one is named.
 log:

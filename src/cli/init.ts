@@ -34,7 +34,7 @@ export function addInit(program: Command): void {
     name: "init",
     description: "Write a commented config. It never replaces a file.",
     examples: ["evtspool init spool --config evtspool.yaml"],
-    changes: true,
+    changes: "outside the spool",
   })
     .option("--config <file>", "the file to write", "evtspool.yaml")
     .addOption(siebelUrlOption())

@@ -1,7 +1,7 @@
-import { InvalidArgumentError, Option, type Command } from "commander";
+import { Option, type Command } from "commander";
 import type { EventSummary, Filter } from "../operations/api-types.ts";
 import { numberText } from "../base/counts.ts";
-import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
+import { limitOption, mostToShow, needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { addFilterOptions, filterOf, searchAll } from "./shared/filter.ts";
 import { answer, remark } from "./shared/output.ts";
 import { ageText, reasonOf } from "../operations/words.ts";
@@ -9,15 +9,6 @@ import { reachToRead } from "./shared/reach.ts";
 import { fit, table } from "./shared/table.ts";
 
 type ListOptions = UsualOptions & Filter & { history?: boolean; limit?: number; ids?: true };
-
-/** A pipe gets them all, since a list that is cut short would pass for the whole. */
-const MOST_ON_A_TERMINAL = 100;
-
-function readLimit(text: string): number {
-  if (text === "all") return Infinity;
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Write a number above 0, or all.");
-}
 
 function rowOf(event: EventSummary): string[] {
   const { key, group, state, ageMs, sender, subject } = event;
@@ -30,7 +21,7 @@ async function list(spool: string, options: ListOptions): Promise<void> {
   const { sender, subject, text, ids } = options;
   // Whoever looks for a customer's mail does not know yet whether it is done.
   const history = options.history ?? (!ids && (sender ?? subject ?? text) !== undefined);
-  const most = options.limit ?? (process.stdout.isTTY && !options.json ? MOST_ON_A_TERMINAL : Infinity);
+  const most = mostToShow(options);
   const result = await searchAll(await reachToRead(spool), { ...filter, history, brief: ids }, most);
   const { events, more } = result;
   answer(options, result, () => {
@@ -52,7 +43,7 @@ export function addList(program: Command): void {
   })
     .option("--history", "the history too; usual with --sender, --subject or --text")
     .option("--no-history", "the spool alone")
-    .option("--limit <n>", `a number, or all (default: ${MOST_ON_A_TERMINAL} on a terminal, otherwise all)`, readLimit)
+    .addOption(limitOption())
     .addOption(new Option("--ids", "print event ids alone, for another command's standard input").conflicts("json"));
   addFilterOptions(command).action(list);
 }

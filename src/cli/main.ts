@@ -29,6 +29,11 @@ const COMMANDS: Record<string, [summary: string, add: () => Promise<void>]> = {
     async () => (await import("./send-event.ts")).addSendEvent(program),
   ],
   cluster: ["hand over the lead, or forget a node", async () => (await import("./cluster.ts")).addCluster(program)],
+  console: ["print a link that signs you in", async () => (await import("./console.ts")).addConsole(program)],
+  user: ["add, list and disable those who sign in", async () => (await import("./people.ts")).addUser(program)],
+  token: ["add, list and revoke programs' tokens", async () => (await import("./people.ts")).addToken(program)],
+  audit: ["who changed what, and when", async () => (await import("./audit.ts")).addAudit(program)],
+  erase: ["erase one customer's data", async () => (await import("./erase.ts")).addErase(program)],
   init: ["write a commented config", async () => (await import("./init.ts")).addInit(program)],
   check: ["try a config, and change nothing", async () => (await import("./check.ts")).addCheck(program)],
 };

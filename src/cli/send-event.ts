@@ -52,7 +52,7 @@ export function addSendEvent(program: Command): void {
     description:
       "Publish a Siebel property set to Kafka, as SendEvent does. The daemon sends it, now or when it next runs.",
     examples: [EXAMPLE],
-    changes: true,
+    changes: "outside the spool",
   })
     .argument("[file]", "the property set, in Siebel's notation or as JSON; - is standard input", "-")
     .option("--config <file>", "a YAML config, for the payload structure and the brokers")

@@ -4,16 +4,17 @@ import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Clock } from "../base/clock.ts";
 import { forEachGently } from "../base/each.ts";
+import { endOf, listAllDays } from "../spool/days.ts";
 import { isMissing } from "../spool/disk.ts";
 import { LARGEST_FILE } from "../spool/event-file.ts";
 import { HistoryIndex, type HistoryPlace } from "../spool/history-index.ts";
-import { historyFiles, historyFolder } from "../spool/history-reader.ts";
+import { ownPath } from "../spool/layout.ts";
 import type { CopyDisk } from "./copy-disk.ts";
 import {
   demandSameCluster,
   type Database,
   type FileChange,
-  type HistoryDay,
+  type JournalDay,
   type ReplicaPosition,
 } from "./database.ts";
 import { copyFolder, listEvents, listStored } from "./folders.ts";
@@ -22,10 +23,13 @@ import { copyFolder, listEvents, listStored } from "./folders.ts";
 const INDEX_EVERY_BYTES = 8 * 2 ** 20;
 
 /** Most events end within seconds, so a change waits in memory for this long before it is worth a file. */
-const WRITE_AFTER = 3000;
+export const WRITE_AFTER = 3000;
 const MOST_HELD_BYTES = 32 * 2 ** 20;
 
 type CopyPlace = HistoryPlace & { disk: CopyDisk; cluster: string };
+
+/** The file's name, for a day of the history. */
+const inHistory = (day: string) => /^history\/(.*)/.exec(day)?.slice(1) ?? [];
 
 const unlessMissing = (error: unknown) => (isMissing(error) ? undefined : Promise.reject(error));
 
@@ -42,7 +46,7 @@ export class Copy {
   readonly #index: HistoryIndex;
   /** By name. */
   readonly #paths = new Map<string, string>();
-  readonly #days = new Map<string, HistoryDay & { indexed: number }>();
+  readonly #days = new Map<string, JournalDay & { indexed: number }>();
   /** Oldest first. */
   readonly #held = new Map<string, FileChange & { since: number }>();
   readonly #clock: Clock;
@@ -71,7 +75,7 @@ export class Copy {
     this.#position = undefined;
     if (isKnown) await this.#applyChanges(last.commit, now.commit);
     else await this.#compare();
-    await this.#pullHistory(now.days);
+    await this.#pullDays(now.days);
     // Later commits may have been read too, and deletions may have been forgotten meanwhile.
     const after = await this.#readPosition();
     if (!followsOn({ ...now, commit: isKnown ? last.commit : now.commit }, after)) return this.pull();
@@ -183,25 +187,27 @@ export class Copy {
     }
   }
 
-  async #pullHistory(days: HistoryDay[]): Promise<void> {
+  async #pullDays(days: JournalDay[]): Promise<void> {
     const { disk, root } = this.#place;
     const names = days.map(({ name }) => name);
-    for (const name of (await historyFiles(disk, root)).filter((each) => !names.includes(each))) {
-      await disk.remove(join(historyFolder(root), name)).catch(unlessMissing);
-      await this.#index.keepOnly(names);
+    for (const name of (await listAllDays(disk, root)).filter((each) => !names.includes(each))) {
+      await disk.remove(ownPath(root, name)).catch(unlessMissing);
+      await this.#index.keepOnly(names.flatMap(inHistory));
       this.#days.delete(name);
     }
     for (const day of days) await this.#pullDay(day);
   }
 
   /** Each write is synced, since only a day's end is compared after a power cut. */
-  async #pullDay({ id, name, size }: HistoryDay): Promise<void> {
-    const path = join(historyFolder(this.#place.root), name);
+  async #pullDay({ id, name, size, revision }: JournalDay): Promise<void> {
+    const path = ownPath(this.#place.root, name);
     let here = this.#days.get(name);
     if (here?.id !== id || here.size !== (await this.#place.disk.stat(path))?.size) {
-      here = { id, name, size: await this.#sharedLength(id, path), indexed: -Infinity };
+      here = { id, name, size: await this.#sharedLength(id, path), revision: 0, indexed: -Infinity };
       this.#days.set(name, here);
     }
+    if (here.revision < revision) await this.#pullRevised(here, path);
+    here.revision = revision;
     while (here.size < size) {
       const chunks = await this.#database.readHistory(id, here.size);
       // The day has expired meanwhile.
@@ -212,7 +218,20 @@ export class Copy {
     }
     if (here.size - here.indexed < INDEX_EVERY_BYTES) return;
     here.indexed = here.size;
-    this.#index.refresh(name);
+    for (const day of inHistory(name)) this.#index.refresh(day);
+  }
+
+  /** A line that a power cut tears here is mended at the next start, which compares all that was ever revised. */
+  async #pullRevised({ id, size, revision }: JournalDay, path: string): Promise<void> {
+    const { disk } = this.#place;
+    for (let start = 0; start < size;) {
+      const chunks = await this.#database.readRevised(id, start, revision);
+      for (const chunk of chunks.filter((each) => each.start < size)) {
+        const here = await disk.read(path, chunk.start, chunk.bytes.length);
+        if (Buffer.compare(here, chunk.bytes) !== 0) await disk.writeOver(path, chunk.start, chunk.bytes);
+      }
+      start = Math.max(...chunks.map(endOf), chunks.length > 0 ? 0 : size);
+    }
   }
 
   /**

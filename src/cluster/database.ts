@@ -1,5 +1,6 @@
 // All that a node asks of the database. postgres/ implements it, and the proof has a model of it.
 import { UserError } from "../base/errors.ts";
+import type { Chunk } from "../spool/days.ts";
 import { SpoolUnavailable } from "../spool/disk.ts";
 import { DATABASE } from "../spool/replica.ts";
 import type { Task } from "../task/task.ts";
@@ -53,8 +54,8 @@ export type ClusterState = {
   nodes: (NodeReport & { silentMs: number })[];
 };
 
-/** A day of the history. It gets a new `id` when its file begins anew. */
-export type HistoryDay = { id: string; name: string; size: number };
+/** A day of a journal. It gets a new `id` when its file begins anew, and a higher `revision` when chunks are replaced. */
+export type JournalDay = { id: string; name: string; size: number; revision: number };
 
 /**
  * Where the replica stands. A term is one node's time with the lease; `began` is the commit that it took over at.
@@ -67,12 +68,11 @@ export type ReplicaPosition = {
   began: number;
   commit: number;
   pruned: number;
-  days: HistoryDay[];
+  days: JournalDay[];
 };
 
 /** An event's `name` is its id, and any other file's is its `path` in the spool. One with no path has been deleted. */
 export type FileChange = { name: string; path: string | null; bytes: Uint8Array };
-export type Chunk = { start: number; bytes: Uint8Array };
 
 /** One transaction. It says how things are to stand, so that it is safe to repeat. */
 export type Batch = {
@@ -81,8 +81,9 @@ export type Batch = {
   /** Files whose bytes stay as they are. */
   renames: Omit<FileChange, "bytes">[];
   /** Each day as it is after its chunks. A day that is gone has no name. */
-  days: (Omit<HistoryDay, "name"> & { name: string | null })[];
-  chunks: (Chunk & { day: string })[];
+  days: (Omit<JournalDay, "name"> & { name: string | null })[];
+  /** One with a `revision` above 0 replaces the chunk that has its place and length. */
+  chunks: (Chunk & { day: string; revision: number })[];
   inboxRows: number[];
 };
 
@@ -128,6 +129,8 @@ export interface Database {
   readFiles(names: string[]): Promise<FileChange[]>;
   /** A day's chunks that start at `start` or later. */
   readHistory(day: string, start: number): Promise<Chunk[]>;
+  /** Those of them that have been replaced since that revision. */
+  readRevised(day: string, start: number, revision: number): Promise<Chunk[]>;
   /** A day's chunks that start before `end`, last first. */
   listHistory(day: string, end: number): Promise<{ start: number; length: number; digest: string }[]>;
 

@@ -4,15 +4,16 @@ import { join } from "node:path";
 import { counted } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
+import { listAllDays, readChunks } from "../spool/days.ts";
 import type { Disk } from "../spool/disk.ts";
 import { LARGEST_FILE } from "../spool/event-file.ts";
-import { historyFiles, historyFolder } from "../spool/history-reader.ts";
+import { ownPath } from "../spool/layout.ts";
 import { readMembership, type Membership } from "../spool/membership.ts";
 import { MODE } from "../spool/mode.ts";
 import { storedPath } from "../spool/store.ts";
 import type { Database, Joining } from "./database.ts";
 import { endMembership, listEvents, listStored, writeMembership } from "./folders.ts";
-import { BATCH_BYTES, BATCH_FILES, emptyBatch, pathIn, readChunks } from "./replicator.ts";
+import { BATCH_BYTES, BATCH_FILES, emptyBatch, pathIn } from "./replicator.ts";
 
 type JoinParts = { disk: Disk; root: string; database: Database; log: Log };
 type Holdings = Awaited<ReturnType<typeof holdingsOf>>;
@@ -24,15 +25,15 @@ async function holdingsOf({ disk, root }: JoinParts) {
   const paths = (await listStored(disk, root)).filter((path) => path !== storedPath(root, MODE));
   const stored = paths.map((path) => ({ name: pathIn(root, path), path: pathIn(root, path) }));
   const days = [];
-  for (const name of await historyFiles(disk, root)) {
-    const path = join(historyFolder(root), name);
+  for (const name of await listAllDays(disk, root)) {
+    const path = ownPath(root, name);
     const size = (await disk.stat(path))?.size ?? 0;
     if (size > 0) days.push({ name, path, size });
   }
   return { events, stored, days };
 }
 
-/** Its history goes after the cluster's. Its pauses, agents and sign-ins count if it is the first, or brings the events. */
+/** Its journals go after the cluster's. Its pauses, people and sign-ins count if it is the first, or brings the events. */
 async function upload({ disk, root }: JoinParts, own: Holdings, { hasEvents, position, write }: Joining) {
   if (hasEvents && own.events.length > 0) {
     throw new Refused(
@@ -53,10 +54,10 @@ async function upload({ disk, root }: JoinParts, own: Holdings, { hasEvents, pos
   }
   if (batch.files.length > 0) await send();
   for (const { name, path, size: length } of own.days) {
-    const { id, size: offset } = position.days.find((day) => day.name === name) ?? { id: randomUUID(), size: 0 };
+    const day = position.days.find((each) => each.name === name) ?? { id: randomUUID(), name, size: 0, revision: 0 };
     for await (const { start, bytes } of readChunks(disk, path, 0, length)) {
-      batch.chunks.push({ day: id, start: offset + start, bytes });
-      batch.days.push({ id, name, size: offset + start + bytes.length });
+      batch.chunks.push({ day: day.id, start: day.size + start, bytes, revision: 0 });
+      batch.days.push({ ...day, size: day.size + start + bytes.length });
       await send();
     }
   }
@@ -78,7 +79,7 @@ export async function joinCluster(parts: JoinParts, cluster: string): Promise<Me
   await writeMembership(disk, root, membership);
   if (own.events.length + own.stored.length + own.days.length === 0) return membership;
   log.info(
-    `Joining the cluster with ${counted(own.events.length, "event")} and ${counted(own.days.length, "day")} of history.`,
+    `Joining the cluster with ${counted(own.events.length, "event")} and ${counted(own.days.length, "file")} of history and audit.`,
   );
   try {
     await database.join(membership.spool, (found) => upload(parts, own, found));

@@ -9,7 +9,7 @@ import type { Membership } from "../spool/membership.ts";
 import type { SpoolOptions } from "../spool/spool.ts";
 import type { Inbox } from "../workflow/inbox.ts";
 import type { CopyDisk } from "./copy-disk.ts";
-import { Copy } from "./copy.ts";
+import { Copy, WRITE_AFTER } from "./copy.ts";
 import { DatabaseDown, demandSameCluster, type ClusterState, type Database, type NodeReport } from "./database.ts";
 import { forwardDrops, type DropForwarder } from "./drops.ts";
 import { NodeFolder } from "./folders.ts";
@@ -21,6 +21,7 @@ import { BEAT_EVERY, Pulse } from "./pulse.ts";
 import { Term, type Leadership, type Leading } from "./term.ts";
 
 const PULL_EVERY = 500;
+const COPY_PATIENCE = 20_000;
 
 export type MemberParts = Context & {
   database: Database;
@@ -93,6 +94,23 @@ export class Member {
       );
       if (left === 0) return;
       if (clock.elapsed() > end) return log.warn(`The inbox keeps ${counted(left, "request")} for the next leader.`);
+    }
+  }
+
+  /** Waits until the other nodes have on disk all that is committed now, and gives those that do not. */
+  async untilCopied(): Promise<string[]> {
+    const { clock } = this.#parts;
+    const began = clock.elapsed();
+    // The time that a change waits in a follower's memory, and the age of what is known of that follower.
+    const settling = WRITE_AFTER + PULL_EVERY + 2 * BEAT_EVERY;
+    for (; ; await sleep(clock, BEAT_EVERY)) {
+      const waited = clock.elapsed() - began;
+      const lagging = this.health.nodes.filter(
+        ({ role, silentMs, behindMs = Infinity }) =>
+          role !== "leader" && Math.max(silentMs, behindMs) + settling > waited,
+      );
+      if (waited > COPY_PATIENCE || lagging.every(({ role }) => role === "missing"))
+        return lagging.map(({ name }) => name);
     }
   }
 

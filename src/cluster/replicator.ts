@@ -1,24 +1,24 @@
 // The leader's side of the replica: what its spool does, as commits to the database.
 import { createHash, randomUUID } from "node:crypto";
-import { join, relative, sep } from "node:path";
+import { relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { unlessAborted } from "../base/abort.ts";
 import { sleep, type Clock } from "../base/clock.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
-import { isMissing, type Disk } from "../spool/disk.ts";
+import { endOf, listAllDays, patched, readChunks, type Chunk } from "../spool/days.ts";
+import { isMissing } from "../spool/disk.ts";
 import { LARGEST_FILE } from "../spool/event-file.ts";
-import { historyFiles, historyFolder } from "../spool/history-reader.ts";
+import { ownPath } from "../spool/layout.ts";
 import type { Replica } from "../spool/replica.ts";
 import { sharedWork } from "../spool/shared-work.ts";
 import type { Spool } from "../spool/spool.ts";
-import type { Batch, Chunk, Database, FileChange, HistoryDay, ReplicaPosition } from "./database.ts";
+import type { Batch, Database, FileChange, JournalDay, ReplicaPosition } from "./database.ts";
 import type { Lease } from "./lease.ts";
 
 const RETRY_EVERY = 100;
 /** Of the files that only follow, a commit takes about this much, so that those who wait for it need not wait long. */
 export const BATCH_FILES = 1000;
 export const BATCH_BYTES = 4 * 2 ** 20;
-const CHUNK_BYTES = 2 ** 20;
 /** A dropped file can take seconds to commit, so from this size on the same bytes are not sent twice. */
 const LARGE_FILE = 2 ** 20;
 const NOTHING = new Uint8Array();
@@ -36,16 +36,11 @@ export const emptyBatch = (): Omit<Batch, "commit"> => ({
 /** A file's name in the database, which is the same on every system. */
 export const pathIn = (root: string, path: string): string => relative(root, path).replaceAll(sep, "/");
 
-export async function* readChunks(disk: Disk, path: string, from: number, to: number): AsyncGenerator<Chunk> {
-  for (let start = from; start < to; start += CHUNK_BYTES)
-    yield { start, bytes: await disk.read(path, start, Math.min(CHUNK_BYTES, to - start)) };
-}
-
 /** One commit is on its way at a time, and all who wait share the next. One that fails is repeated while the lease lasts. */
 export class Replicator implements Replica {
   readonly #spool: Spool;
   readonly #parts: ReplicatorParts;
-  readonly #days: Map<string, HistoryDay>;
+  readonly #days: Map<string, JournalDay>;
   readonly #flush = sharedWork(() => this.#commitNext());
   /** The path under which the database has each event, or will after the commit that is on its way. */
   readonly #paths = new WeakMap<Entry, string | null>();
@@ -88,21 +83,49 @@ export class Replicator implements Replica {
     return this.#flush();
   }
 
-  async commitHistory(name: string, offset: number, text: string): Promise<void> {
+  async commitLines(name: string, offset: number, text: string): Promise<void> {
     const { disk, root } = this.#spool;
     // An administrator has deleted the file, or cut it.
     if ((this.#days.get(name)?.size ?? 0) > offset) this.#dropDay(name);
     const { id, size } = this.#days.get(name) ?? { id: randomUUID(), size: 0 };
     const add = ({ start, bytes }: Chunk) => {
-      const day = { id, name, size: start + bytes.length };
-      this.#days.set(name, day);
-      this.#next.days.push(day);
-      this.#next.chunks.push({ day: id, start, bytes });
+      this.#setDay({ id, name, size: start + bytes.length, revision: this.#days.get(name)?.revision ?? 0 });
+      this.#next.chunks.push({ day: id, start, bytes, revision: 0 });
       return this.#flush();
     };
     // What a failed write has left.
-    for await (const chunk of readChunks(disk, join(historyFolder(root), name), size, offset)) await add(chunk);
+    for await (const chunk of readChunks(disk, ownPath(root, name), size, offset)) await add(chunk);
     await add({ start: offset, bytes: Buffer.from(text) });
+  }
+
+  async commitPatches(name: string, patches: Chunk[]): Promise<void> {
+    const { disk, root } = this.#spool;
+    const { database, lease } = this.#parts;
+    const { id = "", size = 0 } = this.#days.get(name) ?? {};
+    let [chunks, bytes, done]: [Chunk[], number, number] = [[], 0, 0];
+    const send = () => {
+      const day = this.#days.get(name);
+      if (day?.id === id && chunks.length > 0) {
+        const revision = day.revision + 1;
+        this.#setDay({ ...day, revision });
+        this.#next.chunks.push(...chunks.map((chunk) => ({ ...chunk, day: id, revision })));
+      }
+      [chunks, bytes] = [[], 0];
+      return this.#flush();
+    };
+    for (const [index, patch] of patches.entries()) {
+      for (let at; (at = Math.max(done, patch.start)) < Math.min(size, endOf(patch));) {
+        const [around] = await unlessAborted(lease.signal, () => database.listHistory(id, at + 1));
+        if (!around) return;
+        const { start, length } = around;
+        const before = { start, bytes: await disk.read(ownPath(root, name), start, length) };
+        // No line is shorter than a byte.
+        chunks.push({ start, bytes: patched(before, patches.slice(index, index + length)) });
+        [done, bytes] = [start + length, bytes + length];
+        if (chunks.length >= BATCH_FILES || bytes >= BATCH_BYTES) await send();
+      }
+    }
+    await send();
   }
 
   follow({ id }: Entry): void {
@@ -130,11 +153,16 @@ export class Replicator implements Replica {
     return this.#flush();
   }
 
-  /** Follows the days of the history that have expired, or that an administrator has deleted. */
+  /** Follows the days that have expired, or that an administrator has deleted. */
   async followDays(): Promise<void> {
     const known = [...this.#days.keys()];
-    const kept = await historyFiles(this.#spool.disk, this.#spool.root);
+    const kept = await listAllDays(this.#spool.disk, this.#spool.root);
     for (const name of known) if (!kept.includes(name)) this.#dropDay(name);
+  }
+
+  #setDay(day: JournalDay): void {
+    this.#days.set(day.name, day);
+    this.#next.days.push(day);
   }
 
   #dropDay(name: string): void {

@@ -1,7 +1,7 @@
 import type { Context as Request } from "hono";
 import { streamSSE } from "hono/streaming";
 import { sleep, type Clock } from "../base/clock.ts";
-import type { AdminEnv } from "./roles.ts";
+import type { AdminEnv } from "./visitor.ts";
 
 type Source = {
   event: string;
@@ -23,7 +23,7 @@ export function streamState(c: Request<AdminEnv>, source: Source, clock: Clock):
   c.header("x-accel-buffering", "no");
   return streamSSE(c, async (stream) => {
     let change = new AbortController();
-    const stopWatching = source.watch?.(() => change.abort());
+    const stops = [source.watch?.(() => change.abort()), c.var.watchAccess(() => change.abort())];
     stream.onAbort(() => change.abort());
     try {
       while (!stream.aborted && c.var.stillAllowed()) {
@@ -34,7 +34,7 @@ export function streamState(c: Request<AdminEnv>, source: Source, clock: Clock):
         await sleep(clock, source.everyMs ?? 15_000, change.signal);
       }
     } finally {
-      stopWatching?.();
+      for (const stop of stops) stop?.();
     }
   });
 }

@@ -131,6 +131,8 @@ export async function handIn({ tasks, removals }: Request, inbox: Inbox, options
     receipt[result === "stored" ? "stored" : "repeats"] += 1;
   };
   await forEachGently(tasks, accept, { width: HANDED_IN_AT_ONCE });
-  await forEachGently(removals, (id) => inbox.remove(id, { source: options.source }), { width: HANDED_IN_AT_ONCE });
+  await forEachGently(removals, (id) => inbox.remove(id, { source: options.source, by: options.by }), {
+    width: HANDED_IN_AT_ONCE,
+  });
   return receipt;
 }

@@ -119,6 +119,7 @@ function count({ stored, finished, retries, outages, troubles, steps, lives }: D
     case "trouble":
       return troubles.inc({ code: notice.code });
     case "recovered":
+    case "by-hand":
     case "pauses":
   }
 }

@@ -9,6 +9,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Pulse } from "../cluster/pulse.ts";
 import { handshake } from "../http/keyed-tls.ts";
 import { sameSecret, type FetchHandler } from "../http/listener.ts";
+import type { Openness } from "../http/visitor.ts";
 import { envelopeOf, MISDIRECTED, peerKey, sendOver, type RelayEnvelope, type Forwarded } from "./peers.ts";
 
 const TRY_EVERY = 100;
@@ -23,7 +24,7 @@ type FrontParts = {
   clock: Clock;
   leaseMs: number;
   token: string;
-  hasPassword(): boolean;
+  openness(): Openness;
   /** The pages, the metrics and the status of a node that does not lead. */
   own: Handlers;
 };
@@ -93,7 +94,7 @@ export class Front {
     const { pulse, clock, leaseMs, own } = this.#parts;
     const { url, method, headers } = request;
     const address = bindings.incoming.socket.remoteAddress;
-    const envelope = { url, as, address, needsPassword: this.#parts.hasPassword() };
+    const envelope = { url, as, address, openness: this.#parts.openness() };
     const forwarded = { envelope, method, headers, body: await bodyOf(request) };
     // A page is known by its cookie, which only the leader can tell.
     const isStatus = new URL(url).pathname === "/api/status" && !headers.has("x-requested-with");

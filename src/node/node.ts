@@ -1,5 +1,6 @@
 // A cluster's node. It keeps the ports open in any role, and runs a daemon behind them for as long as it leads.
-import { newToken, openCommandPort } from "../api/command-port.ts";
+import { opennessOf } from "../api/accounts.ts";
+import { openCommandPort } from "../api/command-port.ts";
 import { openKeyedPort } from "../api/keyed-port.ts";
 import { createAdmin, listenAsAdmin } from "../api/server.ts";
 import { closeAll, type Close } from "../base/closers.ts";
@@ -18,11 +19,11 @@ import { connectPostgres } from "../cluster/postgres/postgres.ts";
 import type { ClusterSettings } from "../cluster/settings.ts";
 import type { Leadership, Leading } from "../cluster/term.ts";
 import { startDaemon, type Daemon, type DaemonOptions, type Ports, type Service } from "../daemon.ts";
-import { isLoopback } from "../http/listener.ts";
 import { isWholeRequest } from "../intake/drop-events.ts";
 import { startIntake } from "../intake/server.ts";
 import { sendNodeAlerts } from "../monitoring/alerts/node-alerts.ts";
 import type { DaemonStatus } from "../operations/api-types.ts";
+import { newSecret } from "../people/passwords.ts";
 import { StepThreads } from "../scheduler/thread/threads.ts";
 import { keysNeedingRestart, type Config } from "../settings.ts";
 import { readMembership } from "../spool/membership.ts";
@@ -54,7 +55,7 @@ class ClusterNode implements Service {
   readonly #options: NodeOptions;
   readonly #context: Context;
   readonly #name: string;
-  readonly #token = newToken();
+  readonly #token = newSecret();
   readonly #database;
   readonly #spool;
   readonly #member: Member;
@@ -126,12 +127,11 @@ class ClusterNode implements Service {
     return this.#changes.run("", async () => {
       await (this.#daemon ? this.#daemon.reload(next, commit) : tryModules(next, this.#context, commit));
       for (const reconfigure of this.#reconfigurers) reconfigure(next);
-      // The ports stay where they are, and so does what guards them.
+      // The ports stay where they are.
       const { admin, siebel } = this.#config;
-      const keepsPassword = !next.admin.password && !isLoopback(admin.host);
       this.#config = {
         ...next,
-        admin: keepsPassword ? admin : { ...next.admin, host: admin.host },
+        admin: { ...next.admin, host: admin.host },
         siebel: { ...next.siebel, timeZone: siebel.timeZone, dayFirst: siebel.dayFirst },
       };
       this.#digests = configDigests(this.#config);
@@ -172,13 +172,20 @@ class ClusterNode implements Service {
   }
 
   async #openPorts(): Promise<void> {
-    const { root, config, cluster } = this.#options;
+    const { root, config, cluster, simulated } = this.#options;
     const [context, token, { pulse }] = [this.#context, this.#token, this.#member];
-    const parts = { root, token, daemon: this.status, health: this.#health, problems: () => this.#problems() };
+    const parts = {
+      root,
+      token,
+      simulated,
+      daemon: this.status,
+      health: this.#health,
+      problems: () => this.#problems(),
+    };
     const own = await createFollower(config.admin, parts, context);
     this.#reconfigurers.push(({ admin }) => own.reconfigure(admin));
-    const hasPassword = () => this.#config.admin.password !== undefined;
-    const front = (this.#front = new Front({ ...context, pulse, leaseMs: cluster.lease, token, hasPassword, own }));
+    const openness = () => opennessOf(this.#config.admin, simulated);
+    const front = (this.#front = new Front({ ...context, pulse, leaseMs: cluster.lease, token, openness, own }));
 
     const host = cluster.host ?? config.intake.host;
     const key = () => pulse.state && peerKey(pulse.state.secret);
@@ -231,6 +238,7 @@ class ClusterNode implements Service {
       health: this.#health,
       handOver: (to: string) => member.handOver(to),
       forget: (name: string) => database.forgetNode(name),
+      untilCopied: () => member.untilCopied(),
     };
     const cluster = { storage, ports: this.#ports(), control };
     const daemon = (this.#daemon = await startDaemon({ root, config: this.#config, simulated, cluster }, context));

@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import type { PeerAddress } from "../cluster/database.ts";
 import { handshake } from "../http/keyed-tls.ts";
-import type { Relay } from "../http/roles.ts";
+import type { Relay } from "../http/visitor.ts";
 
 /** `as` is what the follower knows of its sender: the command, the holder of that node's token, or nothing. */
 export type RelayEnvelope = Relay & { url: string; as: "command" | "token" | "anyone" };

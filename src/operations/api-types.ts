@@ -2,6 +2,7 @@
 // and the types and the OpenAPI description are made from them. The console and the commands import the types alone.
 // Times are ISO 8601 in UTC; a name that ends in Ms is a duration in milliseconds.
 import { z } from "zod";
+import { ROLES, WAYS } from "../base/actor.ts";
 import { STATES } from "../spool/states.ts";
 import { LARGEST_PAGE, STATES_AND_DONE, type BULK_ACTIONS } from "./selection.ts";
 
@@ -85,6 +86,43 @@ export const submission = (mostTasks: number) =>
     dryRun,
   });
 export type Submission = z.infer<ReturnType<typeof submission>>;
+
+export const auditSearch = z.strictObject({
+  user: described("Changes by this person or token, or to them"),
+  task: described("A MediaURL, or the id of another kind of event"),
+  action: text.optional(),
+  from: z.iso.datetime({ offset: true }).optional(),
+  to: z.iso.datetime({ offset: true }).describe("Before this time").optional(),
+  limit: z.int().min(1).max(LARGEST_PAGE).describe("100 if left out").optional(),
+  cursor: described("The next of the page before"),
+});
+export type AuditSearch = z.infer<typeof auditSearch>;
+
+export const eraseRequest = z.strictObject({ sender: text.max(1000).describe("One mail address"), dryRun });
+export type EraseRequest = z.infer<typeof eraseRequest>;
+
+const role = z.enum(ROLES);
+const name = text.trim().regex(/^[^:\p{C}]{1,100}$/u, "write at most 100 characters, with no colon");
+
+export const byName = z.strictObject({ name, dryRun });
+export type ByName = z.infer<typeof byName>;
+
+export const newUser = byName.extend({ role, password: text });
+export type NewUser = z.infer<typeof newUser>;
+
+export const userChange = byName.extend({
+  role: role.optional(),
+  password: text.optional(),
+  disabled: flag.optional(),
+});
+export type UserChange = z.infer<typeof userChange>;
+
+export const newToken = byName.extend({
+  role,
+  agent: described("For the role agent: whose desk it opens"),
+  expiresIn: described("A duration such as 90d; never if left out"),
+});
+export type NewToken = z.infer<typeof newToken>;
 
 // Replies
 
@@ -308,3 +346,65 @@ export type HandoverResult = z.infer<typeof handoverResult>;
 
 export const forgetResult = object({ node: text });
 export type ForgetResult = z.infer<typeof forgetResult>;
+
+const auditRecord = object({
+  at: time,
+  id: text,
+  user: text,
+  role: role.optional(),
+  via: z.enum(WAYS),
+  as: described("The system user whom they became through sudo"),
+  from: described("The address of the request, or the host of the command"),
+  forwardedFor: described("The address that a proxy says the request came from"),
+  reason: text.optional(),
+  action: text,
+  about: described("The agent, user, token, group, destination or node"),
+  tasks: array(text).describe("MediaURLs, and the ids of other kinds of event").optional(),
+  detail: text.optional(),
+});
+
+export type AuditEntry = z.infer<typeof auditRecord>;
+
+/** Newest first. A page may be short or empty and still have a `next`. */
+export const auditPage = object({ records: array(auditRecord), next: text.optional() });
+export type AuditPage = z.infer<typeof auditPage>;
+
+const userView = object({
+  name: text,
+  role,
+  via: z.enum(["config", "password", "sso"]),
+  disabled: flag,
+  since: time.describe("When they were added, or first came by single sign-on").optional(),
+});
+export type UserView = z.infer<typeof userView>;
+
+/** After a change, only the accounts with that name. */
+export const userList = object({ users: array(userView) });
+export type UserList = z.infer<typeof userList>;
+
+const tokenView = object({ name: text, role, agentId: text.optional(), since: time, until: time.optional() });
+export const tokenList = object({ tokens: array(tokenView) });
+export type TokenList = z.infer<typeof tokenList>;
+
+export const tokenResult = tokenView.extend({ token: described("The secret, which is given only when it is made") });
+export type TokenResult = z.infer<typeof tokenResult>;
+
+const erasedItem = object({
+  what: z.enum(["task", "message", "file", "history", "node"]),
+  name: text.describe("A MediaURL, an event's id, a path in the spool, or a node"),
+  note: text,
+});
+export type ErasedItem = z.infer<typeof erasedItem>;
+
+export const eraseResult = object({
+  dryRun: flag,
+  counts: object({
+    canceled: number.describe("Open tasks"),
+    files: number.describe("Files in the spool's folders"),
+    records: number.describe("Records in the history"),
+    left: number,
+  }),
+  erased: array(erasedItem).describe("The first 1,000"),
+  left: array(erasedItem).describe("What could not be erased, and why; the first 1,000"),
+});
+export type EraseResult = z.infer<typeof eraseResult>;

@@ -1,7 +1,10 @@
 // requeue, hold, release and cancel.
+import { attributionOf, type Actor, type Attribution } from "../base/actor.ts";
 import { forEachGently } from "../base/each.ts";
 import { BadInput } from "../base/errors.ts";
-import type { Entry } from "../spool/catalog.ts";
+import { withoutAddresses } from "../base/redact.ts";
+import { auditName, auditTrail, type Recorder } from "../people/audit.ts";
+import { refOf, type Entry } from "../spool/catalog.ts";
 import { decodeKey, TASK } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import { isParked, isRunning } from "../spool/states.ts";
@@ -17,7 +20,9 @@ import { countEffects, filterFor, MOST_NAMED, USUAL_STATES } from "./selection.t
 import { selectByName } from "./search.ts";
 import type { View } from "./view.ts";
 
-export type BulkParts = { view: View; spool: Spool; inbox: Inbox };
+export type BulkParts = { view: View; spool: Spool; inbox: Inbox; audit: Recorder };
+/** `changed` hears of each event as soon as it is. */
+type Acting = BulkParts & { by: Attribution; changed(name: string): void };
 type Verdict = Pick<EventEffect, "effect" | "note">;
 /** A name stands for itself when the spool has nothing by it. */
 type Target = Entry | string;
@@ -40,19 +45,19 @@ async function judgeMove(view: View, action: Exclude<BulkAction, "cancel">, entr
   return { effect: "changed", note: view.live && isRunning(state) ? "its running step finishes first" : undefined };
 }
 
-function move({ view, spool }: BulkParts, action: Exclude<BulkAction, "cancel">, entry: Entry, dryRun: boolean) {
+function move({ view, spool, by }: Acting, action: Exclude<BulkAction, "cancel">, entry: Entry, dryRun: boolean) {
   return spool.withKey(entry.key, async (tx): Promise<Verdict> => {
     // A move fails when someone has renamed the file meanwhile, and the catalog then knows its new state.
     while (spool.catalog.has(entry)) {
       const verdict = await judgeMove(view, action, entry);
       if (verdict.effect !== "changed" || dryRun) return verdict;
-      if (await tx.move(entry, action === "hold" ? "hold" : "evt", { byHand: true })) return verdict;
+      if (await tx.move(entry, action === "hold" ? "hold" : "evt", { by })) return verdict;
     }
     return GONE;
   });
 }
 
-async function cancel({ view, inbox }: BulkParts, entry: Entry, dryRun: boolean): Promise<Verdict> {
+async function cancel({ view, inbox, by }: Acting, entry: Entry, dryRun: boolean): Promise<Verdict> {
   if (!view.catalog.has(entry)) return GONE;
   if (entry.kind !== TASK) return { effect: "refused", note: "it is not a task: put it on hold, or delete its file" };
   const { taskState } = await readEvent(view, entry);
@@ -65,15 +70,15 @@ async function cancel({ view, inbox }: BulkParts, entry: Entry, dryRun: boolean)
     return { effect: "unchanged", note: "a later event has the same MediaURL" };
   }
   if (!taskState && entry.key.includes("~")) return { effect: "refused", note: "its file cannot be read" };
-  if (!dryRun) await inbox.remove(taskState?.task.MediaURL ?? decodeKey(entry), { source: ADMINISTRATOR });
+  if (!dryRun) await inbox.remove(taskState?.task.MediaURL ?? decodeKey(entry), { source: ADMINISTRATOR, by });
   return { effect: "changed", note: taskState ? undefined : "its unreadable file stays: delete it" };
 }
 
 /** As with RemoveTask, the task may be one that only Siebel knows. */
-async function cancelUnknown({ inbox }: BulkParts, name: string, dryRun: boolean): Promise<Verdict> {
+async function cancelUnknown({ inbox, by }: Acting, name: string, dryRun: boolean): Promise<Verdict> {
   try {
     const mediaUrl = readMediaUrl({ MediaURL: name });
-    if (!dryRun) await inbox.remove(mediaUrl, { source: ADMINISTRATOR });
+    if (!dryRun) await inbox.remove(mediaUrl, { source: ADMINISTRATOR, by });
     return { effect: "changed", note: "it is not in the spool; Siebel gets 03 only if it has it at 00 or 01" };
   } catch (error) {
     if (error instanceof BadInput) return { effect: "refused", note: error.message };
@@ -92,17 +97,21 @@ async function selectByIds({ catalog }: View, action: BulkAction, ids: string[])
   return [...new Set(targets)];
 }
 
-async function effectOn(parts: BulkParts, action: BulkAction, target: Target, dryRun: boolean): Promise<EventEffect> {
+async function effectOn(parts: Acting, action: BulkAction, target: Target, dryRun: boolean): Promise<EventEffect> {
   if (typeof target === "string") {
     const isKey = action === "cancel" && !eventIdIn(target);
-    return { key: target, ...(isKey ? await cancelUnknown(parts, target, dryRun) : GONE) };
+    const verdict = isKey ? await cancelUnknown(parts, target, dryRun) : GONE;
+    // An address given in place of an id is no task's.
+    if (!dryRun && verdict.effect === "changed") parts.changed(withoutAddresses(target));
+    return { key: target, ...verdict };
   }
   const before = { key: decodeKey(target), id: target.id, from: target.state };
   const verdict = await (action === "cancel" ? cancel(parts, target, dryRun) : move(parts, action, target, dryRun));
+  if (!dryRun && verdict.effect === "changed") parts.changed(auditName(refOf(target)));
   return { ...before, ...verdict };
 }
 
-async function treatSelection(parts: BulkParts, action: BulkAction, request: BulkRequest): Promise<Treated[]> {
+async function treatSelection(parts: Acting, action: BulkAction, request: BulkRequest): Promise<Treated[]> {
   const { view } = parts;
   const { ids, filter, dryRun = false } = request;
   const matcher = filter && compileFilter(view, filterFor(action, filter));
@@ -117,7 +126,7 @@ async function treatSelection(parts: BulkParts, action: BulkAction, request: Bul
 }
 
 /** The filter is not asked again: an event that keeps failing is in and out of `.error` all the time. */
-function treatShown(parts: BulkParts, action: BulkAction, shown: Treated[], dryRun: boolean): Promise<Treated[]> {
+function treatShown(parts: Acting, action: BulkAction, shown: Treated[], dryRun: boolean): Promise<Treated[]> {
   return treatEach(shown, async ({ target, effect: before }) => {
     if (before.effect !== "changed") return { target, effect: before };
     const heldSince = action === "requeue" && before.from !== "hold" && (target as Entry).state === "hold";
@@ -136,13 +145,17 @@ async function treatEach<T>(items: T[], treat: (item: T) => Promise<Treated | un
 /** The result throws UserError or DiskFault. After a fault some of it may be done; repeating it is harmless. */
 export function bulkActions(parts: BulkParts) {
   const dryRuns = new DryRuns<Treated>();
-  return async (action: BulkAction, request: BulkRequest): Promise<BulkResult> => {
+  return async (action: BulkAction, request: BulkRequest, actor: Actor): Promise<BulkResult> => {
     const { ids, filter, dryRun = false, upTo } = request;
     if (!ids && !filter) throw new BadInput("Give ids or a filter.");
     const asked = [action, ids, filter];
-    const treated = await (upTo === undefined
-      ? treatSelection(parts, action, request)
-      : treatShown(parts, action, dryRuns.recall(upTo, asked), dryRun));
+    const trail = auditTrail(parts.audit, actor, action);
+    const acting = { ...parts, by: attributionOf(actor), changed: trail.add };
+    const treated = await (
+      upTo === undefined
+        ? treatSelection(acting, action, request)
+        : treatShown(acting, action, dryRuns.recall(upTo, asked), dryRun)
+    ).finally(trail.end);
     const moved = treated.flatMap(({ target, effect }) =>
       !dryRun && effect.effect === "changed" && typeof target !== "string" ? target.group : [],
     );

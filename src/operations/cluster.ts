@@ -7,6 +7,8 @@ export type ClusterControl = {
   health(this: void): ClusterHealth;
   handOver(successor: string): void;
   forget(node: string): Promise<void>;
+  /** Waits until the other nodes have all that is committed now, and gives those that do not. */
+  untilCopied(): Promise<string[]>;
 };
 
 function demandCluster(control: ClusterControl | undefined): ClusterControl {
@@ -24,6 +26,7 @@ function nodeNamed({ nodes }: ClusterHealth, name: string): NodeHealth {
 export async function handOver(
   given: ClusterControl | undefined,
   { to, dryRun }: HandoverRequest,
+  record: (node: string) => Promise<void>,
 ): Promise<HandoverResult> {
   const control = demandCluster(given);
   const health = control.health();
@@ -33,7 +36,7 @@ export async function handOver(
   const best = bestSuccessor(candidates);
   if (!best)
     throw new UserError(`${to ?? "No other node"} is ${to ? "not " : ""}running with a copy that is up to date.`);
-  if (!dryRun) control.handOver(best.name);
+  if (!dryRun) await record(best.name).then(() => control.handOver(best.name));
   return { from: health.node, to: best.name };
 }
 

@@ -10,21 +10,21 @@ import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import type { Pause } from "./api-types.ts";
 import type { ClusterControl } from "./cluster.ts";
-import { createOperations, type Operations } from "./operations.ts";
+import { createOperations, type OperationParts, type OperationsFor } from "./operations.ts";
 import { isGroupPaused, namesPaused } from "./pauses.ts";
 import { readPauses } from "./status.ts";
 import { TroubleWatch } from "./trouble-watch.ts";
 import { lowDisk, outageProblem } from "./trouble.ts";
 import type { Live, View } from "./view.ts";
 
-type RunningParts = {
+type RunningParts = Pick<OperationParts, "audit" | "directory" | "inConfig" | "topics"> & {
   engine: Engine;
   siebel: SiebelClient;
   kafkaHealth?: () => KafkaHealth;
   cluster?: ClusterControl | undefined;
 };
 
-export type ConnectedOperations = { view: View; operations: Operations; close(): Promise<void> };
+export type ConnectedOperations = { view: View; operationsFor: OperationsFor; close(): Promise<void> };
 
 const MOST_FAILING_KEPT = 1000;
 
@@ -58,7 +58,7 @@ function watchFailing(spool: Spool) {
 
 /** Call it before the engine starts, since it applies the saved pauses and outages. */
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
-  const { engine, siebel, kafkaHealth, cluster } = given;
+  const { engine, siebel, kafkaHealth, cluster, ...rest } = given;
   const { parts, workflow, reconciliation } = engine;
   const { spool, scheduler, timeStyle } = parts;
   const { root, disk, catalog, simulated } = spool;
@@ -123,7 +123,8 @@ export async function connectOperations(given: RunningParts, context: Context): 
   applyPauses(await readPauses(view));
   destinations.restoreOutages(trouble.lastOutages);
 
-  const operations = createOperations({
+  const operationsFor = createOperations({
+    ...rest,
     view,
     spool,
     inbox: workflow.inbox,
@@ -136,5 +137,5 @@ export async function connectOperations(given: RunningParts, context: Context): 
     allowLogins: () => siebel.resume(),
     compareWithSiebel: (dryRun, watch) => (dryRun ? reconciliation.preview(watch) : reconciliation.sync(watch)),
   });
-  return { view, operations, close: () => trouble.close() };
+  return { view, operationsFor, close: () => trouble.close() };
 }

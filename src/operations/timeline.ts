@@ -1,27 +1,32 @@
+import type { Attribution } from "../base/actor.ts";
 import { counted } from "../base/counts.ts";
 import type { ImportFact } from "../intake/drop-events.ts";
 import type { Outcome } from "../routers/router.ts";
 import type { Fact, RunFact } from "../spool/event-file.ts";
 import { isHoldFact, isSaidToBeHeld, type HoldFact } from "../spool/holds.ts";
 import { COPY } from "../spool/names.ts";
-import type { TaskFact } from "../workflow/task-state.ts";
+import type { TaskBody, TaskFact } from "../workflow/task-state.ts";
 import type { EventDetail, EventSummary, Moment } from "./api-types.ts";
 import type { Content } from "./event.ts";
 import { crashText } from "./failures.ts";
 import { statusText } from "./words.ts";
 
 function outcomeText(outcome: Outcome): string {
+  const { by } = outcome;
   switch (outcome.type) {
     case "routed":
-      return `Accepted by ${outcome.agentId}`;
+      return `Accepted by ${by ? `${by} for ` : ""}${outcome.agentId}`;
     case "closed":
-      return "Closed by its agent";
+      return `Closed by ${by ?? "its agent"}`;
     case "returned":
+      if (by) return `Given back by ${by}${outcome.agentId ? `, from ${outcome.agentId}` : ""}: ${outcome.reason}`;
       return `Came back${outcome.agentId ? ` from ${outcome.agentId}` : ""}: ${outcome.reason}`;
     case "failed":
       return `Refused for good by the router: ${outcome.reason}`;
   }
 }
+
+const byText = ({ actor, reason }: Attribution) => `by ${actor}${reason ? `: ${reason}` : ""}`;
 
 /** Undefined for a fact that belongs to another kind of event. */
 function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | undefined {
@@ -46,22 +51,22 @@ function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | un
     case "outcome":
       return outcomeText(fact.outcome);
     case "removal":
-      return `Removal asked for (${fact.source})`;
+      return `Removal asked for ${fact.actor ? byText(fact) : `(${fact.source})`}`;
     case "cancel":
       return fact.answer === "canceled" ? "Canceled at the router" : "Too late to cancel at the router";
     case "note":
-      return fact.text;
+      return fact.text || "A note was erased";
     case "strike":
       return `Was running at a crash (strike ${fact.strike}): ${crashText(fact)}`;
     case "cleared":
       return "Ran safely, so its strike has lapsed";
     case "requeued":
-      return "Requeued by hand; strikes cleared";
+      return fact.actor ? `Requeued ${byText(fact)}` : "Requeued by hand; strikes cleared";
     case "error":
-      return `${fact.step} failed: ${fact.cause}`;
+      return `${fact.step} failed: ${fact.cause || "(erased)"}`;
     case "held":
     case "released": {
-      const how = fact.by === "rename" ? "by renaming its file" : "by an administrator";
+      const how = fact.by === "rename" ? "by renaming its file" : byText({ actor: "an administrator", ...fact });
       return `${fact.fact === "held" ? "Put on hold" : "Released"} ${how}`;
     }
     case "imported":
@@ -73,7 +78,7 @@ function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | un
 
 function momentOf(written: Fact, understood: boolean): Moment {
   const { at, fact, ...rest } = written;
-  const ofAnyKind = fact === "error" || fact === "imported" || isHoldFact(written);
+  const ofAnyKind = fact === "error" || fact === "imported" || fact === "requeued" || isHoldFact(written);
   const text = understood || ofAnyKind ? factText(written as TaskFact) : undefined;
   return { at, fact, text: text ?? (Object.keys(rest).length > 0 ? `${fact} ${JSON.stringify(rest)}` : fact) };
 }
@@ -94,9 +99,10 @@ export function importOf({ file }: Content): EventDetail["imported"] {
 export function timelineOf(summary: EventSummary, { file, taskState }: Content): Moment[] {
   const { received, finished, result } = summary;
   const facts = file?.facts ?? [];
-  const source = file?.header.source;
+  const { source, ...by } = (file?.header ?? {}) as Partial<TaskBody>;
+  const origin = by.actor ? `, submitted ${byText(by)}` : typeof source === "string" ? ` (${source})` : "";
   return [
-    { at: received, fact: "received", text: `Received${typeof source === "string" ? ` (${source})` : ""}` },
+    { at: received, fact: "received", text: `Received${origin}` },
     ...facts.map((fact) => momentOf(fact, taskState !== undefined)),
     ...unwritten(summary, facts),
     ...(finished ? [{ at: finished, fact: "finished", text: `Finished: ${result}` }] : []),

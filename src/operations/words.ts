@@ -2,7 +2,17 @@
 import { counted, numberText } from "../base/counts.ts";
 import type { State } from "../spool/states.ts";
 import { STATUS } from "../task/status.ts";
-import type { BulkAction, EventSummary, KafkaStatus, NodeStatus, Pause, SyncResult, Tally, Test } from "./api-types.ts";
+import type {
+  AuditEntry,
+  BulkAction,
+  EventSummary,
+  KafkaStatus,
+  NodeStatus,
+  Pause,
+  SyncResult,
+  Tally,
+  Test,
+} from "./api-types.ts";
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -101,4 +111,28 @@ export function copyText({ role, behindMs, silentMs }: NodeStatus): string {
 export function ageText(ms: number): string {
   const parts = ageParts(ms).filter(({ count }, index) => index === 0 || count > 0);
   return parts.map(({ count, unit }) => `${count}${unit}`).join(" ");
+}
+
+const WAYS: Record<AuditEntry["via"], string> = {
+  config: "the config's password",
+  password: "password",
+  sso: "single sign-on",
+  token: "token",
+  link: "sign-in link",
+  command: "command",
+  open: "open port",
+  rename: "by hand",
+  signal: "signal",
+};
+
+export const wayText = (via: AuditEntry["via"]): string => WAYS[via];
+
+/** `what` goes with the record's tasks. */
+export function auditWords({ user, role, via, as, from, forwardedFor, about, detail }: AuditEntry) {
+  const address = forwardedFor ? `${forwardedFor} through ${from}` : from;
+  return {
+    who: as ? `${user} as ${as}` : role && via !== "command" ? `${user} (${role})` : user,
+    where: [address, wayText(via)].filter(Boolean).join(", "),
+    what: [about !== user && about, detail].filter(Boolean).join(": "),
+  };
 }

@@ -13,7 +13,6 @@ export async function createRouter(
 ): Promise<ManagedRouter> {
   switch (settings.type) {
     case "builtin":
-      if (settings.agents.length === 0) host.log.warn("Tasks will wait, since there is no agent: set router.agents.");
       return createBuiltinRouter(settings, { ...host, options: undefined });
     case "cisco": {
       const { feedUrl } = settings;

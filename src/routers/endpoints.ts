@@ -1,6 +1,16 @@
 // The routers' part of the OpenAPI description, which is the same whichever of them runs.
 import { z } from "zod";
-import { agentView, desk, doneBody, queueView, readyBody, transferBody } from "./builtin/views.ts";
+import {
+  agentBody,
+  agentView,
+  desk,
+  doneBody,
+  importQuery,
+  queueView,
+  readyBody,
+  teamResult,
+  transferBody,
+} from "./builtin/views.ts";
 import { acceptedBody, ciscoTask, settleBody } from "./cisco/views.ts";
 
 const TASK = "/api/agents/{agent}/tasks/{ticket}";
@@ -10,7 +20,8 @@ export const ROUTER_REPLIES = {
   Agents: z.array(agentView),
   Queues: z.array(queueView),
   Desk: desk,
-  DeskIfAny: desk.partial().describe("Empty when an agent who has left the config has given up their last task"),
+  DeskIfAny: desk.partial().describe("Empty when an agent who has left the team has given up their last task"),
+  TeamResult: teamResult,
   CiscoTasks: z.array(ciscoTask),
 };
 
@@ -19,6 +30,10 @@ export const ROUTER_ENDPOINTS = {
   "Built-in router": [
     ["get /api/agents", "Every agent", "Agents"],
     ["get /api/queues", "Every queue", "Queues"],
+    ["put /api/agents/{agent}", "Add an agent, or change what is given", "TeamResult", { body: agentBody }],
+    ["delete /api/agents/{agent}", "Remove an agent", "TeamResult"],
+    ["post /api/team/import", "Add and change agents by a CSV file, all or none", "TeamResult",
+      { query: importQuery, file: "text/csv" }],
     ["get /api/agents/{agent}", "An agent's desk", "Desk"],
     ["get /api/agents/{agent}/events", "The desk at each change, in events named desk", "Desk", { stream: true }],
     ["put /api/agents/{agent}/ready", "Go ready or not ready", "DeskIfAny", { body: readyBody }],

@@ -2,7 +2,7 @@
 import type { Hono } from "hono";
 import type { Context } from "../base/context.ts";
 import type { Problem, TroubleNotice } from "../base/notices.ts";
-import type { AdminEnv } from "../http/roles.ts";
+import type { AdminEnv } from "../http/visitor.ts";
 import type { Remover, Router } from "./router.ts";
 import type { RouterSettings } from "./settings.ts";
 
@@ -21,10 +21,12 @@ export interface ManagedRouter extends Router {
   explain?(): ExplainTicket;
   /** For a ticket that an agent may hold, and that is then not canceled. Its `removedBy` is now `by`. */
   removalAsked?(ticketId: string, by: Remover): void;
-  /** With full paths, on the admin port. Whoever has signed in reaches them, so each checks the role itself. */
+  /** With full paths, on the admin port. http/access.ts says who reaches each. */
   routes?(): Hono<AdminEnv>;
   /** The agent who signs in by this name. The password is never to be shown. */
   account?(name: string): { id: string; name?: string; password?: string } | undefined;
+  /** Whether any agent has one. */
+  hasPasswords?(): boolean;
   /** That agent has signed out, so no task is to wait for them. */
   signedOut?(agentId: string): Promise<void>;
 }

@@ -2,27 +2,31 @@ import { z } from "zod";
 import type { Call, Context, Store } from "../base/context.ts";
 import type { Task } from "../task/task.ts";
 
-export type Outcome =
+/** `by` is the person who acted, if that was not the agent. */
+export type Outcome = { by?: string | undefined } &
   /** With `open`, the file waits on, for "closed" or "returned". */
-  | { type: "routed"; agentId: string; open?: true }
-  | { type: "closed" }
-  /** The router no longer holds it, and gets a new ticket: at once if an agent returned it, else after a backoff. */
-  | { type: "returned"; reason: string; agentId?: string; scriptSelector?: string }
-  /** Refused for good. */
-  | { type: "failed"; reason: string };
+  (
+    | { type: "routed"; agentId: string; open?: true }
+    | { type: "closed" }
+    /** The router no longer holds it, and gets a new ticket: at once if an agent returned it, else after a backoff. */
+    | { type: "returned"; reason: string; agentId?: string; scriptSelector?: string }
+    /** Refused for good. */
+    | { type: "failed"; reason: string }
+  );
 
 const text = z.preprocess((value) => value ?? undefined, z.coerce.string().optional());
 const textOrEmpty = text.transform((value) => value ?? "");
 const outcomeShape = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("routed"), agentId: textOrEmpty, open: z.boolean().nullish() }),
-  z.object({ type: z.literal("closed") }),
+  z.object({ type: z.literal("routed"), agentId: textOrEmpty, open: z.boolean().nullish(), by: text }),
+  z.object({ type: z.literal("closed"), by: text }),
   z.object({
     type: z.literal("returned"),
     reason: textOrEmpty,
     agentId: text,
     scriptSelector: text,
+    by: text,
   }),
-  z.object({ type: z.literal("failed"), reason: textOrEmpty }),
+  z.object({ type: z.literal("failed"), reason: textOrEmpty, by: text }),
 ]);
 
 /** Takes what a module reports, where null stands for nothing. */

@@ -118,8 +118,12 @@ export class Run {
     if (!file) return this.#fail(tx, { step: "read", error: read });
     entry.ignored = false;
     // evtspool itself requeues a file with a strike as .retry.evt, so this one was renamed by hand.
-    if (strikes > (state === "evt" ? 0 : 1)) await tx.append(entry, file, [{ fact: "requeued" } satisfies RunFact]);
-    if (isSaidToBeHeld(file.facts)) await tx.append(entry, file, [UNSEEN_RELEASE]);
+    const [wasStruck, wasHeld] = [strikes > (state === "evt" ? 0 : 1), isSaidToBeHeld(file.facts)];
+    const wasParked = wasHeld || (strikes === 2 && file.facts.at(-1)?.fact === "strike");
+    if (wasStruck) await tx.append(entry, file, [{ fact: "requeued" } satisfies RunFact]);
+    if (wasHeld) await tx.append(entry, file, [UNSEEN_RELEASE]);
+    if (wasParked && entry.unverified?.cause === "start")
+      tx.tellOfHand(entry, "rename", `from .${wasHeld ? "hold" : "crash"} to .${state}, while no daemon ran`);
     this.#begun = true;
     return this.#decide(tx);
   }

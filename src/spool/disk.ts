@@ -8,7 +8,7 @@ export interface Disk {
   /** Makes a new file, writes it and syncs it. */
   create(path: string, content: string | Uint8Array): Promise<void>;
   /** Never makes a file. With `sync`, the whole file is on disk when it resolves; `text` may then be empty. */
-  append(path: string, text: string, sync: boolean): Promise<void>;
+  append(path: string, text: string | Uint8Array, sync: boolean): Promise<void>;
   /** At most `length` bytes, from `start`. */
   read(path: string, start: number, length: number): Promise<Uint8Array>;
   rename(from: string, to: string): Promise<void>;

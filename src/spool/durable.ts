@@ -39,18 +39,28 @@ export class Durable {
   }
 
   /** Creates or replaces a file. `beforeRename` may throw to call it off. */
-  async write(path: string, content: string | Uint8Array, beforeRename?: () => Promise<void>): Promise<void> {
-    const folder = dirname(path);
+  write(path: string, content: string | Uint8Array, beforeRename?: () => Promise<void>): Promise<void> {
+    return this.withTemporary(content, async (temporary) => {
+      await beforeRename?.();
+      await this.install(temporary, path);
+    });
+  }
+
+  /** Makes a synced file for `use`, which installs or removes it. After a throw, it is removed here. */
+  async withTemporary(content: string | Uint8Array, use: (temporary: string) => Promise<void>): Promise<void> {
     const temporary = join(this.#temporary, randomUUID());
     try {
       await this.#inFolder(this.#temporary, () => this.#disk.create(temporary, content));
-      await beforeRename?.();
-      await this.#inFolder(folder, () => this.#disk.rename(temporary, path));
+      await use(temporary);
     } catch (error) {
       await this.#disk.remove(temporary).catch(() => {});
       throw error;
     }
-    await this.syncFolder(folder);
+  }
+
+  async install(temporary: string, path: string): Promise<void> {
+    await this.#inFolder(dirname(path), () => this.#disk.rename(temporary, path));
+    await this.syncFolder(dirname(path));
   }
 
   /** Nothing that a past run left here was acknowledged. */

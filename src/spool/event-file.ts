@@ -1,4 +1,5 @@
 // The content of an event's file: JSON Lines, the event first and then one fact a line.
+import type { Attribution } from "../base/actor.ts";
 import { BadInput, codeOf, messageOf } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
 import type { Disk } from "./disk.ts";
@@ -31,7 +32,7 @@ export type RunFact = { at?: string } &
     | { fact: "strike"; strike: 1 | 2; step?: string; cause?: string }
     /** The strikes no longer count: it ran to a safe point, or an administrator requeued it. */
     | { fact: "cleared" }
-    | { fact: "requeued" }
+    | ({ fact: "requeued" } & Attribution)
     | { fact: "error"; step: string; cause: string; state: "error" | "paused"; nextTry: string; timeout?: true }
   );
 

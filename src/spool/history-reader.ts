@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
-import { isMissing, listIfThere, type Disk } from "./disk.ts";
+import { linesFromEnd, listDays, parseJsonLine, readLines } from "./days.ts";
+import { isMissing, type Disk } from "./disk.ts";
 import type { Fact, Header } from "./event-file.ts";
 import { ownPath } from "./layout.ts";
 import { encodeKey, parseFileName } from "./names.ts";
@@ -29,38 +29,17 @@ export type Head = Pick<Finished, "id" | "status" | "unconfirmed"> & {
   offset: number;
 };
 
-const CHUNK = 2 ** 18;
 const USUAL_LINE = 4096;
 const NEWLINE = 0x0a;
 
 export const historyFolder = (root: string): string => ownPath(root, "history");
 
 /** Oldest first. */
-export async function historyFiles(disk: Disk, root: string): Promise<string[]> {
-  const names = await listIfThere(disk, historyFolder(root));
-  return names.filter((name) => /^\d{4}-\d\d-\d\d\.jsonl$/.test(name)).sort();
-}
+export const historyFiles = (disk: Disk, root: string): Promise<string[]> => listDays(disk, root, "history");
 
-async function* linesFromEnd(disk: Disk, path: string): AsyncGenerator<string[]> {
-  let carried = Buffer.alloc(0);
-  for (let end = (await disk.stat(path))?.size ?? 0; end > 0; end -= CHUNK) {
-    const start = Math.max(0, end - CHUNK);
-    const bytes = Buffer.concat([await disk.read(path, start, end - start), carried]);
-    const firstWhole = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
-    carried = bytes.subarray(0, firstWhole);
-    yield bytes.toString("utf8", firstWhole).split("\n").reverse();
-    await setImmediate();
-  }
-}
-
-function parseLine(line: string): Finished | undefined {
-  try {
-    // A power cut can leave zeros before a whole line.
-    const record = JSON.parse(line.slice(line.lastIndexOf("\0") + 1)) as Partial<Finished> | null;
-    return typeof record?.id === "string" && record.header ? (record as Finished) : undefined;
-  } catch {
-    return undefined;
-  }
+export function parseLine(line: string): Finished | undefined {
+  const record = parseJsonLine(line) as Partial<Finished> | null | undefined;
+  return typeof record?.id === "string" && record.header ? (record as Finished) : undefined;
 }
 
 /** A line as evtspool writes it, up to the fields of the header that all events have. */
@@ -83,24 +62,11 @@ function headOf(line: string, offset: number): Head | undefined {
 }
 
 /** Visits the records between two places in a day's file, oldest first. Gives the end of the last whole line. */
-export async function readHeads(disk: Disk, path: string, from: number, to: number, visit: (head: Head) => void) {
-  for (let length = CHUNK; from < to; await setImmediate()) {
-    const wanted = Math.min(length, to - from);
-    const read = await disk.read(path, from, wanted);
-    const bytes = Buffer.from(read.buffer, read.byteOffset, read.length);
-    const isLast = from + wanted === to || bytes.length < wanted;
-    const take = (start: number, end: number) => {
-      const head = end > start && headOf(bytes.toString("utf8", start, end), from + start);
-      if (head) visit(head);
-    };
-    let start = 0;
-    for (let end; (end = bytes.indexOf(NEWLINE, start)) >= 0; start = end + 1) take(start, end);
-    // A record may have lost nothing but its line break.
-    if (isLast) return (take(start, bytes.length), from + start);
-    from += start;
-    length = start === 0 ? 2 * length : CHUNK;
-  }
-  return from;
+export function readHeads(disk: Disk, path: string, from: number, to: number, visit: (head: Head) => void) {
+  return readLines(disk, path, from, to, (line, offset) => {
+    const head = headOf(line, offset);
+    if (head) visit(head);
+  });
 }
 
 /** The record whose line begins at `offset` of a day's file, if there is one. */
@@ -121,15 +87,11 @@ type Wanted = (line: string) => boolean;
 
 /** Newest first, in bounded memory, without torn lines. `wanted` picks lines before they are parsed. Needs no lock. */
 export async function* readDay(disk: Disk, root: string, day: string, wanted?: Wanted): AsyncGenerator<Finished> {
-  try {
-    for await (const lines of linesFromEnd(disk, join(historyFolder(root), day))) {
-      for (const line of lines) {
-        const record = line && (wanted?.(line) ?? true) ? parseLine(line) : undefined;
-        if (record) yield record;
-      }
+  for await (const lines of linesFromEnd(disk, join(historyFolder(root), day))) {
+    for (const line of lines) {
+      const record = line && (wanted?.(line) ?? true) ? parseLine(line) : undefined;
+      if (record) yield record;
     }
-  } catch (error) {
-    if (!isMissing(error)) throw error;
   }
 }
 

@@ -1,15 +1,16 @@
 import type { Clock } from "../base/clock.ts";
+import { DayWriter, type DayPosition } from "./day-writer.ts";
+import type { Chunk } from "./days.ts";
 import { writeLines } from "./event-file.ts";
 import { HistoryIndex, type HistoryPlace } from "./history-index.ts";
 import { historyFiles, readRecordAt, type Finished } from "./history-reader.ts";
 import { HistoryTable, idMark, isId, keyMark, MOST_ROWS, type Traits } from "./history-table.ts";
-import { HistoryWriter, type HistoryPosition } from "./history-writer.ts";
 import { oldestFirst } from "./names.ts";
 import { sharedWork } from "./shared-work.ts";
 
 /** `number` counts the events finished in this run, and is 0 for those of earlier runs. */
 export type Recent = Traits & { id: string; number: number };
-export type Known = Recent & HistoryPosition;
+export type Known = Recent & DayPosition;
 
 /** `firstNumber` is that of the table's first row, and 0 if an earlier run wrote its records. */
 type Part = { day: string; table: HistoryTable; firstNumber: number };
@@ -31,7 +32,7 @@ function isLater(a: Known, b: Known): boolean {
 export class History {
   readonly #place: HistoryPlace;
   readonly #index: HistoryIndex;
-  readonly #writer: HistoryWriter;
+  readonly #writer: DayWriter;
   readonly #flush = sharedWork(() => this.#write());
   #parts: Part[] = [];
   #count = 0;
@@ -40,7 +41,7 @@ export class History {
   constructor(place: HistoryPlace & { keepMs: number }, clock: Clock) {
     this.#place = place;
     this.#index = new HistoryIndex(place);
-    this.#writer = new HistoryWriter(place, clock, (days) => this.#keepOnly(days));
+    this.#writer = new DayWriter({ ...place, journal: "history" }, clock, (days) => this.#keepOnly(days));
   }
 
   /** Events finished in this run so far. */
@@ -102,6 +103,12 @@ export class History {
   add(record: Finished, key: string): Promise<void> {
     this.#unwritten.push({ record, key });
     return this.#flush();
+  }
+
+  /** Each patch is a whole record of the same length, with the same id and ending. It needs no `load`. */
+  async patch(day: string, patches: Chunk[]): Promise<void> {
+    await this.#writer.patch(day, patches);
+    this.#index.refresh(day);
   }
 
   /** Resolves when no index is being written. A stop need not wait for that. */

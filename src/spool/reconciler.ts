@@ -23,7 +23,7 @@ import type { Place, Spool } from "./spool.ts";
 import { isParked, type State } from "./states.ts";
 
 /** An unreadable dropped file keeps its name until it has been still for this long: its writer may not be done. */
-const WRITER_PATIENCE = 8000;
+export const WRITER_PATIENCE = 8000;
 const LOOK_AGAIN = 500;
 /** Files that may be gone are looked at side by side, so that they share a search of the folders. */
 const SOUGHT_AT_ONCE = 2000;

@@ -1,4 +1,5 @@
 import type { Entry } from "./catalog.ts";
+import type { Chunk } from "./days.ts";
 import { SpoolUnavailable } from "./disk.ts";
 
 /** The replica as a destination. */
@@ -19,8 +20,10 @@ export interface Replica {
   commitName(entry: Entry): Promise<void>;
   /** A file of the store. */
   commitStored(path: string, text: string): Promise<void>;
-  /** `text` has been appended to a day of the history, at `offset`. One call at a time. */
-  commitHistory(day: string, offset: number, text: string): Promise<void>;
+  /** `text` has been appended at `offset` to a day, such as `history/2030-01-01.jsonl`. One call at a time for each. */
+  commitLines(day: string, offset: number, text: string): Promise<void>;
+  /** These, in order, are about to be written over parts of that day. */
+  commitPatches(day: string, patches: Chunk[]): Promise<void>;
   /** The event has changed or gone, and the replica is to have that within a second. */
   follow(entry: Entry): void;
   /** All that it has yet to follow. */

@@ -36,10 +36,12 @@ export async function findShortage(disk: Disk, path: string, limits: ReserveSett
 export class Reserve {
   readonly #measure: () => Promise<Shortage | undefined>;
   readonly #context: Context;
+  readonly #spareBytes: () => Promise<number>;
   #latest: { at: number; shortage: Promise<Shortage | undefined> } | undefined;
 
   constructor(disk: Disk, root: string, limits: ReserveSettings, context: Context) {
     this.#context = context;
+    this.#spareBytes = async () => (await disk.freeBytes(root)) - limits.reserveMegabytes * MEGABYTE;
     let before: Shortage | undefined;
     this.#measure = async () => {
       const shortage = await findShortage(disk, root, limits);
@@ -62,6 +64,10 @@ export class Reserve {
 
   async isLow(): Promise<boolean> {
     return (await this.shortage()) !== undefined;
+  }
+
+  async hasRoomFor(bytes: number): Promise<boolean> {
+    return bytes <= (await this.#spareBytes());
   }
 
   async demand(): Promise<void> {

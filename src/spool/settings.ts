@@ -17,5 +17,6 @@ export const spoolSettings = z.strictObject({
     .prefault("30s")
     .describe("The longest time between two comparisons of the folders with memory; 30s at most"),
   keepHistory: positiveDuration.prefault("30d").describe("How long the history of finished events is kept"),
+  keepAudit: positiveDuration.prefault("400d").describe("How long the [audit log](security.md#the-audit-log) is kept"),
 });
 export type SpoolSettings = z.output<typeof spoolSettings>;

@@ -36,6 +36,7 @@ export class Spool {
   readonly root: string;
   readonly simulated: boolean;
   readonly disk: Disk;
+  readonly durable: Durable;
   readonly catalog = new Catalog();
   readonly history: History;
   readonly reserve: Reserve;
@@ -48,7 +49,6 @@ export class Spool {
   /** Called whenever a group's folder turns out not to be writable. */
   onClosedFolder: (group: string, cause: string) => void = () => {};
   readonly #context: Context;
-  readonly #durable: Durable;
   readonly #lock = new KeyedLock();
   readonly #turnstile = new Turnstile(TRANSACTIONS_PER_TURN);
   readonly #listeners: ((entry: Entry) => void)[] = [];
@@ -61,7 +61,7 @@ export class Spool {
     this.disk = guardDisk(disk, context.clock);
     this.#context = context;
     this.firstId = this.newId();
-    const durable = (this.#durable = new Durable(this.disk, this.root));
+    const durable = (this.durable = new Durable(this.disk, this.root));
     const replica = (this.replica = replicate?.(this));
     if (replica) this.onChange((entry) => replica.follow(entry));
     const keepMs = settings.keepHistory;
@@ -79,7 +79,7 @@ export class Spool {
   /** Reads the names alone. */
   static async open(options: SpoolOptions, context: Context): Promise<Spool> {
     const spool = new Spool(options, context);
-    await spool.#durable.clearTemporaryFiles();
+    await spool.durable.clearTemporaryFiles();
     const unverified: Unverified = { cause: "start", at: context.clock.now() };
     for (const { group, names } of await listSpool(spool.disk, spool.root)) {
       // A run that was killed may have left a name unsynced, and acknowledgements will rest on it.
@@ -113,13 +113,13 @@ export class Spool {
   }
 
   makeGroup(group: string): Promise<void> {
-    return this.#durable.makeFolder(join(this.root, group));
+    return this.durable.makeFolder(join(this.root, group));
   }
 
   /** Makes sure of the names in a group's folder, such as one that an administrator has given. */
   async syncGroup(group: string): Promise<void> {
     await this.makeGroup(group);
-    await this.#durable.syncFolder(join(this.root, group));
+    await this.durable.syncFolder(join(this.root, group));
     await this.replica?.commitAll();
   }
 

@@ -1,10 +1,11 @@
+import type { Attribution } from "../base/actor.ts";
 import type { Context } from "../base/context.ts";
 import { DiskFault } from "../base/errors.ts";
 import { newEntry, refOf, type Entry } from "./catalog.ts";
 import { isMissing, isReadOnly } from "./disk.ts";
 import type { Durable } from "./durable.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, writeLines } from "./event-file.ts";
-import type { EventFile, Fact, Header } from "./event-file.ts";
+import type { EventFile, Fact, Header, RunFact } from "./event-file.ts";
 import type { FileFinder } from "./finder.ts";
 import { isHoldFact, type HoldFact } from "./holds.ts";
 import { COPY, decodeKey, DROP, encodeKey, makeName } from "./names.ts";
@@ -13,6 +14,8 @@ import { canMove, type State } from "./states.ts";
 
 /** The event's file is no longer in the spool. */
 export class Gone extends Error {}
+
+const REQUEUED = { fact: "requeued" } satisfies RunFact;
 
 export type NewEvent = {
   kind: string;
@@ -138,7 +141,7 @@ export class Transaction {
       try {
         await this.#atFile(entry, (path) =>
           file.untidy || unsound.has(entry)
-            ? this.#rewrite(path, [file.header, ...file.facts, ...stamped])
+            ? this.#rewrite(path, writeLines([file.header, ...file.facts, ...stamped]))
             : this.#spool.disk.append(path, writeLines(stamped), sync),
         );
       } catch (error) {
@@ -156,7 +159,7 @@ export class Transaction {
   }
 
   /** The one function that renames. False if an administrator has moved the file meanwhile: that move stands. */
-  async move(entry: Entry, to: State, { byHand = false } = {}): Promise<boolean> {
+  async move(entry: Entry, to: State, { by }: { by?: Attribution } = {}): Promise<boolean> {
     if (!canMove(entry.state, to)) throw new Error(`${refOf(entry).file} cannot become .${to}`);
     try {
       await this.#spool.disk.rename(this.#pathOf(entry), this.#spool.pathOf(entry, to));
@@ -165,10 +168,10 @@ export class Transaction {
       await this.locate(entry);
       return false;
     }
-    if (byHand) {
-      const hold = this.#holdOf(entry, to, "administrator");
+    if (by) {
+      const fact = this.#holdOf(entry, to, "administrator") ?? (entry.kind !== COPY && REQUEUED);
       this.#place(entry, entry.group, to);
-      if (hold) await this.#recordHold(entry, hold);
+      if (fact) await this.#recordMove(entry, { ...fact, ...by });
     } else {
       entry.state = to;
       this.#parts.changed(entry);
@@ -188,12 +191,20 @@ export class Transaction {
     this.forget(entry);
   }
 
+  /** Gives the file other content, or with none deletes it and leaves no record. The event must not be running. */
+  async replace(entry: Entry, content: string | Uint8Array | undefined): Promise<void> {
+    const { disk, replica } = this.#spool;
+    await this.#atFile(entry, (path) => (content === undefined ? disk.remove(path) : this.#rewrite(path, content)));
+    if (content === undefined) this.forget(entry);
+    else await replica?.commitEvent(entry, content);
+  }
+
   /** Of two files for one event, parks the one at `path` under a name of its own. */
   async setAside(entry: Entry, group: string, path: string): Promise<void> {
     const spool = this.#spool;
     const copy = newEntry(makeName(spool.newId(), COPY, decodeKey(entry)), group, "hold");
     await spool.disk.rename(path, spool.pathOf(copy));
-    this.foundByHand(copy, group, "hold");
+    this.#place(copy, group, "hold");
     const message = "Two files are for one event; the one that is not as far along is now on hold.";
     this.#parts.log.warn(message, { task: decodeKey(entry), file: refOf(copy).file });
   }
@@ -202,8 +213,17 @@ export class Transaction {
   foundByHand(entry: Entry, group: string, state: State): void {
     const hold = this.#holdOf(entry, state, "rename");
     // In a transaction of its own, since this one may be in the middle of an append.
-    if (hold) void this.#spool.withKey(entry.key, (tx) => tx.#recordHold(entry, hold));
+    if (hold) void this.#spool.withKey(entry.key, (tx) => tx.#recordMove(entry, hold));
+    const before = this.#spool.catalog.has(entry) ? `${entry.group}/*.${entry.state}` : "outside the spool";
+    // A dropped request comes in as one over HTTP does.
+    const isRequest = entry.kind === DROP && !this.#spool.catalog.has(entry);
     this.#place(entry, group, state);
+    if (!isRequest) this.tellOfHand(entry, "rename", `from ${before} to ${group}/*.${state}`);
+  }
+
+  /** For the audit log. */
+  tellOfHand(entry: Entry, action: "rename" | "delete", detail: string): void {
+    this.#parts.notices.emit({ type: "by-hand", event: refOf(entry), action, detail });
   }
 
   #holdOf({ kind, state }: Entry, to: State, by: HoldFact["by"]): HoldFact | undefined {
@@ -212,11 +232,11 @@ export class Transaction {
   }
 
   /** The rename stands without its line, so a file that cannot take one goes without. */
-  async #recordHold(entry: Entry, hold: HoldFact): Promise<void> {
+  async #recordMove(entry: Entry, fact: HoldFact | RunFact): Promise<void> {
     try {
       const file = await this.tryRead(entry);
       if (!file) return;
-      await this.append(entry, file, [hold]);
+      await this.append(entry, file, [fact]);
       if (entry.kind === DROP) entry.holds = file.facts.filter(isHoldFact);
     } catch (error) {
       if (!(error instanceof DiskFault || error instanceof Gone)) throw error;
@@ -247,6 +267,7 @@ export class Transaction {
     }
     const { key, file } = refOf(entry);
     this.#parts.log.warn("The event's file is gone; Siebel is not told.", { task: key, file });
+    this.tellOfHand(entry, "delete", `from ${entry.group}/*.${entry.state}`);
     this.forget(entry);
     return false;
   }
@@ -273,13 +294,9 @@ export class Transaction {
     throw error;
   }
 
-  #rewrite(path: string, lines: object[]): Promise<void> {
+  #rewrite(path: string, content: string | Uint8Array): Promise<void> {
     // The read fails if the file has been moved meanwhile, so that the rename does not make a second one.
-    return this.#parts.durable.write(
-      path,
-      writeLines(lines),
-      async () => void (await this.#spool.disk.read(path, 0, 0)),
-    );
+    return this.#parts.durable.write(path, content, async () => void (await this.#spool.disk.read(path, 0, 0)));
   }
 
   #headerOf(entry: Entry): Header {

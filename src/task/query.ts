@@ -13,13 +13,13 @@ export type TextQuery = {
 };
 
 const loosely = (text: string) => withoutAccents(foldLetters(text));
-const wordsOf = (text: string) => loosely(text).match(/[\p{L}\p{N}]+/gu) ?? [];
+export const wordsOf = (text: string) => loosely(text).match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** Not `@example.org`, `-bounces@example.org` or `anna@example`. */
 const WHOLE_ADDRESS = /^[\p{L}\p{N}_][^\s@<>,;]*@([\p{L}\p{M}\p{N}_-]+\.)+[\p{L}\p{M}\p{N}-]{2,}$/u;
 
 /** The mailbox of `anna@example.org` or `Anna <anna@example.org>`, and of no other words that hold an address. */
-function mailboxMeantBy(given: string): Mailbox | undefined {
+export function mailboxMeantBy(given: string): Mailbox | undefined {
   const mailboxes = /[>\]]\s*$/.test(given) ? mailboxesIn(given) : [{ name: "", address: foldAddress(given) }];
   return mailboxes.length === 1 ? mailboxes.find(({ address }) => WHOLE_ADDRESS.test(address)) : undefined;
 }

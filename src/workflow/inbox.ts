@@ -1,3 +1,4 @@
+import type { Attribution } from "../base/actor.ts";
 import type { Log } from "../base/log.ts";
 import type { Remover } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
@@ -12,6 +13,8 @@ import { finalStatusOf, isClosing, removerOf, type TaskBody, type TaskFact } fro
 
 export type Origin = {
   source?: string;
+  /** The person or program that asks through a command or the API. */
+  by?: Attribution;
   /** Overrides the match rules. */
   group?: string;
   /** It may have been handed in before, so Siebel is asked before it is routed. */
@@ -59,9 +62,9 @@ export class TaskInbox {
     });
   }
 
-  remove(mediaUrl: string, { source = "api", inboxRow }: Origin = {}): Promise<void> {
+  remove(mediaUrl: string, { source = "api", by, inboxRow }: Origin = {}): Promise<void> {
     const { log } = this.#parts;
-    const removal: TaskFact = { fact: "removal", source };
+    const removal: TaskFact = { fact: "removal", source, ...by };
     return this.#withLatest(mediaUrl, async (tx, latest) => {
       tx.inboxRow = inboxRow;
       // Once a task is opened anew, a removal is for that round.
@@ -86,8 +89,8 @@ export class TaskInbox {
   /** Makes the task's file. */
   async store(tx: Transaction, task: Task, origin: Origin, follows = false): Promise<void> {
     const { spool, log, chooseGroup, onNews } = this.#parts;
-    const { source = "api", group = chooseGroup(task), stale, note, came } = origin;
-    const body: TaskBody = { source, task, ...(stale && { stale }), ...(follows && { follows }) };
+    const { source = "api", by, group = chooseGroup(task), stale, note, came } = origin;
+    const body: TaskBody = { source, ...by, task, ...(stale && { stale }), ...(follows && { follows }) };
     if (came !== undefined) body.came = new Date(came).toISOString();
     const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
     const entry: TaskRecord = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });

@@ -3,6 +3,7 @@ import { sleep } from "../base/clock.ts";
 import { forEachGently } from "../base/each.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import type { EventFile, RunFact } from "../spool/event-file.ts";
+import { isSaidToBeHeld, UNSEEN_HOLD } from "../spool/holds.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import type { Parts } from "./parts.ts";
@@ -23,6 +24,13 @@ function hasUntriedRemoval({ facts }: EventFile): boolean {
   return last?.fact === "removal";
 }
 
+async function noteUnseenHold(tx: Transaction, entry: TaskRecord): Promise<void> {
+  const file = await tx.tryRead(entry);
+  if (!file || entry.state !== "hold" || isSaidToBeHeld(file.facts) || hasUntriedRemoval(file)) return;
+  await tx.append(entry, file, [UNSEEN_HOLD]);
+  tx.tellOfHand(entry, "rename", "to .hold, while no daemon ran");
+}
+
 /** Counts the tickets that the router holds and gives it those that agents have. It needs nothing of Siebel. */
 export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: TaskRecord[], signal: AbortSignal) {
   const { spool, scheduler, clock, log } = parts;
@@ -41,6 +49,8 @@ export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: 
     if (entry.state === "waiting" && attempt.status && !hasNews(task.state))
       entry.confirmed ??= { status: attempt.status, at: -Infinity };
     // Not waited for, since its folder may be closed.
+    if (entry.state === "hold" && !isSaidToBeHeld(task.file.facts))
+      void withKey(entry, (later) => noteUnseenHold(later, entry));
     if (isParked(entry.state) && hasUntriedRemoval(task.file))
       void withKey(entry, async (later) => isParked(entry.state) && later.move(entry, "evt"));
     if (held && attempt.routed) return task;

@@ -65,7 +65,12 @@ function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, o
   const task = state.task.MediaURL;
   const agent = "agentId" in outcome ? outcome.agentId : undefined;
   const reason = "reason" in outcome ? publicText(outcome.reason, state) : undefined;
-  log[outcome.type === "failed" ? "warn" : "info"](`The router reports: ${outcome.type}.`, { task, agent, reason });
+  log[outcome.type === "failed" ? "warn" : "info"](`The router reports: ${outcome.type}.`, {
+    task,
+    agent,
+    by: outcome.by,
+    reason,
+  });
   if (outcome.type !== "returned" || outcome.reason === HOLD_REASON) return;
   const bounces = state.outcomes.filter((each) => each.type === "returned" && each.reason !== HOLD_REASON).length;
   if (bounces % BOUNCES !== 0) return;

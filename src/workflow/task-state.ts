@@ -1,4 +1,5 @@
 // What a task's file says, read from its lines alone.
+import type { Attribution } from "../base/actor.ts";
 import { BadInput } from "../base/errors.ts";
 import { shorten } from "../base/text.ts";
 import type { Outcome, Remover } from "../routers/router.ts";
@@ -21,7 +22,7 @@ export type TaskBody = {
   follows?: true;
   /** When it was acknowledged, if it then waited in a cluster's inbox. */
   came?: string;
-};
+} & Attribution;
 
 export type TaskFact = { at?: string } &
   /** Siebel's status when we asked; empty if it has none or does not know the task. */
@@ -40,7 +41,7 @@ export type TaskFact = { at?: string } &
     | { fact: "ticket"; ticket: string; scriptSelector: string }
     | { fact: "submitted"; ticket: string; reference: string }
     | { fact: "outcome"; ticket: string; outcome: Outcome }
-    | { fact: "removal"; source: string }
+    | ({ fact: "removal"; source: string } & Attribution)
     | { fact: "cancel"; ticket: string; answer: "canceled" | "too-late" }
     | { fact: "note"; text: string }
   );

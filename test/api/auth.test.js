@@ -7,21 +7,30 @@ import { adminCaller, basic, builtinSite, serveAdmin } from "../support/builtin.
 const ERRORS = { bad: BadInput, user: UserError, disk: DiskFault, bug: TypeError };
 const agents = [{ id: "agent-1", password: "pä:ss" }, { id: "agent-2" }];
 
-async function serve(config) {
+async function serve(config, parts) {
   const site = await builtinSite({ agents });
   const routes = new Hono()
     .get("/metrics", (c) => c.text("up 1"))
     .get("/api/throw/:kind", (c) => Promise.reject(new ERRORS[c.req.param("kind")]("what went wrong")));
-  const admin = await serveAdmin(site, config, { routes: [routes], token: "run-token" });
+  const admin = await serveAdmin(site, config, { routes: [routes], token: "run-token", ...parts });
   const status = async (authorization, path = "/metrics", method = "GET") =>
     (await adminCaller(admin.url, authorization)(method, path)).status;
   return { site, admin, status };
 }
 
 describe("admin port: access", () => {
-  it("needs a password on an address that other machines can reach", () => {
-    expect(() => adminSettings.parse({ host: "0.0.0.0" })).to.throw("set a password");
-    expect(adminSettings.parse({})).to.eql({ host: "127.0.0.1", port: 8081, username: "admin" });
+  it("is open only to a simulated run on loopback, and shows its metrics only there", async () => {
+    for (const [config, parts, statuses] of [
+      [{}, { simulated: true }, [200, 200]],
+      [{}, { simulated: false }, [401, 200]],
+      [{ password: "secret" }, { simulated: true }, [401, 401]],
+      [{ host: "0.0.0.0" }, { simulated: true }, [401, 401]],
+    ]) {
+      const { status } = await serve(config, parts);
+      expect([await status(undefined, "/api/agents"), await status(undefined)], JSON.stringify([config, parts])).to.eql(
+        statuses,
+      );
+    }
   });
 
   it("takes the administrator's password or the run's token, and nothing else", async () => {
@@ -39,7 +48,7 @@ describe("admin port: access", () => {
     expect(await status(undefined, "/api/agents/agent-1")).to.equal(401);
   });
 
-  it("with no password, takes no credentials for the administrator but refuses wrong ones", async () => {
+  it("when it is open, takes no credentials for the administrator but refuses wrong ones", async () => {
     const { status } = await serve({});
     expect([await status(undefined), await status(basic("agent-1", "x")), await status(basic("admin", ""))]).to.eql([
       200, 401, 401,
@@ -50,7 +59,7 @@ describe("admin port: access", () => {
     it(`lets an agent act only as that agent, ${config.password ? "with" : "without"} an admin password`, async () => {
       const { admin, status } = await serve(config);
       const agent = basic("AGENT-1", "pä:ss");
-      expect((await adminCaller(admin.url, agent)("GET", "/api/me")).body).to.eql({ role: "agent", id: "agent-1" });
+      expect((await adminCaller(admin.url, agent)("GET", "/api/me")).body).to.include({ role: "agent", id: "agent-1" });
       expect(await status(agent, "/api/agents/agent-1")).to.equal(200);
       const other = "/api/agents/agent-2";
       const forbidden = [
@@ -86,10 +95,10 @@ describe("admin port: access", () => {
     expect([await status(basic("admin", "old")), await status(basic("admin", "new"))]).to.eql([401, 200]);
   });
 
-  it("keeps its password when a reload drops it while the open address stays", async () => {
+  it("stays closed when a reload drops its password and names loopback, while the open address stays", async () => {
     const { admin, status } = await serve({ host: "0.0.0.0", password: "old" });
     admin.reconfigure(adminSettings.parse({}));
-    expect([await status(undefined), await status(basic("admin", "old"))]).to.eql([401, 200]);
+    expect([await status(undefined), await status(basic("admin", "old"))]).to.eql([401, 401]);
   });
 
   it("answers errors in JSON, and keeps a bug's details for the log", async () => {

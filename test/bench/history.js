@@ -5,6 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import fs from "fs-extra";
 import { historyFolder } from "../../src/spool/history-reader.ts";
 import { scratchFolder } from "../support/cleanup.js";
+import { evtspool } from "../support/daemon.js";
 import { writeDay } from "../support/history.js";
 import { sampleTask } from "../support/tasks.js";
 import { cpuSeconds, peakMegabytes } from "./backlog.js";
@@ -51,4 +52,24 @@ export async function startWithHistory(count) {
     ...(await start("no index yet", spool)),
     ...(await start("indexed", spool)),
   };
+}
+
+/** The sender has a task in every day, so that each is copied. Tasks come in meanwhile, 100 a second. */
+export async function eraseInHistory(count) {
+  const spool = addHistory(scratchFolder(), count);
+  for (const path of fs.readdirSync(historyFolder(spool)).map((name) => join(historyFolder(spool), name)))
+    fs.writeFileSync(path, fs.readFileSync(path, "utf8").replace("customer@", "quartz@"));
+  const { url } = await startEvtspool(await startSiebel(), { spool });
+  let [slowest, run] = [0];
+  const began = performance.now();
+  void evtspool(["erase", spool, "--sender", "quartz@example.org", "--yes", "--json"]).then((ended) => (run = ended));
+  for (let n = 0; !run; n++, await setTimeout(10)) {
+    const sent = performance.now();
+    await fetch(`${url}/tasks`, { method: "POST", body: JSON.stringify(sampleTask(`1-E${n}`)) }).then((reply) =>
+      reply.text(),
+    );
+    slowest = Math.max(slowest, performance.now() - sent);
+  }
+  if (JSON.parse(run.stdout).counts.records !== DAYS) throw new Error(run.stdout + run.stderr);
+  return { "the command, s": (performance.now() - began) / 1000, "the slowest ack meanwhile, ms": slowest };
 }

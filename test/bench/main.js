@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { cleanUp } from "../support/cleanup.js";
 import { deleteByHand, idleWith, startWith } from "./backlog.js";
 import { clusterTakeover, tablesUnderLoad } from "./cluster.js";
-import { startWithHistory } from "./history.js";
+import { eraseInHistory, startWithHistory } from "./history.js";
 import { LARGEST } from "../support/largest.js";
 import { largestWith } from "./largest.js";
 import { benchMatching } from "./matching.js";
@@ -65,6 +65,7 @@ const measures = {
   million: () => measure("Start with 1,000,000 files", () => startWith(1_000_000)),
   idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),
   history: () => measure("Start with 600,000 records of history", () => startWithHistory(600_000)),
+  erase: () => measure("An erasure, with 600,000 records of history", () => eraseInHistory(600_000)),
   deleting: () => measure("400 files deleted by hand, among 500 groups", () => deleteByHand(400, 500)),
   commands: () => measure("Commands, with 100,000 files", () => commandsWith(100_000)),
   console: () => measure("The console, with 100,000 files", () => consoleWith(100_000)),

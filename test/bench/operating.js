@@ -1,6 +1,7 @@
 // How long an administrator waits for the commands and the console, with a backlog behind a Siebel outage.
 import { setTimeout } from "node:timers/promises";
 import { readAnnouncement } from "../../src/api/announcement.ts";
+import { askForLink } from "../../src/cli/shared/remote.ts";
 import { numberText } from "../../src/base/counts.ts";
 import { button, launchChromium, link } from "../support/browser.js";
 import { afterTest } from "../support/cleanup.js";
@@ -34,20 +35,24 @@ async function backlogOf(count) {
   return spool;
 }
 
-/** Waits until a daemon has started and is at rest with this many files, and gives its admin port's URL. */
+/** Waits until a daemon has started and is at rest with this many files. */
 export async function atRest(spool, count) {
-  const { adminUrl } = await until(() => readAnnouncement(spool).catch(() => {}), "the daemon's start", PATIENCE);
-  const status = () => fetch(`${adminUrl}/api/status`).then((reply) => reply.json());
+  const { adminUrl, token } = await until(
+    () => readAnnouncement(spool).catch(() => {}),
+    "the daemon's start",
+    PATIENCE,
+  );
+  const status = () =>
+    fetch(`${adminUrl}/api/status`, { headers: { authorization: `Bearer ${token}` } }).then((reply) => reply.json());
   await until(async () => (await status()).total === count, `${count} files`, PATIENCE);
   await setTimeout(SETTLING);
-  return adminUrl;
 }
 
 async function startInOutage(spool, count) {
   const siebel = await startSiebel();
   siebel.stop();
   await startEvtspool(siebel, { spool });
-  return atRest(spool, count);
+  await atRest(spool, count);
 }
 
 /** From each command's start to its exit. `count` is at least 101. */
@@ -71,7 +76,9 @@ export async function commandsWith(count) {
 
 /** From each click until Chromium shows the result. `count` is at least 101. */
 export async function consoleWith(count) {
-  const adminUrl = await startInOutage(await backlogOf(count), count);
+  const spool = await backlogOf(count);
+  await startInOutage(spool, count);
+  const { url } = await askForLink(spool);
   const browser = await launchChromium();
   afterTest(() => browser.close());
   const page = await browser.newPage();
@@ -82,7 +89,7 @@ export async function consoleWith(count) {
     await button(page, "Search").click();
   };
   return {
-    "the overview, ms": await untilLink(`default, Total: ${numberText(count)}`, () => page.goto(adminUrl)),
+    "the overview, ms": await untilLink(`default, Total: ${numberText(count)}`, () => page.goto(url)),
     "a list's first page, ms": await untilLink("1-B49", () => link(page, "Events").click()),
     "its next page, ms": await untilLink("1-B99", () => button(page, "Next").click()),
     "a search through every file, ms": await untilLink(SOUGHT.MediaURL, search),

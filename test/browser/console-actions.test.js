@@ -1,13 +1,13 @@
 import { expect } from "chai";
 import { startCcpSimulator } from "../../src/simulator/ccp.ts";
-import { button, link, useBrowser } from "../support/browser.js";
+import { button, link } from "../support/browser.js";
 import { afterTest } from "../support/cleanup.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
-import { confirm, reported, startConsoleSite, trouble, untilListed } from "./console-site.js";
+import { confirm, reported, startConsoleSite, trouble, untilListed, useConsole } from "./console-site.js";
 
 describe("the console's actions", () => {
-  const open = useBrowser();
+  const open = useConsole();
 
   it("take no older event that has come to match since the dry run, and account for one that got away", async () => {
     const site = await startConsoleSite();

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { newTaskXml } from "../intake/support.js";
-import { button, goBack, link, useBrowser } from "../support/browser.js";
+import { button, goBack, link } from "../support/browser.js";
 import { evtspool } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
-import { startConsoleSite } from "./console-site.js";
+import { startConsoleSite, useConsole } from "./console-site.js";
 
 const region = (page, name) => page.getByRole("region", { name, exact: true });
 
@@ -36,7 +36,7 @@ async function untilHolds(page, wanted) {
 }
 
 describe("the console's page of one event", () => {
-  const open = useBrowser();
+  const open = useConsole();
 
   it("shows each hold and release, by button, command and hand, also while no daemon runs", async () => {
     const site = await startConsoleSite();

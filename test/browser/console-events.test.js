@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import fs from "fs-extra";
-import { button, goBack, link, scrollsSideways, useBrowser } from "../support/browser.js";
+import { button, goBack, link, scrollsSideways } from "../support/browser.js";
 import { ids } from "../support/ledger-site.js";
 import { until } from "../support/until.js";
-import { confirm, reported, startConsoleSite, untilListed } from "./console-site.js";
+import { confirm, reported, startConsoleSite, untilListed, useConsole } from "./console-site.js";
 
 const HTML = '</p><img src=x onerror="alert(1)"><script>alert(2)</script><a href="javascript:alert(3)">&amp;</a>';
 
@@ -20,7 +20,7 @@ async function tabTo(page, target) {
 }
 
 describe("the console's events", () => {
-  const open = useBrowser();
+  const open = useConsole();
 
   it("searches the spool and the history, in pages that can be bookmarked", async () => {
     const site = await startConsoleSite();

@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect } from "chai";
-import { button, goBack, inFirefox, link, signIn, useBrowser } from "../support/browser.js";
+import { button, goBack, inFirefox, link, signIn } from "../support/browser.js";
 import { afterTest } from "../support/cleanup.js";
 import { until } from "../support/until.js";
-import { confirm, region, startConsoleSite, trouble, untilListed } from "./console-site.js";
+import { confirm, region, startConsoleSite, trouble, untilListed, useConsole } from "./console-site.js";
 
 describe("the console's overview", () => {
-  const open = useBrowser();
+  const open = useConsole();
 
   it("shows trouble as it arises, leads to its events, and retries them", async () => {
     const site = await startConsoleSite();

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import fs from "fs-extra";
-import { button } from "../support/browser.js";
+import { button, useBrowser } from "../support/browser.js";
 import { createLedgerSite } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
@@ -12,12 +12,21 @@ export default async (task) => {
   if (task.Value1 && !is("mended")) throw Object.assign(new Error(task.Value1), { code: task.Value1 });
 };`;
 
+let latest;
+
+/** As `useBrowser`, with each page signed in to the latest site as an administrator. */
+export function useConsole() {
+  const open = useBrowser();
+  return (url, options) => open(url, { signedInTo: latest.daemon, ...options });
+}
+
 /** A real daemon with the groups "billing" and "default". Its tasks wait at the router until `site.answer`. */
 export async function startConsoleSite({ config: given = {}, siebel } = {}) {
   const groups = [{ name: "billing", match: { Destination: "billing@*" }, steps: ["./look-up.js"] }];
   const config = { groups, worker: { firstRetry: "4m" }, ...given };
   const site = await createLedgerSite({ config, siebel, router: { manual: true }, files: { "look-up.js": STEP } });
   site.daemon = await site.start();
+  latest = site;
   const { adminUrl } = site.daemon;
   const inState = (state) => site.files().filter((name) => name.endsWith(`.${state}`));
   return Object.assign(site, {

@@ -1,12 +1,12 @@
 import { expect } from "chai";
-import { button, goBack, link, openTab, useBrowser } from "../support/browser.js";
+import { button, goBack, link, openTab } from "../support/browser.js";
 import { until } from "../support/until.js";
-import { confirm, region, reported, startConsoleSite, trouble, untilListed } from "./console-site.js";
+import { confirm, region, reported, startConsoleSite, trouble, untilListed, useConsole } from "./console-site.js";
 
 const builtin = { router: { type: "builtin", agents: [{ id: "a" }] } };
 
 describe("trouble on the pages", () => {
-  const open = useBrowser();
+  const open = useConsole();
 
   it("shows from the sync that finds Siebel down, keeps its time through a restart, and goes with its cause", async () => {
     const site = await startConsoleSite();

@@ -3,7 +3,7 @@ import { expect } from "chai";
 import fs from "fs-extra";
 import { parseSettings } from "../../src/config/yaml.ts";
 import { configText } from "../../src/cli/init-template.ts";
-import { configSchema } from "../../src/settings.ts";
+import { configSchema, loadConfig } from "../../src/settings.ts";
 import { startCcpSimulator } from "../../src/simulator/ccp.ts";
 import { afterTest } from "../support/cleanup.js";
 import { startMailServer } from "../support/mail-server.js";
@@ -30,6 +30,37 @@ describe("init", function () {
     await site.untilStatus("1-A", "01");
   });
 
+  it("writes it for its owner alone, and check refuses one whose password all can read", async () => {
+    const site = await createCommandSite();
+    const file = join(site.folder, "new.yaml");
+    await site.json(0, "init", "--config", file);
+    expect(fs.statSync(file).mode & 0o777).to.equal(0o600);
+    const exposed = async (text, mode = 0o644) => {
+      fs.writeFileSync(file, text);
+      fs.chmodSync(file, mode);
+      let said;
+      await loadConfig(file, (message) => (said = message));
+      return /\((.*)\)/.exec(said)?.[1];
+    };
+    for (const [text, key] of [
+      ["admin: { password: sesame }", "admin.password"],
+      ["router: { agents: [{ id: a, password: b }, { id: c, password: d }] }", "router.agents[0].password and 1 more"],
+      ["siebel: { url: 'http://siebel.example/swe?UserName=A&Password=sesame' }", "siebel.url"],
+      ["cluster: { url: 'postgres://evtspool:sesame@db/evtspool' }", "cluster.url"],
+      ["router: { type: module, module: ./a.js, options: { apiToken: sesame } }", "router.options.apiToken"],
+      ["admin: { password: '${PATH}' }", undefined],
+      ["admin: { password: { file: package.json } }", undefined],
+    ])
+      expect(await exposed(text), text).to.equal(key);
+    expect(await exposed("cluster: { url: 'postgres://evtspool@db/evtspool' }")).to.equal(undefined);
+    expect(await exposed("admin: { password: sesame }", 0o640)).to.equal(undefined);
+    fs.chmodSync(file, 0o644);
+    const { checks } = await site.json(3, "check", "--config", file, "--siebel-url", site.siebel.url);
+    expect(checks.filter(({ result }) => result === "failed").map(({ text }) => text)).to.match(
+      /^[^,]*chmod o-r[^,]*$/,
+    );
+  });
+
   it("has the defaults as it stands, and is valid with every setting switched on", () => {
     expect(parseSettings(configText(), "init", configSchema)).to.eql(configSchema.parse({}));
     const environment = new Proxy(
@@ -37,7 +68,7 @@ describe("init", function () {
       { get: (_, name) => (name === "DATABASE_URL" ? "postgres://db/evtspool" : "secret") },
     );
     const config = parseSettings(configText().replace(/^( *)# /gm, "$1"), "init", configSchema, environment);
-    expect(config).to.nested.include({ "groups[0].name": "billing", "router.agents[0].password": "secret" });
+    expect(config).to.nested.include({ "groups[0].name": "billing", "admin.oidc.clientSecret": "secret" });
   });
 });
 

@@ -13,10 +13,10 @@ export default async ({ Subject }) => {
 export const BILLING = { Destination: "billing@example.com" };
 
 /** Adds `run(command, ...args)`, which puts the spool in, and `json`, which also checks the exit code. */
-function withCommands(site) {
+export function withCommands(site) {
   site.run = (command, ...args) => {
     const options = typeof args.at(-1) === "object" ? args.pop() : {};
-    return evtspool([command, site.spool, ...args], options);
+    return evtspool([...command.split(" "), site.spool, ...args], options);
   };
   site.json = async (code, command, ...args) => {
     const run = await site.run(command, "--json", ...args);

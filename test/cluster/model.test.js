@@ -23,8 +23,11 @@ function randomCall(model, pick, number) {
     commit: commit + pick([1, 1, 1, 0, 2]),
     files: [{ name, path: pick([null, name.startsWith(".") ? name : `group/${name}`]), bytes }],
     renames: name === "b" ? [{ name: "a", path: `other-${number}/a` }] : [],
-    days: [{ id: "day", name: "2030-01-01.jsonl", size: size + bytes.length }],
-    chunks: [{ day: "day", start: size, bytes }],
+    days: [{ id: "day", name: "history/2030-01-01.jsonl", size: size + bytes.length, revision: number }],
+    chunks: [
+      { day: "day", start: size, bytes, revision: 0 },
+      ...(size > 8 ? [{ day: "day", start: pick([0, 4, 8]), bytes, revision: pick([0, 1, number]) }] : []),
+    ],
     inboxRows: model.inbox.slice(0, pick([0, 1])).map(({ id }) => id),
   };
   return pick([
@@ -40,6 +43,7 @@ function randomCall(model, pick, number) {
     ["listFiles", pick(["", "a"])],
     ["readFiles", [name]],
     ["readHistory", "day", size - pick([0, 8])],
+    ["readRevised", "day", pick([0, 4]), pick([0, Math.max(0, number - 20)])],
     ["listHistory", "day", pick([0, 10])],
     ["enqueue", [pick(KEYS), pick(KEYS)].map((key) => ({ key, type: "removal", origin: { source: String(number) } }))],
     ["readInbox", pick([[], [pick(KEYS)]])],

@@ -63,7 +63,7 @@ describe("a cluster whose leader", () => {
     const groups = [{ name: "sales", match: { Destination: "sales@*" } }];
     const site = await createCluster({ config: { router: { type: "builtin", agents }, groups } });
     const [first, second] = await site.startNodes(3);
-    const page = await open(second.daemon.adminUrl);
+    const page = await open(second.daemon.adminUrl, { signedInTo: second.daemon });
     const desk = await open(`${second.daemon.adminUrl}/agent`);
     await desk.request.post(`${second.daemon.adminUrl}/api/sign-in`, {
       data: { username: "agent-1", password: "secret" },

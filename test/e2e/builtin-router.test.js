@@ -162,7 +162,10 @@ describe("the built-in router in the daemon", () => {
     await daemon.remove("1-A");
     await site.untilEmpty();
     expect([await one.tasks(), siebel.statusesOf("1-A")]).to.eql([[], ["01", "03"]]);
-    const late = await fetch(`${daemon.adminUrl}/api/agents/agent-1/tasks/${ticketId}/accept`, { method: "POST" });
+    const late = await fetch(`${daemon.adminUrl}/api/agents/agent-1/tasks/${ticketId}/accept`, {
+      method: "POST",
+      headers: daemon.headers,
+    });
     expect(late.status).to.equal(409);
   });
 

@@ -39,7 +39,9 @@ describe("alerts from the daemon", () => {
       daemon.log.some(({ message, to }) => message.startsWith("Cannot send an alert") && to === "the webhook"),
     );
     hook.status = 200;
-    await until(() => daemon.stdout.includes("Sent an alert to the webhook"));
+    await until(() =>
+      daemon.log.some(({ message, to }) => message.startsWith("Sent an alert") && to === "the webhook"),
+    );
     await until(() => daemon.log.filter(({ message }) => message.startsWith("Error invoking")).length >= 3);
     await daemon.stop();
     expect(box.mails.map(({ to }) => to)).to.have.members([OPS, "support@example.org"]);

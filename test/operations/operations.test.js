@@ -4,6 +4,7 @@ import fs from "fs-extra";
 import { createOperations } from "../../src/operations/operations.ts";
 import { systemClock } from "../../src/base/clock.ts";
 import { quietContext } from "../../src/base/context.ts";
+import { Audit } from "../../src/people/audit.ts";
 import { newEntry } from "../../src/spool/catalog.ts";
 import { DROP, makeName } from "../../src/spool/names.ts";
 import { realDisk } from "../../src/spool/real-disk.ts";
@@ -36,7 +37,11 @@ async function createRig() {
     groups: () => ["default"],
     dropped: 0,
   };
-  const operations = createOperations({ view, spool, inbox, destinations: () => ["siebel"] });
+  const audit = new Audit(spool, Infinity, context);
+  const operations = createOperations({ view, spool, inbox, audit, destinations: () => ["siebel"] })({
+    user: "lead-1",
+    via: "command",
+  });
   async function add(id, fields) {
     await operations.submit({ tasks: [sampleTask(id, fields)] });
     return [...catalog.all()].at(-1);
@@ -58,8 +63,8 @@ describe("the administrator's operations", () => {
       await operations.bulkAction(action, { ids: ["1-A"], dryRun });
     }
     expect(await timelineOf(operations, "1-A")).to.eql([
-      { at: "2026-01-01T02:00:00.000Z", fact: "held", text: "Put on hold by an administrator" },
-      { at: "2026-01-01T04:00:00.000Z", fact: "released", text: "Released by an administrator" },
+      { at: "2026-01-01T02:00:00.000Z", fact: "held", text: "Put on hold by lead-1" },
+      { at: "2026-01-01T04:00:00.000Z", fact: "released", text: "Released by lead-1" },
     ]);
   });
 

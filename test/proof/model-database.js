@@ -101,7 +101,8 @@ export class ModelDatabase {
     for (const day of days) this.#days.set(day.id, day);
     for (const { day, ...chunk } of chunks) {
       const known = this.#chunks.get(day) ?? new Map();
-      if (!known.has(chunk.start)) this.#chunks.set(day, known.set(chunk.start, chunk));
+      if (chunk.revision > (known.get(chunk.start)?.revision ?? -1))
+        this.#chunks.set(day, known.set(chunk.start, chunk));
     }
     this.inbox = this.inbox.filter(({ id }) => !inboxRows.includes(id));
     return true;
@@ -136,7 +137,12 @@ export class ModelDatabase {
   }
 
   readHistory(day, from) {
-    return this.#page(this.#chunksOf(day).filter(({ start }) => start >= from));
+    return this.readRevised(day, from, -1);
+  }
+
+  readRevised(day, from, since) {
+    const chunks = this.#chunksOf(day).filter(({ start, revision }) => start >= from && revision > since);
+    return this.#page(chunks).map(({ start, bytes }) => ({ start, bytes }));
   }
 
   listHistory(day, end) {

@@ -163,6 +163,11 @@ export class SimulatedDisk {
         await write(node, path, bytes);
         if (withSync) await sync(node, path, bytes);
       }),
+      writeOver: call("open", async (path, start, bytes) => {
+        const whole = Buffer.from(this.bytesOf(path));
+        whole.set(bytes, start);
+        this.#get(path, "open").writes = [{ bytes: whole, lasts: true }];
+      }),
       read: call("read", (path, start, length) => this.bytesOf(path).subarray(start, start + length)),
       rename: call("rename", (from, to) => {
         const node = this.#get(from, "rename");

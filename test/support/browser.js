@@ -24,7 +24,9 @@ export const inFirefox = process.env.EVTSPOOL_BROWSER === "firefox";
 
 /**
  * Call it in a `describe`. It gives `open(url, options)`, for a page that is closed when the test ends.
- * The test fails if the page throws, breaks its content security policy, opens a dialog or asks another origin.
+ * With `signedInTo`, a daemon, it first follows that one's sign-in link.
+ * The test fails if the page throws, breaks its content security policy, opens a dialog or asks another origin than
+ * its own and `mayAsk`.
  */
 export function useBrowser() {
   let browser;
@@ -33,7 +35,7 @@ export function useBrowser() {
   });
   after(() => browser?.close());
 
-  return async (url, options = {}) => {
+  return async (url, { signedInTo, mayAsk, ...options } = {}) => {
     const context = await browser.newContext(options);
     context.setDefaultTimeout(25_000);
     const faults = [];
@@ -44,7 +46,7 @@ export function useBrowser() {
       void dialog.dismiss();
     });
     await context.route(
-      (asked) => asked.origin !== new URL(url).origin,
+      (asked) => ![new URL(url).origin, mayAsk].includes(asked.origin),
       (route) => {
         faults.push(`the page asked for ${route.request().url()}`);
         return route.abort();
@@ -54,6 +56,7 @@ export function useBrowser() {
       await context.close();
       if (faults.length > 0) throw new Error(faults.join("\n"));
     });
+    if (signedInTo) await (await openIn(context, await signedInTo.signInLink())).close();
     return openIn(context, url);
   };
 }

@@ -1,5 +1,6 @@
 import { startAdmin } from "../../src/api/server.ts";
 import { adminSettings } from "../../src/api/settings.ts";
+import { Directory } from "../../src/people/directory.ts";
 import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
 import { builtinSettings } from "../../src/routers/builtin/settings.ts";
 import { afterTest } from "./cleanup.js";
@@ -100,9 +101,12 @@ export function adminCaller(url, authorization) {
   };
 }
 
-export async function serveAdmin(site, config = {}, parts = {}) {
+/** With no password it is open, as a simulated run's is. `admin.audited` has the records of the audit log. */
+export async function serveAdmin({ store, router, context }, config = {}, parts = {}) {
   const settings = adminSettings.parse({ port: 0, ...config });
-  const admin = await startAdmin(settings, { store: site.store, router: site.router, ...parts }, site.context);
+  const [audited, directory] = [[], await new Directory(store).load()];
+  const audit = { record: async (actor, change) => void audited.push({ ...actor, ...change }) };
+  const admin = await startAdmin(settings, { store, router, directory, audit, simulated: true, ...parts }, context);
   afterTest(() => admin.close());
-  return admin;
+  return { ...admin, audited, directory };
 }

@@ -5,6 +5,8 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import fs from "fs-extra";
 import { stringify } from "yaml";
+import { readAnnouncement } from "../../src/api/announcement.ts";
+import { askForLink } from "../../src/cli/shared/remote.ts";
 import { startSiebelSimulator } from "../../src/simulator/siebel.ts";
 import { afterTest, scratchFolder } from "./cleanup.js";
 import { until } from "./until.js";
@@ -49,8 +51,9 @@ export async function whenRunning(run) {
   const running = () => run.log.find(({ message }) => message === "evtspool is running.");
   await until(() => running() || run.ended, "the daemon to start");
   if (!running()) throw new Error(`the daemon did not start:\n${run.stdout}${run.stderr}`);
-  const { intake, admin } = running();
-  const send = (url, method, body) => fetch(url, { method, body: body && JSON.stringify(body) });
+  const { intake, admin, spool } = running();
+  const headers = { authorization: `Bearer ${(await readAnnouncement(spool).catch(() => ({}))).token}` };
+  const send = (url, method, body, rest) => fetch(url, { method, body: body && JSON.stringify(body), ...rest });
   const acknowledged = async (reply) => {
     const text = await reply.text();
     if (!reply.ok) throw new Error(`${reply.status}: ${text}`);
@@ -59,10 +62,13 @@ export async function whenRunning(run) {
   return Object.assign(run, {
     intakeUrl: intake,
     adminUrl: admin,
+    /** These make a request the administrator's. */
+    headers,
+    signInLink: async () => (await askForLink(spool)).url,
     /** One task or an array. These three throw unless the answer is a 2xx. */
     post: (tasks) => send(`${intake}/tasks`, "POST", tasks).then(acknowledged),
     remove: (id) => send(`${intake}/tasks/${encodeURIComponent(id)}`, "DELETE").then(acknowledged),
-    api: (method, path, body) => send(`${admin}${path}`, method, body).then(acknowledged),
+    api: (method, path, body) => send(`${admin}${path}`, method, body, { headers }).then(acknowledged),
     soap: (body) =>
       fetch(`${intake}/RoutingAdapter`, { method: "POST", headers: { "content-type": "text/xml" }, body }),
   });

@@ -97,7 +97,7 @@ function snapshot(count) {
     await until(() => daemon.stdout.includes("Siebel has 0 tasks"));
     siebel.nextList = list;
     // Not fetch, which gives up after five minutes.
-    const reply = await send(`${daemon.adminUrl}/api/sync`, { method: "POST", body: "{}" });
+    const reply = await send(`${daemon.adminUrl}/api/sync`, { method: "POST", body: "{}", headers: daemon.headers });
     expect(JSON.parse(reply.text)).to.include({ found: count, added: count });
     await until(
       async () => (await setTimeout(1000), daemon.ended || site.files().every((name) => name.endsWith(".waiting"))),

@@ -1,13 +1,13 @@
 // What every command has: its usual options, its input and its exit code.
 import { createReadStream } from "node:fs";
-import type { Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { messageOf, UserError } from "../../base/errors.ts";
 
-export type UsualOptions = { json?: true; dryRun?: true };
+export type UsualOptions = { json?: true; dryRun?: true; reason?: string };
 
-type CommandHelp = { name: string; description: string; examples: string[]; changes?: true };
+type CommandHelp = { name: string; description: string; examples: string[]; changes?: true | "outside the spool" };
 
-/** A command with what they all have: the spool first, --json, examples and, if it changes anything, --dry-run. */
+/** A command with what they all have: the spool first, --json, examples and, if it changes anything, --dry-run and --reason. */
 export function spoolCommand(program: Command, { name, description, examples, changes }: CommandHelp): Command {
   const command = program
     .command(name)
@@ -15,8 +15,24 @@ export function spoolCommand(program: Command, { name, description, examples, ch
     .argument("<spool>", "the spool's folder")
     .option("--json", "print the result as JSON")
     .addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`);
-  return changes ? command.option("--dry-run", "say what would happen, and change nothing") : command;
+  if (changes) command.option("--dry-run", "say what would happen, and change nothing");
+  return changes === true ? command.option("--reason <text>", "why, for the audit log") : command;
 }
+
+/** A pipe gets them all, since a list that is cut short would pass for the whole. */
+const MOST_ON_A_TERMINAL = 100;
+
+export const limitOption = (): Option =>
+  new Option("--limit <n>", `a number, or all (default: ${MOST_ON_A_TERMINAL} on a terminal, otherwise all)`).argParser(
+    (text) => {
+      if (text === "all") return Infinity;
+      if (/^[1-9]\d*$/.test(text)) return Number(text);
+      throw new InvalidArgumentError("Write a number above 0, or all.");
+    },
+  );
+
+export const mostToShow = ({ limit, json }: UsualOptions & { limit?: number | undefined }): number =>
+  limit ?? (process.stdout.isTTY && !json ? MOST_ON_A_TERMINAL : Infinity);
 
 /** A file, or standard input for "-". Throws UserError, past `largest` bytes too. */
 export async function readInput(file: string, largest: number): Promise<Buffer> {

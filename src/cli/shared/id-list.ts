@@ -1,13 +1,11 @@
 // Ids from an editor, `ls` or a spreadsheet. `cancel` acts on whatever this gives, so a doubt is a refusal.
+import { isBlank, readRows, SEPARATORS, topRows, type CsvRow } from "../../base/csv-rows.ts";
 import { BadInput } from "../../base/errors.ts";
 import { lenientDecoder, shorten } from "../../base/text.ts";
 import { eventIdIn } from "../../operations/find.ts";
 import { foldText } from "../../task/mail-text.ts";
-import { readRows, type CsvRow } from "./csv-rows.ts";
 
-const SEPARATORS = ["\t", ";", ",", "|"];
-/** Rows in which the header is sought. */
-const TOP = 100;
+const SOURCE = "the ids";
 const NAME_THE_COLUMN = "Name the ids' column with --column, by its heading or its number";
 
 const ID_HEADING = /^(mediaurl|id|rowid|eventid|activity(#|id|uid|rowid|no|number))$/;
@@ -19,8 +17,6 @@ const isPath = (cell: string) => eventIdIn(cell) !== undefined && !/[\t,;|]/.tes
 const looksLikeId = (cell = "") => (/\d/.test(cell) && !/[\s,;|]/.test(cell) && !DATE.test(cell)) || isPath(cell);
 const headingOf = (cell: string) => foldText(cell).replace(/[ _.:-]/g, "");
 const isComment = ({ text }: CsvRow) => /^(#(?![\t;,|])|```|"?sep=)/.test(text);
-/** Also the rule under a header. */
-const isEmpty = ({ cells }: CsvRow) => cells.every((cell) => /^[-=:+ ]*$/.test(cell));
 
 function refusal({ line, text }: CsvRow, problem: string, remedy: string): BadInput {
   return new BadInput(`Line ${line} of the ids ${problem}: ${shorten(text, 60)}. ${remedy}.`);
@@ -39,20 +35,11 @@ function idColumnsOf(row: CsvRow, named: string | undefined): number[] {
   );
 }
 
-function topRows(text: string, separator: string): CsvRow[] {
-  try {
-    return readRows(text, [separator], TOP);
-  } catch {
-    // Quotes pair up wrongly around the wrong separator. With the right one, reading it all names the line.
-    return readRows(text.replaceAll('"', ""), [separator], TOP);
-  }
-}
-
 type IdHeader = { separator: string; row: CsvRow; columns: number[] };
 
 function findHeader(text: string, named: string | undefined): IdHeader | undefined {
   const headers = SEPARATORS.flatMap((separator) =>
-    topRows(text, separator).map((row) => ({ separator, row, columns: idColumnsOf(row, named) })),
+    topRows(text, separator, SOURCE).map((row) => ({ separator, row, columns: idColumnsOf(row, named) })),
   );
   return headers
     .filter(({ columns }) => columns.length > 0)
@@ -67,10 +54,10 @@ function checked(id: string, row: CsvRow): string {
 
 /** One id a line. Above `firstLine`, whatever does not look like an id is a title. */
 function readList(text: string, firstLine: number, named?: string): string[] {
-  return readRows(text, [",", ";"]).flatMap((row) => {
+  return readRows(text, [",", ";"], SOURCE).flatMap((row) => {
     const [id = "", ...others] = row.cells;
     const isAlone = others.every((cell) => cell === "");
-    if (isEmpty(row) || isComment(row)) return [];
+    if (isBlank(row) || isComment(row)) return [];
     if (row.line < firstLine && !looksLikeId(id)) return [];
     if (isAlone && idColumnsOf(row, named).length > 0) return [];
     if (isAlone && (!/[\s"]/.test(id) || isPath(id) || /^"(?:[^"]|"")*"[\s,;]*$/.test(row.text)))
@@ -84,7 +71,7 @@ function readList(text: string, firstLine: number, named?: string): string[] {
 function readColumn(rows: CsvRow[], columns: number[], width: number): string[] {
   const [column = 0] = columns;
   const data = rows.filter(
-    (row) => !isEmpty(row) && !(isComment(row) && !(column > 0 && looksLikeId(row.cells[column]))),
+    (row) => !isBlank(row) && !(isComment(row) && !(column > 0 && looksLikeId(row.cells[column]))),
   );
   const usualLook = data.some(({ cells }) => looksLikeId(cells[column]));
   return data.map((row) => {
@@ -105,7 +92,7 @@ function readColumn(rows: CsvRow[], columns: number[], width: number): string[] 
 function readTable(text: string, { separator, row: header, columns }: IdHeader, named: string | undefined): string[] {
   const [column = 0] = columns;
   // Each page of a report may repeat the header.
-  const rows = readRows(text, [separator]).filter(({ cells }) => cells.join() !== header.cells.join());
+  const rows = readRows(text, [separator], SOURCE).filter(({ cells }) => cells.join() !== header.cells.join());
   for (const row of rows) {
     const cell = row.cells[column] ?? "";
     if (row.line < header.line && SIEBEL_ROW_ID.test(cell)) {
@@ -122,14 +109,15 @@ function readTable(text: string, { separator, row: header, columns }: IdHeader, 
 /** With no heading to go by, the table begins at the first id, and its separator is the one that shows the most. */
 function readByNumber(text: string, column: number): string[] {
   const hasId = (row: CsvRow) => !isComment(row) && looksLikeId(row.cells[column]);
-  const [best] = SEPARATORS.map((separator) => ({ separator, rows: topRows(text, separator).filter(hasId) })).sort(
-    (a, b) => b.rows.length - a.rows.length,
-  );
+  const [best] = SEPARATORS.map((separator) => ({
+    separator,
+    rows: topRows(text, separator, SOURCE).filter(hasId),
+  })).sort((a, b) => b.rows.length - a.rows.length);
   const first = best?.rows[0];
   if (!best || !first) {
     throw new BadInput(`Column ${column + 1} of the ids holds no id. Check its number, or name its heading.`);
   }
-  const rows = readRows(text, [best.separator]).filter(({ line }) => line >= first.line);
+  const rows = readRows(text, [best.separator], SOURCE).filter(({ line }) => line >= first.line);
   return readColumn(rows, [column], first.cells.length);
 }
 

@@ -4,6 +4,7 @@ import type { Operations, Readings } from "../../operations/operations.ts";
 import { sleep, systemClock } from "../../base/clock.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { isSpoolLocked } from "../../spool/lock.ts";
+import { commandActor } from "./actor.ts";
 import { callDaemon } from "./remote.ts";
 import type { StoppedOptions } from "./stopped.ts";
 
@@ -40,7 +41,7 @@ export async function reachToChange(spool: string, options: StoppedOptions): Pro
   const end = systemClock.elapsed() + LOCK_PATIENCE;
   for (; systemClock.elapsed() < end; await sleep(systemClock, TRY_EVERY)) {
     if (isLocked(root)) {
-      const daemon = await callDaemon(root);
+      const daemon = await callDaemon(root, commandActor(options.reason));
       if (typeof daemon !== "string") return { operations: daemon, running: true };
       if (daemon === "unknown") throw new UserError("Only the daemon's user and root may give it orders.");
     } else {

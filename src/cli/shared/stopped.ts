@@ -3,7 +3,9 @@ import { createOperations, type Operations } from "../../operations/operations.t
 import { previewSync } from "../../sync/preview.ts";
 import { listIfSpool, type View } from "../../operations/view.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
-import { loadConfig, type Config } from "../../settings.ts";
+import { Audit, readReason } from "../../people/audit.ts";
+import { Directory } from "../../people/directory.ts";
+import { accountsIn, loadConfig, type Config } from "../../settings.ts";
 import { createSiebel } from "../../siebel/client.ts";
 import { forgetFailedLogins } from "../../siebel/logins.ts";
 import { listIfThere, type Disk } from "../../spool/disk.ts";
@@ -19,12 +21,15 @@ import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
 import { takeSnapshot } from "../../sync/snapshot.ts";
 import { TaskInbox } from "../../workflow/inbox.ts";
 import { quietContext } from "../../base/context.ts";
+import { commandActor } from "./actor.ts";
 import { loginStore } from "./login-store.ts";
+import { remark } from "./output.ts";
 import { becomeOwner } from "./owner.ts";
 
 export type StoppedOptions = {
   config?: string;
-  dryRun?: true;
+  dryRun?: true | undefined;
+  reason?: string;
   /** What cannot be done right without the config. */
   needs?: "rules" | "siebel";
 };
@@ -51,6 +56,7 @@ function siebelOf({ siebel }: Config) {
 /** Undefined if another process has taken the lock meanwhile. Throws UserError. */
 export async function openStopped(root: string, options: StoppedOptions): Promise<Operations | undefined> {
   const { dryRun, needs } = options;
+  const actor = commandActor(readReason(options.reason));
   const config = await loadConfig(options.config);
   const folders = (await listIfSpool(realDisk, root)).map(({ group }) => group).filter(Boolean);
   const mode = isSimulated(await readStored(realDisk, root, MODE));
@@ -89,7 +95,12 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
   };
   await claimMode(spool);
 
-  return createOperations({
+  const operationsFor = createOperations({
+    // Only a daemon deletes old days: a command may not have been given the config.
+    audit: new Audit(spool, Infinity, { ...context, log: { ...context.log, error: remark } }),
+    directory: await new Directory(spool.store).load(),
+    inConfig: () => accountsIn(config),
+    topics: config.kafka?.topics ?? [],
     view,
     spool,
     inbox,
@@ -113,4 +124,5 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
       }
     },
   });
+  return operationsFor(actor);
 }

@@ -1,16 +1,19 @@
 // The daemon's process, from taking the spool's lock to the stop.
 import { resolve } from "node:path";
 import { setFlagsFromString } from "node:v8";
+import { opennessOf } from "../../api/accounts.ts";
 import { systemClock } from "../../base/clock.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
 import { Notices } from "../../base/notices.ts";
+import { quoted } from "../../base/text.ts";
 import { loadConfig, type Config } from "../../settings.ts";
 import { siebelTarget, startDaemon, type Daemon, type Service } from "../../daemon.ts";
 import { isSiteCode } from "../../routers/settings.ts";
 import { tryLockSpool, waitForSpool } from "../../spool/lock.ts";
 import { readMembership } from "../../spool/membership.ts";
 import { realDisk } from "../../spool/real-disk.ts";
+import { askForLink } from "../shared/remote.ts";
 import { exitOnFatalError, listenForSignals, type Signals } from "./signals.ts";
 
 export type StartOptions = {
@@ -55,6 +58,15 @@ function showHowToTry(log: ProcessLog, spool: string, { intakeUrl, adminUrl }: S
   Watch the files:   ls ${spool}/*
   Post a task:       ${curl}
 `);
+}
+
+/** A link is a secret, so it goes to a terminal alone. */
+async function showHowToSignIn(log: ProcessLog, spool: string): Promise<void> {
+  const link = process.stdout.isTTY && (await askForLink(resolve(spool)).catch(() => {}));
+  const command = `evtspool console ${quoted(spool)}`;
+  if (!link) return log.info(`For a link that signs you in to the console, run: ${command}`);
+  log.flush();
+  console.log(`\n  Open the console:  ${link.url}\n  That link works once. For another, run: ${command}\n`);
 }
 
 /** Undefined if a signal came first. */
@@ -118,6 +130,8 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
   }
   log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });
   if (simulation) showHowToTry(log, spool, daemon);
+  if (opennessOf(config.admin, Boolean(simulation)) !== "all" && !config.admin.password && !config.admin.oidc)
+    void showHowToSignIn(log, spool);
 
   const failed = daemon.ended?.catch(() => {}).then(() => false) ?? new Promise(() => {});
   while (await Promise.race([signals.nextReload(), failed])) {

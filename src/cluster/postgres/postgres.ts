@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Sql } from "postgres";
 import type { Clock } from "../../base/clock.ts";
+import type { Chunk } from "../../spool/days.ts";
 import type * as Db from "../database.ts";
 import type { ClusterSettings } from "../settings.ts";
 import { atPrimary, DatabaseConnection } from "./connection.ts";
@@ -48,14 +49,17 @@ async function writeBatch(sql: Sql, term: string, { commit, files, renames, days
       where files.name = given.name
     ), new_days as (
       insert into days select given.* from held, unnest(
-        ${column(days, "id")}::text[], ${column(days, "name")}::text[], ${column(days, "size")}::bigint[]
+        ${column(days, "id")}::text[], ${column(days, "name")}::text[], ${column(days, "size")}::bigint[],
+        ${column(days, "revision")}::integer[]
       ) as given
-      on conflict (id) do update set name = excluded.name, size = excluded.size
+      on conflict (id) do update set name = excluded.name, size = excluded.size, revision = excluded.revision
     ), new_history as (
       insert into history select given.* from held, unnest(
-        ${column(chunks, "day")}::text[], ${column(chunks, "start")}::bigint[], ${column(chunks, "bytes")}::bytea[]
+        ${column(chunks, "day")}::text[], ${column(chunks, "start")}::bigint[], ${column(chunks, "bytes")}::bytea[],
+        ${column(chunks, "revision")}::integer[]
       ) as given
-      on conflict do nothing
+      on conflict (day, start) do update set bytes = excluded.bytes, revision = excluded.revision
+      where excluded.revision > history.revision
     ), taken as (
       delete from inbox using held where id = any(${inboxRows}::bigint[])
     )
@@ -169,9 +173,18 @@ export function connectPostgres(settings: ClusterSettings, clock: Clock): Db.Dat
       ),
     readHistory: (day, start) =>
       page(
-        (sql) => sql<Db.Chunk[]>`
+        (sql) => sql<Chunk[]>`
           select start, bytes from history
           where day = ${day} and start >= ${start} and start < ${start + PAGE_BYTES} order by start`,
+      ),
+    readRevised: (day, start, revision) =>
+      page(
+        (sql) => sql<Chunk[]>`
+          select start, bytes from (
+            select *, sum(length(bytes)) over (order by start) - length(bytes) as before from history
+            where day = ${day} and start >= ${start} and revision > 0 and revision > ${revision}
+            order by start limit ${PAGE_ROWS}
+          ) as page where before < ${PAGE_BYTES} order by start`,
       ),
     listHistory: (day, end) =>
       page(

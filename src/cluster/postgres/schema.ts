@@ -41,6 +41,12 @@ const MIGRATIONS = [
      queued timestamptz not null default now()
    ) ${BUSY};
    create index on inbox using hash (key);`,
+
+  // The check refuses the commits of an older leader that has yet to notice.
+  `update days set name = 'history/' || name;
+   alter table days add revision integer not null default 0, add check (name like '%/%');
+   alter table history add revision integer not null default 0;
+   create index on history (day, start) where revision > 0;`,
 ];
 
 export const SCHEMA = MIGRATIONS.length;

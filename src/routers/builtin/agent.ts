@@ -1,13 +1,14 @@
 import { foldName } from "../../task/mail-text.ts";
 import type { HeldTicket } from "./held-ticket.ts";
-import { OTHER_CHANNELS, type AgentSettings } from "./settings.ts";
+import type { AgentSettings } from "./settings.ts";
 import type { Departure } from "./views.ts";
+import { OTHER_CHANNELS } from "./words.ts";
 
 const DEPARTURES_KEPT = 20;
 
 export class Agent {
   readonly id: string;
-  /** Undefined for one who is gone from the config but still holds tasks. */
+  /** Undefined for one who is gone from the team but still holds tasks. */
   settings: AgentSettings | undefined;
   ready = false;
   /** Why the router made them not ready. */

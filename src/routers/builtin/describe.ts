@@ -4,12 +4,13 @@ import { fillActivityUrl } from "./activity-url.ts";
 import type { Agent } from "./agent.ts";
 import { returnsOf, taskOf, type HeldTicket } from "./held-ticket.ts";
 import type { Floor } from "./floor.ts";
+import type { Team } from "./team.ts";
 import type { AgentView, Desk, QueueView, TaskView } from "./views.ts";
 
 const isOffered = ({ state }: HeldTicket) => state === "offered" || state === "accepting";
 const isAccepted = ({ state }: HeldTicket) => state === "accepted";
 
-export function describeAgent({ id, settings, ready, reason, work }: Agent): AgentView {
+export function describeAgent({ id, settings, ready, reason, work }: Agent, team: Team): AgentView {
   return {
     id,
     name: settings?.name ?? id,
@@ -17,6 +18,7 @@ export function describeAgent({ id, settings, ready, reason, work }: Agent): Age
     reason: settings ? reason : "removed",
     skills: settings?.skills ?? [],
     capacity: settings?.capacity ?? {},
+    inConfig: settings !== undefined && !team.keeps(settings),
     offered: [...work].filter(isOffered).length,
     accepted: [...work].filter(isAccepted).length,
   };
@@ -35,10 +37,11 @@ function describeTask(held: HeldTicket, { settings, roster }: Floor, now: number
     removedBy: ticket.removedBy,
     queue: held.queue.name,
     ageMs: Math.round(now - held.receivedAt),
-    returns: returnsOf(ticket).map(({ agentId, reason }) => ({
+    returns: returnsOf(ticket).map(({ agentId, reason, by }) => ({
       agentId,
       name: roster.find(agentId)?.settings?.name,
       reason,
+      by,
     })),
     activityUrl: settings.activityUrl && fillActivityUrl(settings.activityUrl, task),
     sender: readable(task.Sender),
@@ -48,10 +51,10 @@ function describeTask(held: HeldTicket, { settings, roster }: Floor, now: number
   };
 }
 
-export function describeDesk(agent: Agent, floor: Floor, now: number): Desk {
+export function describeDesk(agent: Agent, floor: Floor, team: Team, now: number): Desk {
   const shown = [...agent.work].filter(({ state }) => state !== "leaving");
   return {
-    agent: describeAgent(agent),
+    agent: describeAgent(agent, team),
     tasks: shown.map((held) => describeTask(held, floor, now)),
     queues: floor.queues.all().map(({ name }) => name),
     ...(agent.departures.length > 0 && { departures: agent.departures }),

@@ -8,27 +8,37 @@ import { REASONS, type HeldTicket } from "./held-ticket.ts";
 import { Presence } from "./presence.ts";
 import { UnknownAgent, type Roster } from "./roster.ts";
 import type { BuiltinSettings } from "./settings.ts";
+import type { Team } from "./team.ts";
 import type { Departure, Desk } from "./views.ts";
 
 const UNDO_WITHIN = 5000;
 
-type Actor = Pick<Departure, "byAdministrator">;
+/** Empty if the agent acts. */
+type StandIn = Pick<Departure, "by">;
 
 /** What agents do. Each throws UserError when the task is not theirs, or not in the state for it. */
 export class Desks {
   protected readonly host: RouterHost;
   protected readonly floor: Floor;
   protected readonly presence: Presence;
+  protected readonly team: Team;
 
-  constructor(settings: BuiltinSettings, roster: Roster, host: RouterHost) {
+  constructor(settings: BuiltinSettings, team: Team, roster: Roster, host: RouterHost) {
     this.host = host;
-    this.floor = new Floor(settings, roster, host, (held, agent) => this.#onNoAnswer(held, agent));
+    this.team = team;
+    const withTeam = { ...settings, agents: team.with(settings.agents) };
+    this.floor = new Floor(withTeam, roster, host, (held, agent) => this.#onNoAnswer(held, agent));
     this.presence = new Presence(host.clock, (agent) => this.#onAbsent(agent));
   }
 
   desk(agentId: string): Desk {
-    const desk = describeDesk(this.#agent(agentId), this.floor, this.host.clock.elapsed());
+    const desk = describeDesk(this.#agent(agentId), this.floor, this.team, this.host.clock.elapsed());
     return this.host.heldUp?.isAny() ? { ...desk, waitsForSiebel: true } : desk;
+  }
+
+  /** The MediaURL of a ticket that the router holds. */
+  taskOf(ticketId: string): string | undefined {
+    return this.floor.tickets.get(ticketId)?.ticket.task.MediaURL;
   }
 
   /** Tells of each change to one agent's desk, or to anyone's. The result stops it. */
@@ -50,7 +60,7 @@ export class Desks {
   /** Going not ready puts open offers back in their queues. */
   async setReady(agentId: string, ready: boolean, reason?: Agent["reason"]): Promise<void> {
     const agent = this.#agent(agentId);
-    if (ready && !agent.settings) throw new UserError(`"${agent.id}" is no longer in router.agents: add them again`);
+    if (ready && !agent.settings) throw new UserError(`"${agent.id}" is no longer in the team: add them again`);
     if (agent.ready === ready) return;
     agent.ready = ready;
     agent.reason = reason;
@@ -61,20 +71,20 @@ export class Desks {
   }
 
   /** Resolves once that is on disk. A repeat does no harm. */
-  async accept(agentId: string, ticketId: string): Promise<void> {
+  async accept(agentId: string, ticketId: string, standIn: StandIn = {}): Promise<void> {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["offered", "accepting", "accepted"]);
     if (held.state !== "offered") return held.reported;
-    await this.#report(held, agent, { type: "routed", agentId: agent.id, open: true });
+    await this.#report(held, agent, { type: "routed", agentId: agent.id, open: true, ...standIn });
   }
 
-  async reject(agentId: string, ticketId: string, actor: Actor = {}): Promise<void> {
+  async reject(agentId: string, ticketId: string, standIn: StandIn = {}): Promise<void> {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["offered"]);
-    agent.noteDeparture({ ticketId, reason: "rejected", ...actor });
-    await this.#report(held, agent, { type: "returned", reason: REASONS.reject, agentId: agent.id });
+    agent.noteDeparture({ ticketId, reason: "rejected", ...standIn });
+    await this.#report(held, agent, { type: "returned", reason: REASONS.reject, agentId: agent.id, ...standIn });
   }
 
   /** To another queue, or without one to someone else in the same queue. */
-  async transfer(agentId: string, ticketId: string, queueName?: string, actor: Actor = {}): Promise<void> {
+  async transfer(agentId: string, ticketId: string, queueName?: string, standIn: StandIn = {}): Promise<void> {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
     const queue = queueName === undefined ? held.queue : this.floor.queues.named(queueName);
     if (!queue) {
@@ -82,23 +92,29 @@ export class Desks {
       throw new BadInput(`there is no queue "${shorten(queueName ?? "", 100)}": choose from ${names.join(", ")}`);
     }
     const target = queue === held.queue ? {} : { scriptSelector: queue.name };
-    agent.noteDeparture({ ticketId, reason: held.ticket.removedBy ? "canceled" : "transferred", ...actor });
-    await this.#report(held, agent, { type: "returned", reason: REASONS.transfer, agentId: agent.id, ...target });
+    agent.noteDeparture({ ticketId, reason: held.ticket.removedBy ? "canceled" : "transferred", ...standIn });
+    await this.#report(held, agent, {
+      type: "returned",
+      reason: REASONS.transfer,
+      agentId: agent.id,
+      ...target,
+      ...standIn,
+    });
   }
 
-  async done(agentId: string, ticketId: string, actor: Actor = {}): Promise<void> {
+  async done(agentId: string, ticketId: string, standIn: StandIn = {}): Promise<void> {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
-    agent.noteDeparture({ ticketId, reason: "done", ...actor });
-    await this.#report(held, agent, { type: "closed" });
+    agent.noteDeparture({ ticketId, reason: "done", ...standIn });
+    await this.#report(held, agent, { type: "closed", ...standIn });
   }
 
   /** Nothing is written until the time to undo it is up, so a crash before that leaves the task with the agent. */
-  doneSoon(agentId: string, ticketId: string, actor: Actor = {}): void {
+  doneSoon(agentId: string, ticketId: string, standIn: StandIn = {}): void {
     const { agent, held } = this.#withAgent(agentId, ticketId, ["accepted"]);
     if (held.closesAt !== undefined) return;
     held.doneFailed = undefined;
     held.closesAt = this.host.clock.elapsed() + UNDO_WITHIN;
-    held.stopTimer = this.host.clock.after(UNDO_WITHIN, () => void this.closeNow(held, actor));
+    held.stopTimer = this.host.clock.after(UNDO_WITHIN, () => void this.closeNow(held, standIn));
     this.floor.roster.changed(agent);
   }
 
@@ -109,9 +125,9 @@ export class Desks {
     this.floor.roster.changed(agent);
   }
 
-  protected closeNow(held: HeldTicket, actor?: Actor): Promise<void> {
+  protected closeNow(held: HeldTicket, standIn?: StandIn): Promise<void> {
     const { agentId = "", ticket } = held;
-    return this.done(agentId, ticket.id, actor).catch((error) => {
+    return this.done(agentId, ticket.id, standIn).catch((error) => {
       const agent = this.floor.roster.find(agentId);
       held.doneFailed = true;
       if (agent) this.floor.roster.changed(agent);
@@ -125,7 +141,7 @@ export class Desks {
 
   #agent(id: string): Agent {
     const agent = this.floor.roster.find(id);
-    if (!agent) throw new UnknownAgent(`there is no agent "${shorten(id, 100)}" in router.agents`);
+    if (!agent) throw new UnknownAgent(`there is no agent "${shorten(id, 100)}" in the team`);
     return agent;
   }
 

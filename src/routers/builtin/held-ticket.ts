@@ -46,7 +46,7 @@ export const taskOf = ({ packedTask }: HeldTicket) => JSON.parse(packedTask.toSt
 /** The times that an agent gave the task back. */
 export function returnsOf({
   outcomes,
-}: HeldTicket["ticket"]): { agentId: string; reason: string; scriptSelector?: string }[] {
+}: HeldTicket["ticket"]): { agentId: string; reason: string; scriptSelector?: string; by?: string | undefined }[] {
   return outcomes.flatMap((outcome) =>
     outcome.type === "returned" && outcome.agentId !== undefined ? [{ ...outcome, agentId: outcome.agentId }] : [],
   );

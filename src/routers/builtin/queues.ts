@@ -1,6 +1,7 @@
 import { foldName } from "../../task/mail-text.ts";
 import type { Task } from "../../task/task.ts";
-import { DEFAULT_QUEUE, OTHER_CHANNELS, type BuiltinSettings, type QueueSettings } from "./settings.ts";
+import { DEFAULT_QUEUE, type BuiltinSettings, type QueueSettings } from "./settings.ts";
+import { OTHER_CHANNELS } from "./words.ts";
 
 /** A queue from `after` ms of waiting on. An agent needs all the skills of any one of `skillSets`. */
 export type Stage = { queue: string; after: number; priority: number; skillSets: string[][] };

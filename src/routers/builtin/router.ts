@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import type { Problem } from "../../base/notices.ts";
 import { printable, shorten } from "../../base/text.ts";
-import type { AdminEnv } from "../../http/roles.ts";
+import type { AdminEnv } from "../../http/visitor.ts";
 import type { ExplainTicket, ManagedRouter } from "../managed.ts";
 import type { Remover, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
@@ -12,16 +12,21 @@ import { explainWaits, unservedQueues } from "./explain.ts";
 import { Roster } from "./roster.ts";
 import { agentRoutes } from "./routes.ts";
 import type { AgentSettings, BuiltinSettings } from "./settings.ts";
-import type { AgentView, Departure, QueueView } from "./views.ts";
+import { teamRoutes } from "./team-routes.ts";
+import { Team, type TeamEdit } from "./team.ts";
+import type { AgentView, Departure, QueueView, TeamChange } from "./views.ts";
 import { strandedNow, watchForStranded } from "./warnings.ts";
 
 /** The desks, as the workflow and the administrator see them. */
 export class BuiltinRouter extends Desks implements ManagedRouter {
+  /** As the config has them. */
+  #settings: BuiltinSettings;
   #warnIfStranded: (held: HeldTicket) => void;
   readonly #stopListening: () => void;
 
-  constructor(settings: BuiltinSettings, roster: Roster, host: RouterHost) {
-    super(settings, roster, host);
+  constructor(settings: BuiltinSettings, team: Team, roster: Roster, host: RouterHost) {
+    super(settings, team, roster, host);
+    this.#settings = settings;
     this.#warnIfStranded = watchForStranded(this.floor, host);
     // Each desk says whether routing waits for Siebel.
     this.#stopListening = host.notices.listen(({ type }) => {
@@ -79,10 +84,18 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
   /** Waiting tasks follow the new rules. Agents keep their ready state and what they have accepted. */
   reconfigure(settings: RouterSettings): void {
     if (settings.type !== "builtin") return;
-    this.floor.reconfigure(settings);
+    this.#settings = settings;
+    this.floor.reconfigure({ ...settings, agents: this.team.with(settings.agents) });
     this.#warnIfStranded = watchForStranded(this.floor, this.host);
     for (const held of this.floor.tickets.values()) this.#warnIfStranded(held);
     void this.floor.roster.save();
+  }
+
+  /** Throws UserError. One who is removed keeps what they have accepted. */
+  async changeTeam(edit: TeamEdit): Promise<TeamChange[]> {
+    const changes = await this.team.change(edit, this.#settings.agents);
+    if (!edit.dryRun) this.reconfigure(this.#settings);
+    return changes;
   }
 
   problems(): Problem[] {
@@ -99,11 +112,11 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
   }
 
   routes(): Hono<AdminEnv> {
-    return agentRoutes(this, this.host.clock);
+    return agentRoutes(this, this.host.clock).route("/", teamRoutes(this));
   }
 
   agents(): AgentView[] {
-    return this.floor.roster.all().map(describeAgent);
+    return this.floor.roster.all().map((agent) => describeAgent(agent, this.team));
   }
 
   queues(): QueueView[] {
@@ -116,6 +129,10 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
   /** With the password: for authentication, never to be shown. */
   account(agentId: string): AgentSettings | undefined {
     return this.floor.roster.find(agentId)?.settings;
+  }
+
+  hasPasswords(): boolean {
+    return this.#settings.agents.some(({ password }) => password !== undefined);
   }
 
   signedOut(agentId: string): Promise<void> {
@@ -143,7 +160,9 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
 
 export async function createBuiltinRouter(settings: BuiltinSettings, host: RouterHost): Promise<BuiltinRouter> {
   const roster = new Roster(host);
-  const router = new BuiltinRouter(settings, roster, host);
+  const router = new BuiltinRouter(settings, await Team.load(host.store), roster, host);
+  if (roster.all().length === 0)
+    host.log.warn("Tasks will wait, since there is no agent: set router.agents, or add some in the console.");
   await roster.load();
   return router;
 }

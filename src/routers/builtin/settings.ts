@@ -3,9 +3,7 @@ import { nearest } from "../../base/nearest.ts";
 import { duration, positiveDuration, secret } from "../../config/values.ts";
 import { foldName } from "../../task/mail-text.ts";
 import { activityUrl } from "./activity-url.ts";
-
-/** In a capacity: all the channels that it does not name, together. */
-export const OTHER_CHANNELS = "*";
+import { OTHER_CHANNELS } from "./words.ts";
 
 /** It is always there, for the groups that have no queue of their own. */
 export const DEFAULT_QUEUE = "default";
@@ -45,13 +43,13 @@ const capacity = z
   .transform((value) => (typeof value === "number" ? { [OTHER_CHANNELS]: value } : value))
   .superRefine((value, context) => refuseTwins(Object.keys(value), context));
 
-const agent = z.strictObject({
+export const agent = z.strictObject({
   // The id is a segment of a URL, a user name in Basic authentication and a value in Siebel.
   id: name
     .regex(/^(?!\.+$)[^:\p{C}]{1,100}$/u, "write at most 100 characters, with no colon, such as the Siebel login")
     .describe("The name to sign in with; use the Siebel login. Up to 100 characters, and no colon"),
   name: name.optional().meta({ description: "Shown on the pages", unset: "the id" }),
-  password: secret.optional().describe("Without one, only the administrator can act for this agent"),
+  password: secret.optional().describe("In clear; a [local user or single sign-on](security.md) needs none here"),
   skills: skills.describe("Words of your choice, which queues ask for"),
   capacity: capacity.prefault(1).describe("Tasks at a time, over all channels; or a number for each channel"),
 });
@@ -94,7 +92,7 @@ export const builtinSettings = z.strictObject({
       refuseTwins(ids, context);
     })
     .default([])
-    .describe("The team"),
+    .describe("The team, or the part of it that supervisors are not to change"),
   queues: z
     .record(name, queue)
     .superRefine((queues, context) => refuseTwins(Object.keys(queues), context))

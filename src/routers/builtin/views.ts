@@ -10,6 +10,40 @@ export const doneBody = z.object({
   undoable: z.boolean().describe("Close it only after a few seconds, in which undo keeps it").optional(),
 });
 
+const capacity = z.record(text, number);
+
+export const agentBody = z.strictObject({
+  name: text.trim().max(200).optional(),
+  skills: array(text.max(100)).max(200).optional(),
+  capacity: z.union([number, capacity], "write a number of tasks, or one for each channel").optional(),
+  password: text.describe("Makes them a local user, or gives them a new one").optional(),
+  dryRun: z.boolean().optional(),
+});
+export type AgentBody = z.infer<typeof agentBody>;
+
+const switchInQuery = z.enum(["true", "false"]);
+export const importQuery = z.strictObject({
+  dryRun: switchInQuery.optional(),
+  removeOthers: switchInQuery.describe("Remove the agents whom the file lacks, but for the config's").optional(),
+  reason: text.optional(),
+});
+
+const teamChange = object({
+  id: text,
+  name: text.optional(),
+  skills: array(text),
+  capacity,
+  effect: z.enum(["added", "changed", "unchanged", "removed"]),
+});
+export type TeamChange = z.infer<typeof teamChange>;
+
+export const teamResult = object({
+  dryRun: z.boolean(),
+  agents: array(teamChange),
+  ignored: array(text).describe("The headings of a file's other columns").optional(),
+});
+export type TeamResult = z.infer<typeof teamResult>;
+
 const taskView = object({
   ticketId: text,
   state: z.enum(["offered", "accepted"]),
@@ -25,8 +59,8 @@ const taskView = object({
   activityUrl: text.optional(),
   queue: text,
   ageMs: number,
-  /** Who gave it back, and why, oldest first. */
-  returns: array(object({ agentId: text, name: text.optional(), reason: text })),
+  /** From whom it came back, and why, oldest first. `by` is who gave it back, if they did not. */
+  returns: array(object({ agentId: text, name: text.optional(), reason: text, by: text.optional() })),
   /** These three are for display: their encoded words are decoded. */
   sender: text,
   recipient: text,
@@ -40,10 +74,11 @@ export const agentView = object({
   id: text,
   name: text,
   ready: z.boolean(),
-  /** Why the router made the agent not ready. "removed": gone from the config, but still holding tasks. */
+  /** Why the router made the agent not ready. "removed": gone from the team, but still holding tasks. */
   reason: z.enum(["no-answer", "page-closed", "removed"]).optional(),
   skills: array(text),
-  capacity: z.record(text, number),
+  capacity,
+  inConfig: z.boolean().describe("Only the config can change them"),
   offered: number,
   accepted: number,
 });
@@ -63,7 +98,7 @@ const departure = object({
     "withdrawn",
     "taken-away",
   ]),
-  byAdministrator: z.boolean().optional(),
+  by: text.describe("Who did it, if the agent did not").optional(),
 });
 export type Departure = z.infer<typeof departure>;
 

@@ -20,7 +20,7 @@ function unroutable(floor: Floor, { queue, channel, ticket }: HeldTicket): Probl
     code: "no-agent",
     about: `${queue.name}, ${channel}`,
     message: `No agent has both the skills of the queue "${queue.name}" and a capacity for the channel "${shown}".`,
-    remedy: "Its tasks wait. Correct router.agents or router.queues, and reload the config.",
+    remedy: "Its tasks wait. Correct the agents, or router.queues in the config.",
   };
 }
 
@@ -30,8 +30,8 @@ function orphaned(agent: Agent | undefined): Problem | undefined {
     level: "notice",
     code: "agent-removed",
     about: agent.id,
-    message: `The agent "${agent.id}" is no longer in the config but still holds tasks.`,
-    remedy: "Open that agent's page as the administrator, and transfer the tasks or mark them done.",
+    message: `The agent "${agent.id}" is no longer in the team but still holds tasks.`,
+    remedy: "Open that agent's page as a supervisor, and transfer the tasks or mark them done.",
   };
 }
 

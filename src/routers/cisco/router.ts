@@ -6,7 +6,7 @@ import type { Call } from "../../base/context.ts";
 import { counted } from "../../base/counts.ts";
 import { isUnavailable } from "../../base/errors.ts";
 import type { Problem } from "../../base/notices.ts";
-import type { AdminEnv } from "../../http/roles.ts";
+import type { AdminEnv } from "../../http/visitor.ts";
 import { raise, type ManagedRouter } from "../managed.ts";
 import type { Router, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
@@ -162,26 +162,27 @@ export class CiscoRouter implements ManagedRouter {
   }
 
   /** A desktop says that an agent accepted the task. */
-  async accepted(mediaUrl: string, agentId: string): Promise<"done" | "unknown"> {
+  async accepted(mediaUrl: string, agentId: string, by?: string): Promise<"done" | "unknown"> {
     const task = this.#taskOf(mediaUrl);
     if (!task) return "unknown";
-    if (!task.progress.routed) await this.#follower.report(task, { type: "routed", agentId, open: true });
+    if (!task.progress.routed) await this.#follower.report(task, { type: "routed", agentId, open: true, by });
     return "done";
   }
 
-  /** The administrator says what became of a task in doubt. A dropped one is submitted again. */
+  /** A supervisor says what became of a task in doubt. A dropped one is submitted again. */
   async settle(
     mediaUrl: string,
     fate: "handled" | "dropped",
     reference?: string,
+    by?: string,
   ): Promise<"done" | "unknown" | "not-in-doubt"> {
     const task = this.#taskOf(mediaUrl);
     if (!task) return "unknown";
     if (!task.doubt || task.reference !== (reference ?? task.reference)) return "not-in-doubt";
     const { routed, agentId } = task.progress;
-    await this.#host.note(task.ticketId, `An administrator said that it was ${fate} at Cisco`);
-    if (fate === "dropped") await this.#follower.report(task, { type: "returned", reason: "REROUTE" });
-    else await this.#follower.report(task, routed ? { type: "closed" } : { type: "routed", agentId });
+    await this.#host.note(task.ticketId, `${by ?? "Someone"} said that it was ${fate} at Cisco`);
+    if (fate === "dropped") await this.#follower.report(task, { type: "returned", reason: "REROUTE", by });
+    else await this.#follower.report(task, routed ? { type: "closed", by } : { type: "routed", agentId, by });
     return "done";
   }
 

@@ -7,7 +7,7 @@ export type Card = { view: TaskView; at: number; left?: { why: string; isNews: b
 
 const STAYS_MS = { own: 3000, news: 8000 };
 
-/** What the agent did, which the administrator may also do for them. */
+/** What the agent did, which a supervisor may also do for them. */
 const DEEDS: Partial<Record<Departure["reason"], string>> = {
   done: "Marked done",
   rejected: "Rejected",
@@ -19,16 +19,15 @@ const NEWS: Partial<Record<Departure["reason"], string>> = {
   "not-ready": "Back in its queue, since you are not ready.",
   "no-capacity": "Back in its queue, since your capacity was lowered.",
   withdrawn: "Withdrawn by Siebel.",
-  "taken-away": "Taken away by the administrator.",
+  "taken-away": "Taken away by a supervisor.",
 };
 
 function whyItLeft({ tasks, departures }: Desk, ticket: string, actedOn: Set<string>) {
   if (tasks.some(({ ticketId }) => ticketId === ticket)) return { why: "Accepted.", isNews: false };
-  const { reason, byAdministrator } = departures?.find(({ ticketId }) => ticketId === ticket) ?? {};
+  const { reason, by } = departures?.find(({ ticketId }) => ticketId === ticket) ?? {};
   const deed = reason && DEEDS[reason];
   if (!deed) return { why: (reason && NEWS[reason]) ?? "It is no longer at this desk.", isNews: true };
-  if (byAdministrator && !actedOn.has(ticket))
-    return { why: `Taken away by the administrator: ${deed.toLowerCase()}.`, isNews: true };
+  if (by && !actedOn.has(ticket)) return { why: `Taken away by ${by}: ${deed.toLowerCase()}.`, isNews: true };
   return { why: `${deed}.`, isNews: reason === "canceled" };
 }
 

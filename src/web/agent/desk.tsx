@@ -53,7 +53,7 @@ function Profile({ agent, path, connected }: { agent: AgentView; path: string; c
 const REASONS: Record<NonNullable<AgentView["reason"]>, string> = {
   "no-answer": "You missed an offer, so you are not ready. Switch to Ready when you are back.",
   "page-closed": "This page was closed for a minute, so you are not ready. Switch to Ready when you are back.",
-  removed: "This agent is no longer in the config. Transfer their tasks or mark them done.",
+  removed: "This agent is no longer in the team. Transfer their tasks or mark them done.",
 };
 
 type ColumnsProps = { desk: Desk; at: number; path: string; connected: boolean };

@@ -3,12 +3,14 @@ import type { AgentView, QueueView } from "../../routers/builtin/views.ts";
 import { get, hasStatus } from "../shared/api.ts";
 import { formatDuration } from "../shared/format.ts";
 import { usePoll, type Polled } from "../shared/hooks.ts";
+import { useMay } from "../shared/role.ts";
 
-export type FloorView = { agents: AgentView[]; queues: QueueView[] };
+/** A viewer gets no agents. */
+export type FloorView = { agents: AgentView[] | undefined; queues: QueueView[] };
 
-async function readFloor(signal: AbortSignal): Promise<FloorView> {
+async function readFloor(withAgents: boolean, signal: AbortSignal): Promise<FloorView> {
   const [agents, queues] = await Promise.all([
-    get<AgentView[]>("api/agents", signal),
+    withAgents ? get<AgentView[]>("api/agents", signal) : undefined,
     get<QueueView[]>("api/queues", signal),
   ]);
   return { agents, queues };
@@ -16,8 +18,11 @@ async function readFloor(signal: AbortSignal): Promise<FloorView> {
 
 export const isOtherRouter = ({ error }: Polled<FloorView>): boolean => hasStatus(error, 404);
 
-/** The built-in router's agents and queues. */
-export const useFloor = (): Polled<FloorView> => usePoll(readFloor, { everyMs: 2000, until: isOtherRouter });
+/** The built-in router's agents and queues. They are read at once when `revision` changes. */
+export function useFloor(revision?: unknown): Polled<FloorView> {
+  const withAgents = useMay("GET /api/agents");
+  return usePoll((signal) => readFloor(withAgents, signal), { everyMs: 2000, until: isOtherRouter }, [revision]);
+}
 
 export function QueueTable({ queues }: { queues: QueueView[] }) {
   return (

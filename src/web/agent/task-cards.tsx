@@ -144,13 +144,13 @@ export function Accepted(props: TaskCardProps & { queues: string[] }) {
       <TaskFields view={view} at={at} />
       {view.doneFailed && (
         <Banner tone="danger">
-          You marked this done, but evtspool could not record it. Try again, and tell the administrator.
+          You marked this done, but evtspool could not record it. Try again, and tell a supervisor.
         </Banner>
       )}
       {view.removedBy && (
         <Banner tone="warning">
-          {view.removedBy === "siebel" ? "Siebel" : "The administrator"} has asked to remove this task. If you have
-          answered it, mark it done. Otherwise cancel it.
+          {view.removedBy === "siebel" ? "Siebel" : "A supervisor"} has asked to remove this task. If you have answered
+          it, mark it done. Otherwise cancel it.
         </Banner>
       )}
       <div class="row buttons" ref={buttons}>

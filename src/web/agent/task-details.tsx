@@ -15,7 +15,7 @@ export function TaskHeading({ view, withSender }: { view: TaskView; withSender?:
         <span class="badge">{task.ChannelType}</span>
         {last && (
           <span class="badge warning">
-            {RETURNS[last.reason] ?? "Returned by"} <bdi>{last.name ?? last.agentId}</bdi>
+            {RETURNS[last.reason] ?? "Returned by"} <bdi>{last.by ?? last.name ?? last.agentId}</bdi>
           </span>
         )}
         {withSender && (

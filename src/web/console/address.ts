@@ -4,7 +4,9 @@ import type { Filter } from "../../operations/api-types.ts";
 import { useBrowserValue } from "../shared/hooks.ts";
 import { currentVisit, type Visit } from "./visits.ts";
 
-export type Address = { page: "overview" | "events" | "event"; params: URLSearchParams; visit: Visit };
+const PAGES = ["overview", "events", "event", "audit"] as const;
+
+export type Address = { page: (typeof PAGES)[number]; params: URLSearchParams; visit: Visit };
 type Values = Record<string, string | string[] | boolean | number | undefined>;
 
 /** Leaves out what is empty. */
@@ -17,6 +19,7 @@ export function queryOf(values: Values): string {
 export const overviewAddress = (values: Values = {}): string => `#/${queryOf(values)}`;
 export const eventsAddress = (search: Filter & { history?: boolean; cursor?: string } = {}): string =>
   `#/events${queryOf(search)}`;
+export const auditAddress = (values: Values = {}): string => `#/audit${queryOf(values)}`;
 export const eventAddress = (id: string): string => `#/event${queryOf({ id })}`;
 
 export function useAddress(): Address {
@@ -24,7 +27,7 @@ export function useAddress(): Address {
   return useMemo(() => {
     const [, path, query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
     return {
-      page: path === "events" || path === "event" ? path : "overview",
+      page: PAGES.find((each) => each === path) ?? "overview",
       params: new URLSearchParams(query),
       visit,
     };

@@ -1,12 +1,15 @@
 import "./console.css";
 import { useEffect, useRef } from "preact/hooks";
+import type { AdminRoute } from "../../http/access.ts";
 import type { SpoolStatus } from "../../operations/api-types.ts";
 import { formatTime } from "../shared/format.ts";
 import { useVisible } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
+import { useMay } from "../shared/role.ts";
 import { useStream } from "../shared/stream.ts";
 import { Actions } from "./actions/actions.tsx";
 import type { Address } from "./address.ts";
+import { AuditLog } from "./audit.tsx";
 import { EventPage } from "./events/event-page.tsx";
 import { ListPage } from "./events/list-page.tsx";
 import { Overview } from "./overview/overview.tsx";
@@ -15,7 +18,16 @@ import { useScrollOf } from "./visits.ts";
 /** The status comes every second. */
 const SILENCE_MS = 10_000;
 
+const NEEDS: Record<Address["page"], AdminRoute> = {
+  overview: "GET /api/status",
+  events: "GET /api/events",
+  event: "GET /api/event",
+  audit: "GET /api/audit",
+};
+
 function Page({ address: { page, params, visit }, status }: { address: Address; status: SpoolStatus }) {
+  if (!useMay(NEEDS[page])) return <p class="empty">This page is not for your role.</p>;
+  if (page === "audit") return <AuditLog params={params} />;
   if (page === "overview") return <Overview status={status} params={params} />;
   if (page === "events") return <ListPage status={status} params={params} visit={visit} />;
   const name = params.get("id") ?? "";

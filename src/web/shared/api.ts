@@ -19,7 +19,7 @@ export const hasStatus = (error: unknown, status: number): boolean =>
 /** The pages' folder, which tells this spool from another below the same proxy. */
 export const SITE = new URL(".", location.href).pathname;
 
-/** Fires "refused" when the sign-in does not count, or no longer does. */
+/** Fires "refused" when the sign-in does not count, or no longer does, or its role may have changed. */
 export const refusals = new EventTarget();
 
 /** For a request that evtspool answers at once if it answers at all. */
@@ -27,21 +27,24 @@ export const inTime = (): AbortSignal => AbortSignal.timeout(8000);
 
 /** Paths are relative, such as "api/me", so that the pages also work below a proxy's prefix. */
 async function send(path: string, init: RequestInit): Promise<Response> {
-  const headers = { "x-requested-with": "evtspool", ...(init.body && { "content-type": "application/json" }) };
+  const headers = {
+    "x-requested-with": "evtspool",
+    ...(typeof init.body === "string" && { "content-type": "application/json" }),
+  };
   const response = await fetch(path, { ...init, headers }).catch(() => {
     throw new ApiError("evtspool cannot be reached", 0);
   });
   if (response.ok) return response;
-  if (response.status === 401) refusals.dispatchEvent(new Event("refused"));
+  if (response.status === 401 || response.status === 403) refusals.dispatchEvent(new Event("refused"));
   const { error, signedOut }: { error?: string; signedOut?: boolean } = await response.json().catch(() => ({}));
   throw new ApiError(error ?? `the reply was HTTP ${response.status}`, response.status, signedOut);
 }
 
 export const get = <T>(path: string, signal?: AbortSignal): Promise<T> => api<T>("GET", path, undefined, signal);
 
-/** Throws ApiError, whose message can be shown. */
+/** A Blob is sent as it is, and any other body as JSON. Throws ApiError, whose message can be shown. */
 export async function api<T = unknown>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
-  const response = await send(path, { method, signal, body: body === undefined ? undefined : JSON.stringify(body) });
+  const response = await send(path, { method, signal, body: body instanceof Blob ? body : JSON.stringify(body) });
   return (response.status === 204 ? undefined : await response.json()) as T;
 }
 

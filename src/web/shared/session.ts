@@ -1,6 +1,6 @@
 // Who is signed in. The cookie is the browser's, so every tab of it follows a change in one.
 import { useEffect, useState } from "preact/hooks";
-import type { Identity } from "../../http/roles.ts";
+import type { Identity } from "../../http/visitor.ts";
 import { api, ApiError, get, inTime, refusals, SITE } from "./api.ts";
 import { sentence } from "./format.ts";
 
@@ -8,6 +8,11 @@ const RETRY_MS = 2000;
 /** Set from the click on Sign out until evtspool has ended the sign-in, so that a page opened later finishes it. */
 const SIGNING_OUT = `signing out of ${SITE}`;
 const otherTabs = new BroadcastChannel(`sign-in at ${SITE}`);
+
+/** Set from Sign out to the next sign-in: the provider may still know the browser, and must then ask who is there. */
+const SIGNED_OUT = `signed out of ${SITE}`;
+
+export const hasSignedOut = (): boolean => localStorage.getItem(SIGNED_OUT) !== null;
 
 export type Visitor =
   | { state: "unknown" | "signing out"; problem?: string }
@@ -19,10 +24,13 @@ const isSigningOut = () => localStorage.getItem(SIGNING_OUT) !== null;
 async function findOut(): Promise<Visitor> {
   if (isSigningOut()) {
     await api("DELETE", "api/sign-in", undefined, inTime());
+    localStorage.setItem(SIGNED_OUT, "");
     localStorage.removeItem(SIGNING_OUT);
   }
   try {
-    return { state: "signed in", identity: await get<Identity>("api/me", inTime()) };
+    const identity = await get<Identity>("api/me", inTime());
+    localStorage.removeItem(SIGNED_OUT);
+    return { state: "signed in", identity };
   } catch (error) {
     if (!(error instanceof ApiError) || error.status !== 401) throw error;
     return { state: "signed out", why: error.signedOut ? sentence(error) : undefined };
@@ -60,6 +68,8 @@ export function useVisitor() {
     const { signal } = stop;
     otherTabs.addEventListener("message", lookAgain, { signal });
     addEventListener("storage", ({ key }) => key === SIGNING_OUT && lookAgain(), { signal });
+    // A link or the provider may have signed this browser in, in another tab.
+    if (visitor.state === "signed out") addEventListener("focus", lookAgain, { signal });
     if (visitor.state === "signed in") refusals.addEventListener("refused", lookAgain, { signal, once: true });
     return () => stop.abort();
   }, [visitor]);

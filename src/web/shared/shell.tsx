@@ -1,12 +1,15 @@
 import type { ComponentChildren } from "preact";
-import type { Identity } from "../../http/roles.ts";
+import { may, type AdminRoute } from "../../http/access.ts";
+import type { Identity } from "../../http/visitor.ts";
 import { Banner, Button } from "./parts.tsx";
+import { ChangePassword } from "./password.tsx";
+import { RoleContext } from "./role.ts";
 import { useVisitor } from "./session.ts";
 import { SignIn, SigningOut } from "./sign-in.tsx";
 
 type ShellProps = {
-  /** The administrator's navigation. */
-  links: { href: string; label: string; current: boolean }[];
+  /** Each is shown to those who may use its route. */
+  links: readonly { href: string; label: string; current: boolean; route: AdminRoute }[];
   children: (identity: Identity) => ComponentChildren;
 };
 
@@ -14,6 +17,7 @@ type ShellProps = {
 export function Shell({ links, children }: ShellProps) {
   const { visitor, signIn, signOut } = useVisitor();
   const identity = visitor.state === "signed in" ? visitor.identity : undefined;
+  const allowed = links.filter(({ route }) => identity && may(identity.role, route));
 
   return (
     <>
@@ -22,9 +26,9 @@ export function Shell({ links, children }: ShellProps) {
           <img src="icon.svg" alt="" width="24" height="24" />
           evtspool
         </span>
-        {identity?.role === "administrator" && (
+        {allowed.length > 1 && (
           <nav aria-label="Pages">
-            {links.map(({ href, label, current }) => (
+            {allowed.map(({ href, label, current }) => (
               <a key={href} href={href} aria-current={current ? "page" : undefined}>
                 {label}
               </a>
@@ -33,8 +37,10 @@ export function Shell({ links, children }: ShellProps) {
         )}
         {identity && (
           <span class="who">
-            <bdi class="muted">{identity.role === "agent" ? (identity.name ?? identity.id) : "Administrator"}</bdi>
-            {(identity.role === "agent" || !identity.anonymous) && <Button onPress={signOut}>Sign out</Button>}
+            <bdi class="muted">{identity.anonymous ? "Administrator" : (identity.name ?? identity.user)}</bdi>
+            {!identity.anonymous && identity.role !== "agent" && <span class="badge">{identity.role}</span>}
+            {identity.via === "password" && <ChangePassword />}
+            {!identity.anonymous && <Button onPress={signOut}>Sign out</Button>}
           </span>
         )}
       </header>
@@ -44,7 +50,11 @@ export function Shell({ links, children }: ShellProps) {
         )}
         {visitor.state === "signing out" && <SigningOut problem={visitor.problem} />}
         {visitor.state === "signed out" && <SignIn why={visitor.why} signIn={signIn} />}
-        {identity && children(identity)}
+        {identity && (
+          <RoleContext.Provider key={`${identity.role} ${identity.user}`} value={identity.role}>
+            {children(identity)}
+          </RoleContext.Provider>
+        )}
       </main>
     </>
   );

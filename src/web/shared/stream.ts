@@ -1,7 +1,7 @@
 // A browser has six connections to a host, for all its tabs. So only the tab that was used last keeps its stream open.
 // Each event carries the whole state, and the other tabs read one a second and hang up.
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, events, hasStatus } from "./api.ts";
+import { ApiError, events, hasStatus, refusals } from "./api.ts";
 import { sentence } from "./format.ts";
 
 const AGAIN_MS = 1000;
@@ -56,6 +56,8 @@ async function readStream<T>(path: string, silenceMs: number, stop: AbortSignal,
       clearTimeout(timer);
       timer = expectNews();
     }
+    // As it does when the visitor is given another role.
+    refusals.dispatchEvent(new Event("refused"));
     throw new Error("the stream has ended");
   } catch (error) {
     if (!hungUp) throw error;

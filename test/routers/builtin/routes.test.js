@@ -58,7 +58,16 @@ describe("the agents' API", () => {
     await site.add("1", { selector: "Billing", ageMs: 5000 });
     const call = adminCaller(admin.url);
     expect((await call("GET", "/api/agents")).body).to.eql([
-      { id: "agent-1", name: "agent-1", ready: false, skills: [], capacity: { "*": 1 }, offered: 0, accepted: 0 },
+      {
+        id: "agent-1",
+        name: "agent-1",
+        ready: false,
+        skills: [],
+        capacity: { "*": 1 },
+        inConfig: true,
+        offered: 0,
+        accepted: 0,
+      },
     ]);
     expect((await call("GET", "/api/queues")).body[0]).to.include({ name: "Billing", waiting: 1, oldestMs: 5000 });
     expect((await call("GET", "/api/agents/nobody/events")).status).to.equal(404);

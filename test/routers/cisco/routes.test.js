@@ -1,13 +1,10 @@
 import { expect } from "chai";
-import { startAdmin } from "../../../src/api/server.ts";
-import { adminSettings } from "../../../src/api/settings.ts";
-import { afterTest } from "../../support/cleanup.js";
+import { serveAdmin } from "../../support/builtin.js";
 import { memoryStore, testContext } from "../../support/context.js";
 import { ciscoSite, MINUTE } from "./site.js";
 
 async function api({ router }) {
-  const admin = await startAdmin(adminSettings.parse({ port: 0 }), { store: memoryStore(), router }, testContext());
-  afterTest(() => admin.close());
+  const admin = await serveAdmin({ store: memoryStore(), router, context: testContext() });
   const tasks = `${admin.url}/api/cisco/tasks`;
   const headers = { "content-type": "application/json" };
   return {
@@ -27,7 +24,7 @@ describe("the Cisco routes of the admin API", () => {
     expect(await post("1-NONE/accepted", { agentId: "1001" })).to.equal(404);
     site.take(ticket);
     expect([await post(path, { agentId: "1001" }), await post(path, { agentId: "1001" })]).to.deep.equal([200, 200]);
-    expect(site.outcomes(ticket)).to.deep.equal([{ type: "routed", agentId: "1001", open: true }]);
+    expect(site.outcomes(ticket)).to.deep.equal([{ type: "routed", agentId: "1001", open: true, by: "unknown" }]);
     expect(await list()).to.deep.equal([
       { MediaURL: "1-A/B 50%", reference: ticket.reference, state: "routed", agentId: "1001" },
     ]);

@@ -36,8 +36,9 @@ export default function ledgerRouter({ options: { ledger, manual, limits }, repo
       if (!existsSync(order)) continue;
       const text = readFileSync(order, "utf8");
       rmSync(order);
-      following.delete(id);
-      void report(id, text ? JSON.parse(text) : routed);
+      const outcome = text ? JSON.parse(text) : routed;
+      if (!outcome.open) following.delete(id);
+      void report(id, outcome);
     }
   }, 20);
 

@@ -4,6 +4,7 @@ import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { hasStatus } from "../../shared/api.ts";
 import { sentence } from "../../shared/format.ts";
 import { Button } from "../../shared/parts.tsx";
+import { useMay } from "../../shared/role.ts";
 import type { Visit } from "../visits.ts";
 import { PlanDialog, type Plan, type Report } from "./dialog.tsx";
 
@@ -85,5 +86,6 @@ type ActionButtonProps = Omit<Parameters<typeof Button>[0], "onPress"> & { actio
 
 export function ActionButton({ action, disabled, ...rest }: ActionButtonProps) {
   const { reachable, start } = useActions();
+  if (!useMay(typeof action === "function" ? undefined : action.route)) return null;
   return <Button {...rest} disabled={disabled || !reachable} onPress={() => start(action)} />;
 }

@@ -40,7 +40,8 @@ const WORDS: Record<BulkAction, { verb: string; means: string; usual: string }> 
   },
 };
 
-const send = (action: BulkAction, request: BulkRequest) => api<BulkResult>("POST", `api/${action}`, request);
+const send = (action: BulkAction, request: BulkRequest & { reason?: string }) =>
+  api<BulkResult>("POST", `api/${action}`, request);
 const leftAlone = ({ counts }: BulkResult) => counts.unchanged + counts.refused + counts.missing;
 
 function effectOf(action: BulkAction, { key, from, effect, note }: EventEffect): Effect {
@@ -79,12 +80,14 @@ export function bulkPlan(action: BulkAction, target: Selected): Plan {
   const whom = events?.length === 1 ? events[0]?.key : `the selected ${noun}s`;
   return {
     title: `${verb} ${filter ? `all matching ${noun}s` : whom}?`,
+    route: `POST /api/${action}`,
     destructive: action === "cancel",
     async preview() {
       const dry = await send(action, { ...requestFor(target), dryRun: true });
       const { changed } = dry.counts;
       const left = leftAlone(dry);
-      const run = async () => reportOf(action, await send(action, { ...requestFor(target), upTo: dry.upTo }));
+      const run = async (reason: string) =>
+        reportOf(action, await send(action, { ...requestFor(target), upTo: dry.upTo, reason }));
       // Those left alone are usually few, and would be lost at the end.
       const effects = dry.events
         .map((each) => effectOf(action, each))

@@ -4,6 +4,7 @@ import type { SpoolStatus } from "../../../operations/api-types.ts";
 import type { CiscoTask } from "../../../routers/cisco/views.ts";
 import { api, get } from "../../shared/api.ts";
 import { usePoll } from "../../shared/hooks.ts";
+import { useMay } from "../../shared/role.ts";
 import { eventAddress } from "../address.ts";
 import { ActionButton, useActions } from "./actions.tsx";
 import type { Plan } from "./dialog.tsx";
@@ -31,8 +32,8 @@ const FATES = {
 
 function settlePlan({ MediaURL, reference }: CiscoTask, fate: keyof typeof FATES): Plan {
   const { label, means, report } = FATES[fate];
-  async function run() {
-    await api("POST", `api/cisco/tasks/${encodeURIComponent(MediaURL)}/${fate}`, { reference });
+  async function run(reason: string) {
+    await api("POST", `api/cisco/tasks/${encodeURIComponent(MediaURL)}/${fate}`, { reference, reason });
     return { text: `${MediaURL} ${report}.` };
   }
   const body = (
@@ -40,13 +41,17 @@ function settlePlan({ MediaURL, reference }: CiscoTask, fate: keyof typeof FATES
       First look up <code>{reference}</code> in CCP. {means}
     </p>
   );
-  return { title: `${label}: ${MediaURL}?`, preview: async () => ({ body, confirm: { label, run } }) };
+  return {
+    title: `${label}: ${MediaURL}?`,
+    route: `POST /api/cisco/tasks/{mediaUrl}/${fate}`,
+    preview: async () => ({ body, confirm: { label, run } }),
+  };
 }
 
 /** All of them, or those with this MediaURL. Cisco's list is asked for only while the status says that there are some. */
 export function TasksInDoubt({ status, mediaUrl }: { status: SpoolStatus; mediaUrl?: string }) {
   const { revision } = useActions();
-  const any = status.trouble.some(({ code }) => code === IN_DOUBT);
+  const any = useMay("GET /api/cisco/tasks") && status.trouble.some(({ code }) => code === IN_DOUBT);
   const read = async (signal: AbortSignal) => (any ? get<CiscoTask[]>("api/cisco/tasks", signal) : []);
   const { data = [] } = usePoll(read, { everyMs: 3000, until: () => !any }, [any, revision]);
   const tasks = data.filter(({ doubt, MediaURL }) => doubt && MediaURL === (mediaUrl ?? MediaURL));

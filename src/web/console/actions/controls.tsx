@@ -14,6 +14,7 @@ function reportOf(done: string, tests: Test[] = []): Report {
 
 export const flushPlan: Plan = {
   title: "Retry now?",
+  route: "POST /api/flush",
   async preview() {
     const { events, destinations } = await api<FlushResult>("POST", "api/flush", { dryRun: true });
     if (events + destinations.length === 0) return { body: <p>Nothing is waiting for another try.</p> };
@@ -27,8 +28,8 @@ export const flushPlan: Plan = {
         )}
       </>
     );
-    async function run() {
-      const result = await api<FlushResult>("POST", "api/flush", {});
+    async function run(reason: string) {
+      const result = await api<FlushResult>("POST", "api/flush", { reason });
       return reportOf(result.events > 0 ? `Trying ${counted(result.events, "event")} again.` : "", result.tests);
     }
     return { body, confirm: { label: "Retry now", run } };
@@ -38,11 +39,13 @@ export const flushPlan: Plan = {
 /** After a refused login nothing calls Siebel, lest the account be locked, until it is resumed. */
 export const logInPlan: Plan = {
   title: "Log in to Siebel again?",
+  route: "POST /api/resume",
   async preview() {
-    async function run() {
+    async function run(reason: string) {
       const { tests, pauses } = await api<PauseResult>("POST", "api/resume", {
         destination: "siebel",
         keepPause: true,
+        reason,
       });
       if (pauses.some(({ scope, name }) => scope === "destination" && name === "siebel"))
         return { text: "Siebel is paused. The login is tried when it is resumed.", warning: true };
@@ -61,12 +64,13 @@ export const EVERY_GROUP: PauseAim = { scope: "all", name: "" };
 export function pausePlan(action: "pause" | "resume", aim: PauseAim): Plan {
   const verb = action === "pause" ? "Pause" : "Resume";
   const target: PauseTarget = aim.scope === "all" ? { everyGroup: true } : { [aim.scope]: aim.name };
-  const send = (dryRun: boolean) => api<PauseResult>("POST", `api/${action}`, { ...target, dryRun });
-  const run = async () => reportOf(`${verb}d ${aimText(aim)}.`, (await send(false)).tests);
+  const send = (rest: object) => api<PauseResult>("POST", `api/${action}`, { ...target, ...rest });
+  const run = async (reason: string) => reportOf(`${verb}d ${aimText(aim)}.`, (await send({ reason })).tests);
   return {
     title: `${verb} ${aimText(aim)}?`,
+    route: `POST /api/${action}`,
     async preview() {
-      const { pauses } = await send(true);
+      const { pauses } = await send({ dryRun: true });
       const body = (
         <>
           <p>

@@ -1,14 +1,19 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { AdminRoute } from "../../../http/access.ts";
+import { ReasonField } from "../../shared/form-dialog.tsx";
 import { sentence } from "../../shared/format.ts";
 import { Banner, Button, Remedy } from "../../shared/parts.tsx";
 
 /** What a dry run found. Without `confirm` there is nothing to do. */
-export type Preview = { body: ComponentChildren; confirm?: { label: string; run: () => Promise<Report> } };
+export type Preview = {
+  body: ComponentChildren;
+  confirm?: { label: string; run: (reason: string) => Promise<Report> };
+};
 export type Report = { text: string; details?: ComponentChildren; warning?: boolean };
 
-/** An action that is shown before it is carried out. */
-export type Plan = { title: string; destructive?: boolean; preview(): Promise<Preview> };
+/** An action that is shown before it is carried out. It is offered to those who may use its route. */
+export type Plan = { title: string; route: AdminRoute; destructive?: boolean; preview(): Promise<Preview> };
 
 type PlanDialogProps = { plan: Plan; carryOut: (run: () => Promise<Report>) => Promise<void>; onClose: () => void };
 
@@ -18,6 +23,7 @@ export function PlanDialog({ plan, carryOut, onClose }: PlanDialogProps) {
   const [preview, setPreview] = useState<Preview>();
   const [problem, setProblem] = useState<string>();
   const [working, setWorking] = useState(false);
+  const [reason, setReason] = useState("");
   const confirm = preview?.confirm;
 
   useLayoutEffect(() => {
@@ -30,9 +36,9 @@ export function PlanDialog({ plan, carryOut, onClose }: PlanDialogProps) {
     onClose();
   }
 
-  async function proceed(run: () => Promise<Report>) {
+  async function proceed(run: (reason: string) => Promise<Report>) {
     setWorking(true);
-    await carryOut(() => run().finally(close));
+    await carryOut(() => run(reason).finally(close));
   }
 
   return (
@@ -49,6 +55,7 @@ export function PlanDialog({ plan, carryOut, onClose }: PlanDialogProps) {
           )}
           {working && <p class="muted">Working… Closing this box does not stop it.</p>}
         </div>
+        {confirm && <ReasonField onInput={setReason} />}
         <div class="row end">
           <Button onPress={close}>{confirm && !working ? "Go back" : "Close"}</Button>
           {confirm && (

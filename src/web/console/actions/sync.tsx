@@ -17,8 +17,8 @@ function summaryOf(result: SyncResult, dryRun: boolean): string {
   return [...syncLines(result, dryRun), ...(problems.length > 0 ? [odd] : [])].join(" ");
 }
 
-async function carryOut(upTo: string | undefined): Promise<Report> {
-  const result = await api<SyncResult>("POST", "api/sync", { upTo });
+async function carryOut(upTo: string | undefined, reason: string): Promise<Report> {
+  const result = await api<SyncResult>("POST", "api/sync", { upTo, reason });
   const overtaken = result.tasks.filter(({ change }) => change === "none");
   return {
     text: summaryOf(result, false),
@@ -29,6 +29,7 @@ async function carryOut(upTo: string | undefined): Promise<Report> {
 
 export const syncPlan: Plan = {
   title: "Sync with Siebel?",
+  route: "POST /api/sync",
   async preview() {
     const dry = await api<SyncResult>("POST", "api/sync", { dryRun: true });
     const total = dry.added + (dry.rechecked ?? 0);
@@ -41,6 +42,6 @@ export const syncPlan: Plan = {
       </>
     );
     // With no task to change, a sync still renews what the status says of Siebel's lists.
-    return { body, confirm: { label: "Sync", run: () => carryOut(dry.upTo) } };
+    return { body, confirm: { label: "Sync", run: (reason) => carryOut(dry.upTo, reason) } };
   },
 };

@@ -2,6 +2,7 @@ import { numberText } from "../../../base/counts.ts";
 import type { Filter, SpoolStatus, Tally } from "../../../operations/api-types.ts";
 import { ageText, hasColumn } from "../../../operations/words.ts";
 import { formatDuration } from "../../shared/format.ts";
+import { useMay } from "../../shared/role.ts";
 import { PauseButton } from "../actions/controls.tsx";
 import { eventsAddress } from "../address.ts";
 import { SPOOL_STATES, STATES } from "../states.tsx";
@@ -41,6 +42,7 @@ const classOf = (column: Column, all: Tally) =>
   column === TOTAL || column.count(all) > 0 ? "number" : "number unused";
 
 function Cells({ columns, all, tally, group }: { columns: Column[]; all: Tally; tally: Tally; group?: string }) {
+  const mayList = useMay("GET /api/events");
   return (
     <>
       {columns.map((column) => {
@@ -51,8 +53,8 @@ function Cells({ columns, all, tally, group }: { columns: Column[]; all: Tally; 
             {/* An empty cell stays a link, so that the focus is not lost when its count falls to 0. */}
             <a
               class={`count ${count > 0 ? tone : "none"}`}
-              href={eventsAddress({ group, ...filter })}
-              tabIndex={count > 0 ? 0 : -1}
+              href={mayList ? eventsAddress({ group, ...filter }) : undefined}
+              tabIndex={mayList && count > 0 ? 0 : -1}
               aria-label={`${group ?? "All groups"}, ${label}: ${numberText(count)}`}
             >
               {numberText(count)}

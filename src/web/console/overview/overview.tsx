@@ -3,6 +3,7 @@ import { counted } from "../../../base/counts.ts";
 import type { SpoolStatus } from "../../../operations/api-types.ts";
 import { QueueTable, useFloor } from "../../agent/floor.tsx";
 import { useTitle } from "../../shared/hooks.ts";
+import { useMay } from "../../shared/role.ts";
 import { ActionButton } from "../actions/actions.tsx";
 import { EVERY_GROUP, flushPlan, pausePlan } from "../actions/controls.tsx";
 import { syncPlan } from "../actions/sync.tsx";
@@ -16,15 +17,17 @@ import { TroubleList } from "./trouble.tsx";
 function Agents() {
   const { data } = useFloor();
   if (!data) return null;
-  const ready = data.agents.filter((agent) => agent.ready).length;
+  const { agents, queues } = data;
+  const ready = agents?.filter((agent) => agent.ready).length;
   return (
-    <Panel title="Agents" aside={<a href="agent">{`${ready} of ${data.agents.length} ready`}</a>}>
-      <QueueTable queues={data.queues} />
+    <Panel title="Agents" aside={agents && <a href="agent">{`${ready} of ${agents.length} ready`}</a>}>
+      <QueueTable queues={queues} />
     </Panel>
   );
 }
 
 function QuickSearch() {
+  if (!useMay("GET /api/events")) return null;
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
     event.preventDefault();
     const text = (new FormData(event.currentTarget).get("text") as string).trim();

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Filter, Pause, SpoolStatus, Trouble } from "../../../operations/api-types.ts";
 import { formatDuration, formatTime } from "../../shared/format.ts";
 import { Remedy, withoutCommand } from "../../shared/parts.tsx";
+import { useMay } from "../../shared/role.ts";
 import { ActionButton, useActions } from "../actions/actions.tsx";
 import { bulkPlan } from "../actions/bulk-actions.tsx";
 import { IN_DOUBT, TasksInDoubt } from "../actions/cisco.tsx";
@@ -38,8 +39,9 @@ function cureOf({ code, state }: Trouble, pause: Pause | undefined): ComponentCh
 
 function Item({ trouble, pause, status }: { trouble: Trouble; pause: Pause | undefined; status: SpoolStatus }) {
   const { level, code, since, examples = [] } = trouble;
-  const [filter, cure] = [eventsOf(trouble, pause), cureOf(trouble, pause)];
-  const shown = (text: string) => (cure || filter ? withoutCommand(text) : text);
+  const [events, cure] = [eventsOf(trouble, pause), cureOf(trouble, pause)];
+  const filter = useMay("GET /api/events") && events;
+  const shown = (text: string) => (cure || events ? withoutCommand(text) : text);
   return (
     <li class={`card trouble ${level}`}>
       <span class={`badge state ${level === "problem" ? "danger" : "warning"}`}>

@@ -1,5 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { BadInput } from "../../base/errors.ts";
+import { BadInput } from "./errors.ts";
 
 /** `line` is where it begins, and `text` is how it was written. */
 export type CsvRow = { line: number; cells: string[]; text: string };
@@ -10,11 +10,11 @@ const EDGES = new RegExp(`^${BLANK}+|(?<!${BLANK})${BLANK}+$`, "gu");
 /** Reports write `="007"` to keep a spreadsheet from dropping the zeros. */
 const clean = (cell: string) => cell.replace(EDGES, "").replace(/^=?"([^"]*)"$/, "$1");
 
-/** Each row up to `most`, empty ones too. Lines must end in \n. Throws BadInput. */
-export function readRows(text: string, separators: string[], most = -1): CsvRow[] {
+/** Each row up to `most`, empty ones too. Lines must end in \n. `source` names the text in the BadInput that it throws. */
+export function readRows(text: string, separators: string[], source: string, most = -1): CsvRow[] {
   const rows: CsvRow[] = [];
   let line = 1;
-  const unclosed = () => new BadInput(`Line ${line} of the ids opens a double quote and does not close it.`);
+  const unclosed = () => new BadInput(`Line ${line} of ${source} opens a double quote and does not close it.`);
   function add({ record, raw }: { record: string[]; raw: string }): null {
     // The parser forgives a quote that a later cell's quote ends, though the rows between them are lost.
     if (record.some((cell) => cell.startsWith('"') && cell.includes("\n")) && !raw.includes('"""')) throw unclosed();
@@ -37,3 +37,19 @@ export function readRows(text: string, separators: string[], most = -1): CsvRow[
   }
   return rows;
 }
+
+export const SEPARATORS = ["\t", ";", ",", "|"];
+/** Rows in which a header is sought. */
+const TOP = 100;
+
+export function topRows(text: string, separator: string, source: string): CsvRow[] {
+  try {
+    return readRows(text, [separator], source, TOP);
+  } catch {
+    // Quotes pair up wrongly around the wrong separator. With the right one, reading it all names the line.
+    return readRows(text.replaceAll('"', ""), [separator], source, TOP);
+  }
+}
+
+/** Also the rule under a header. */
+export const isBlank = ({ cells }: CsvRow): boolean => cells.every((cell) => /^[-=:+ ]*$/.test(cell));

@@ -1,4 +1,4 @@
-// Which days of the history may go. A clock that has jumped ahead looks just like a long stop, so the date is believed
+// Which days of a journal may go. A clock that has jumped ahead looks just like a long stop, so the date is believed
 // only as far as something else bears it out.
 import type { Clock } from "../base/clock.ts";
 
