@@ -83,7 +83,7 @@ describe("the cards on a desk", () => {
     await site.clock.advance(30_000);
     await card(page, "Second").getByText("Timed out, and back in its queue.").waitFor();
     await adminCaller(admin.url, basic("admin", "secret"))("POST", "/api/agents/agent-1/tasks/First/transfer", {});
-    await page.getByText("Taken away by the administrator: transferred.").waitFor();
+    await page.getByText("Taken away by admin: transferred.").waitFor();
   });
 
   it("show a failure on the card that it is about, and only until that card leaves", async () => {

@@ -60,7 +60,7 @@ describe("the console's actions", () => {
     await untilListed(page, ["1-B"]);
     await button(page, "Cancel").click();
     await page.getByText("1 task would be canceled.").waitFor();
-    expect(site.daemon.stdout).to.include("no [subject] on file").and.not.to.include("Invoice");
+    expect(site.daemon.stdout).to.include("[value][subject][value]").and.not.to.include("Invoice");
   });
 
   it("say that a task is being canceled until Siebel has the 03", async () => {

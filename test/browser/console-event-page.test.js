@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
@@ -8,6 +9,8 @@ import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 import { startConsoleSite, useConsole } from "./console-site.js";
+
+const ME = process.env.SUDO_USER || userInfo().username;
 
 const region = (page, name) => page.getByRole("region", { name, exact: true });
 
@@ -50,9 +53,9 @@ describe("the console's page of one event", () => {
     const lines = [];
     const untilNext = (line) => untilHolds(page, lines.push(line) && lines);
     await button(page, "Hold").click();
-    await untilNext("Put on hold by an administrator");
+    await untilNext(`Put on hold by ${ME}`);
     await evtspool(["release", site.spool, "1-A"]);
-    await untilNext("Released by an administrator");
+    await untilNext(`Released by ${ME}`);
     await rename("waiting", "hold");
     await untilNext("Put on hold by renaming its file");
     await rename("hold", "evt");
@@ -75,7 +78,7 @@ describe("the console's page of one event", () => {
     const cause = page.getByText(/line 2, column \d+: write this & as &amp;/);
     await cause.waitFor();
     await button(page, "Hold").click();
-    await untilHolds(page, ["Put on hold by an administrator"]);
+    await untilHolds(page, [`Put on hold by ${ME}`]);
     expect(await cause.count()).to.equal(1);
 
     const [held] = fs.readdirSync(join(site.spool, "default"));
@@ -83,7 +86,7 @@ describe("the console's page of one event", () => {
     await cause.waitFor({ state: "detached" });
     await button(page, "Release").click();
     await page.getByText("Imported, with 102 tasks").waitFor();
-    await untilHolds(page, ["Put on hold by an administrator", "Released by an administrator"]);
+    await untilHolds(page, [`Put on hold by ${ME}`, `Released by ${ME}`]);
     const { stdout } = await evtspool(["show", site.spool, "batch 7.evt"]);
     expect(stdout).to.include(`evtspool show ${site.spool} '<b>1</b>'`).and.include("and 92 more");
 

@@ -171,7 +171,7 @@ describe("the console's overview", () => {
 
   it("says when the daemon is dead, and recovers, with a password", async () => {
     const site = await startConsoleSite({ config: { admin: { password: "secret" } } });
-    const page = await open(site.url());
+    const page = await open(site.url(), { signedInTo: undefined });
     await signIn(page, "admin", "secret");
     await page.getByText("All is well").waitFor();
     await site.daemon.kill();
