@@ -2,6 +2,7 @@ import { apiRoutes } from "./api/api.ts";
 import { commandsOf, openCommandPort } from "./api/command-port.ts";
 import { SignInLinks } from "./api/links.ts";
 import { Alerts } from "./monitoring/alerts/alerts.ts";
+import { mailDailyReports } from "./monitoring/daily-report.ts";
 import { serveMetrics } from "./monitoring/metrics.ts";
 import { watchReadiness } from "./monitoring/readiness.ts";
 import { startAdmin } from "./api/server.ts";
@@ -21,6 +22,9 @@ import { recordSeries } from "./operations/series.ts";
 import { Audit } from "./people/audit.ts";
 import { Directory } from "./people/directory.ts";
 import { newSecret } from "./people/passwords.ts";
+import { storedBasisOf } from "./reports/basis.ts";
+import { keepStatistics } from "./reports/keeper.ts";
+import type { Statistics } from "./reports/statistics.ts";
 import { createRouter } from "./routers/create.ts";
 import type { ManagedRouter } from "./routers/managed.ts";
 import { createSiebel } from "./siebel/client.ts";
@@ -63,7 +67,7 @@ export type Service = {
   ended?: Promise<void>;
 };
 
-export type Daemon = Service & { engine: Engine };
+export type Daemon = Service & { engine: Engine; statistics: Statistics };
 
 /** Throws UserError. */
 export function siebelTarget({ siebel }: Config): SiebelTarget {
@@ -98,7 +102,7 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
   const stop = () => closeAll([supports, engines, inlets].flatMap((list) => list.splice(0)));
 
   try {
-    const groups = createGroups(config.groups);
+    const groups = createGroups(config);
     const kafkaSettings = simulated ? undefined : config.kafka;
     const handlers = handlerModules(kafkaSettings);
     const siteCode = new StepThreads(config.worker, context);
@@ -142,17 +146,27 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
     const destinations = () => withBrokers(parts.scheduler.destinations.health(), kafkaHealth?.());
     const readiness = watchReadiness(parts, destinations, context);
     supports.push(() => readiness.close());
-    const measured = { root, engine: { parts, destinations, kafkaHealth }, cluster: cluster?.control.health };
+    const measured = { root, engine: { parts, router, destinations, kafkaHealth }, cluster: cluster?.control.health };
     const metrics = serveMetrics({ ...measured, problems: readiness.problems }, context);
     let latest = config;
+    const keeper = keepStatistics(spool, router, storedBasisOf(config), context);
+    supports.push(() => keeper.close());
     const people = { audit, directory, inConfig: () => accountsIn(latest) };
-    const running = { engine, siebel, kafkaHealth, cluster: cluster?.control, topics: kafkaSettings?.topics ?? [] };
+    const running = {
+      engine,
+      keeper,
+      siebel,
+      kafkaHealth,
+      cluster: cluster?.control,
+      topics: kafkaSettings?.topics ?? [],
+    };
     const connected = await connectOperations({ ...running, ...people }, context);
     inlets.push(() => connected.close());
-    const series = recordSeries(connected.view, context);
+    const series = await recordSeries(connected.view, spool.store, context);
     inlets.push(() => series.close());
     const { view, operationsFor } = connected;
-    const api = apiRoutes({ readings: createReadings(view), operationsFor, series: series.read }, context.clock);
+    const readings = createReadings(view);
+    const api = apiRoutes({ readings, operationsFor, series: series.read }, context.clock);
 
     const routes = [api, readiness.routes, metrics.routes];
     const links = new SignInLinks(context.clock);
@@ -168,7 +182,15 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
     kafka?.start();
     inlets.push(() => kafka?.stopConsuming());
     inlets.push(() => readiness.close());
-    alerts.watch(destinations, timeStyle);
+    alerts.watch(destinations, parts);
+    const stopped = new AbortController();
+    inlets.push(() => stopped.abort());
+    const settings = () => ({ ...latest, timeZone: keeper.statistics.basis.timeZone });
+    void mailDailyReports(
+      { store: spool.store, simulated, settings, report: (query) => readings.report(query) },
+      context,
+      stopped.signal,
+    );
     const addresses = { intakeUrl: intake.url, adminUrl: admin.url };
     Object.assign(view.daemon, addresses);
     const serveCommands = commandsOf(api, { links, url: () => latest.admin.url });
@@ -178,7 +200,7 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
 
     async function reload(next: Config, commit: () => void): Promise<string[]> {
       const target = { ...siebelTarget(next), ...timeStyle };
-      const nextGroups = createGroups(next.groups);
+      const nextGroups = createGroups(next);
       // With a full disk, these are made when they are first needed.
       await Promise.allSettled(nextGroups.names.map((name) => spool.makeGroup(name)));
       await siteCode.load([...nextGroups.modules, ...handlers], commit);
@@ -191,10 +213,11 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
       parts.scheduler.destinations.testNow();
       const detail = changedSections(latest, next).join(", ") || "no change";
       latest = next;
+      void keeper.reconfigure(storedBasisOf({ ...next, siebel: timeStyle }));
       await audit.record({ user: NOBODY, via: "signal" }, { action: "reload", detail });
       return keysNeedingRestart(config, next);
     }
-    return { engine, ...addresses, reload, stop };
+    return { engine, statistics: keeper.statistics, ...addresses, reload, stop };
   } catch (error) {
     await stop().catch(() => {});
     throw error;

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import fs from "fs-extra";
 import { z } from "zod";
 import { addresses, alertSettings, wholeMailSetup } from "./monitoring/alerts/settings.ts";
+import { reportSettings } from "./monitoring/report-settings.ts";
 import { adminSettings } from "./api/settings.ts";
 import type { Role } from "./base/actor.ts";
 import { messageOf, UserError } from "./base/errors.ts";
@@ -17,7 +18,8 @@ import { agentsWithPassword, knownSelectors, routerReloads, routerSettings } fro
 import { siebelSettings } from "./siebel/settings.ts";
 import { spoolSettings } from "./spool/settings.ts";
 import { workerSettings } from "./scheduler/settings.ts";
-import { distinctNames, groupSettings } from "./task/group-settings.ts";
+import { calendarsSettings, knownCalendars } from "./task/calendar-settings.ts";
+import { distinctNames, groupSettings, sharedSenders } from "./task/group-settings.ts";
 
 export const configSchema = z
   .strictObject({
@@ -40,6 +42,11 @@ export const configSchema = z
       .describe(
         "The [groups](configuration.md#groups), each a folder of the spool. The first that matches takes a task",
       ),
+    calendars: calendarsSettings.describe("[Open hours](service-levels.md#calendars), by name"),
+    sharedSenders: sharedSenders.describe(
+      "Addresses that many customers share, such as a web form's: one pattern or a list. They make no conversation and no flood",
+    ),
+    reports: reportSettings.describe("[Reports](service-levels.md#reports)"),
     worker: workerSettings
       .prefault({})
       .describe("How events run, and how those that fail are [tried again](states.md)"),
@@ -52,6 +59,7 @@ export const configSchema = z
       .describe("A [cluster](cluster.md) on PostgreSQL. Without it, this is a single node"),
   })
   .superRefine(wholeMailSetup, { when: ({ issues }) => issues.length === 0 })
+  .superRefine(knownCalendars, { when: ({ issues }) => issues.length === 0 })
   .superRefine(knownSelectors, { when: ({ issues }) => issues.length === 0 });
 export type Config = z.output<typeof configSchema>;
 
@@ -83,7 +91,7 @@ export async function loadConfig(file?: string, onExposed?: (message: string) =>
 function isReloadable(key: string, { router }: Config): boolean {
   if (key === "siebel.timeZone" || key === "siebel.dayFirst") return false;
   if (key.startsWith("router.")) return routerReloads(router, key.slice("router.".length));
-  return /^(groups|alerts|log|siebel)\b|^intake\.(username|password|allow)$|^admin\.(username|password|url|oidc)$/.test(
+  return /^(groups|calendars|sharedSenders|reports|alerts|log|siebel)\b|^intake\.(username|password|allow)$|^admin\.(username|password|url|oidc)$/.test(
     key,
   );
 }

@@ -143,6 +143,7 @@ kafka: { brokers: "b:1", tls: "\${TLS}" }`,
 
     it("is a queue with no conditions", () => {
       expect(read("router:\n  queues:\n    open:\n").router.queues.open).to.eql({
+        assign: false,
         skills: [],
         priority: 0,
         escalate: [],

@@ -53,10 +53,20 @@ router:
         - { after: 1h, skills: [support] }
     Support:
       skills: [support]
+      assign: true
+      conversations: true
     # Mail that no group takes.
     default:
       skills: [support]
       priority: -1
+
+calendars:
+  office:
+    timeZone: Europe/Zurich
+    hours: { mon-fri: "08:00-18:00" }
+    holidays: [2030-12-25, 2031-01-01]
+
+sharedSenders: [webform@example.com]
 
 # The first group that matches takes a task, so the narrow ones come first.
 groups:
@@ -64,30 +74,45 @@ groups:
     match:
       Subject: ["*complaint*", "*Beschwerde*", "*case #*"]
     scriptSelector: Complaints
+    calendar: office
+    answerWithin: 2h
     alertTo: team-lead@example.com
   - name: billing
     match:
       Destination: ["billing@*", "invoices@*"]
     scriptSelector: Billing
+    calendar: office
+    answerWithin: 8h
   - name: sales
     match:
       Destination: "sales@*"
     scriptSelector: Sales
+    calendar: office
+    answerWithin: 8h
   - name: support-german
     match:
       Destination: "support@*"
       Sender: ["*.de", "*.at"]
     scriptSelector: SupportGerman
+    calendar: office
+    answerWithin: 8h
+    perSenderHour: 20
   - name: support
     match:
       Destination: "support@*"
     scriptSelector: Support
+    calendar: office
+    answerWithin: 8h
+    perSenderHour: 20
 
 alerts:
   to: operations@example.com
   from: evtspool@example.com
   smtp: { host: "${MAIL_HOST}", port: "${MAIL_PORT}" }
-  waitedTooLong: 16h # mail waits overnight
+  waitedTooLong: 16h
+
+reports:
+  to: team-lead@example.com
 
 spool:
   reserveMegabytes: 500

@@ -114,6 +114,15 @@ export class Accounts implements AgentLogins {
     return this.of({ kind: "sso", name: guest.subject });
   }
 
+  /** A system user who has followed their link. They are listed from then on, so that they can be disabled. */
+  async admitByLink(name: string): Promise<Account | string> {
+    const { directory } = this.#parts;
+    if (!directory.people.linked?.includes(name))
+      // An administrator must get in on a full disk too.
+      await directory.change((people) => void (people.linked ??= []).push(name)).catch(() => {});
+    return this.of({ kind: "link", name });
+  }
+
   has(agentId: string): boolean {
     const { guests } = this.#parts.directory.people;
     const isGuest = guests.some((guest) => foldName(guest.agentId ?? "") === foldName(agentId));

@@ -11,6 +11,7 @@ import type { AdminEnv } from "../http/visitor.ts";
 import { streamState } from "../http/event-stream.ts";
 import type { Operations, OperationsFor, Readings } from "../operations/operations.ts";
 import { BULK_ACTIONS } from "../operations/selection.ts";
+import { csvQuery, reportQuery } from "../reports/shapes.ts";
 import { checked, jsonBody } from "../http/json-body.ts";
 
 const STREAM_EVERY = 1000;
@@ -71,6 +72,16 @@ export function apiRoutes({ readings, operationsFor, series }: ApiParts, clock: 
   app.get("/api/audit", async (c) => {
     const { limit, ...rest } = c.req.query();
     return c.json(await readings.audit(checked(schemas.auditSearch, { ...rest, limit: limit && Number(limit) })));
+  });
+  app.get("/api/report", async (c) => c.json(await readings.report(checked(reportQuery, c.req.query()))));
+  app.get("/api/report.csv", async (c) => {
+    const { separator, ...query } = checked(csvQuery, c.req.query());
+    const [report, { csvName, reportCsv }] = await Promise.all([readings.report(query), import("../reports/csv.ts")]);
+    const headers = {
+      "content-type": "text/csv; charset=utf-8",
+      "content-disposition": `attachment; filename="${csvName(report)}"`,
+    };
+    return c.body(reportCsv(report, separator), 200, headers);
   });
   app.get("/api/users", async (c) => c.json(await operationsFor(c.var.actor).users()));
   app.get("/api/tokens", async (c) => c.json(await operationsFor(c.var.actor).tokens()));

@@ -6,6 +6,7 @@ import { intakeReceipt, nodeRole } from "../intake/replies.ts";
 import { MOST_TASKS } from "../intake/request.ts";
 import * as api from "../operations/api-types.ts";
 import { LONGEST_REASON } from "../people/audit.ts";
+import { csvQuery, reportQuery, teamReport } from "../reports/shapes.ts";
 import { ROUTER_ENDPOINTS, ROUTER_REPLIES } from "../routers/endpoints.ts";
 import { LONGEST_FIELD, LONGEST_MEDIA_URL, OPTIONAL_FIELDS } from "../task/task.ts";
 import { passwordBody, signInBody } from "./sign-in-routes.ts";
@@ -26,6 +27,8 @@ export const schemas = {
   SyncResult: api.syncResult,
   HandoverResult: api.handoverResult,
   ForgetResult: api.forgetResult,
+  Report: teamReport,
+  Csv: text,
   AuditPage: api.auditPage,
   EraseResult: api.eraseResult,
   Users: api.userList,
@@ -58,7 +61,8 @@ type Extras = {
   query?: z.ZodObject;
   /** The media type of a body that is not JSON. */
   file?: string;
-  stream?: true;
+  /** That of such a reply. */
+  gives?: string;
   status?: number;
   also?: Record<number, SchemaName>;
 };
@@ -78,12 +82,14 @@ const ENDPOINTS: Record<string, readonly Endpoint[]> = {
   Administration: [
     ["get /api/me", "Who the credentials count as", "Identity"],
     ["get /api/status", "Trouble, groups by states, ages, destinations and pauses", "Status"],
-    ["get /api/status/events", "The status every second, in events named status", "Status", { stream: true }],
+    ["get /api/status/events", "The status every second, in events named status", "Status", { gives: "text/event-stream" }],
     ["get /api/series", "Throughput, depth and oldest age over the last six hours", "Series",
       { query: z.object({ after: z.string().describe("Only samples with a later at").optional() }) }],
     ["get /api/events", "Search the spool and the history, a page at a time", "Page", { query: api.search }],
     ["get /api/event", "The timeline of each event with this name", "Details",
       { query: z.object({ id: z.string().describe("A MediaURL, an event's id or a file's name") }) }],
+    ["get /api/report", "What was received and answered, and how quickly", "Report", { query: reportQuery }],
+    ["get /api/report.csv", "The same for a spreadsheet", "Csv", { query: csvQuery, gives: "text/csv" }],
     ["post /api/requeue", "Run parked or failing events again, with strikes cleared", "BulkResult", BULK],
     ["post /api/hold", "Put events on hold, and withdraw them from the router", "BulkResult", BULK],
     ["post /api/release", "Let held events go on", "BulkResult", BULK],
@@ -144,7 +150,7 @@ function parametersOf(path: string, query: z.ZodObject | undefined) {
 function describePaths() {
   const paths: Record<string, Record<string, unknown>> = {};
   for (const [tag, endpoints] of Object.entries(ENDPOINTS)) {
-    for (const [route, summary, name, { body, file, query, stream, status = 200, also = {} } = {}] of endpoints) {
+    for (const [route, summary, name, { body, file, query, gives, status = 200, also = {} } = {}] of endpoints) {
       const [method = "", path = ""] = route.split(" ");
       const least = tag === "Intake" ? undefined : LEAST_ROLE[`${method.toUpperCase()} ${path}` as AdminRoute];
       const withReason = least && least !== "anyone" && body instanceof z.ZodObject ? body.extend({ reason }) : body;
@@ -158,7 +164,7 @@ function describePaths() {
         ...(withReason && { requestBody: { content: { "application/json": { schema: jsonSchema(withReason) } } } }),
         ...(file && { requestBody: { content: { [file]: {} } } }),
         responses: {
-          [status]: reply("Success", name, stream && "text/event-stream"),
+          [status]: reply("Success", name, gives),
           ...Object.fromEntries(Object.entries(also).map(([code, each]) => [code, reply("Not all is well", each)])),
           default: reply("A refusal, with its cause", "Error"),
         },

@@ -1,14 +1,11 @@
 import { z } from "zod";
-import { httpUrl, positiveDuration, secret } from "../config/values.ts";
+import { httpUrl, oneOrMore, positiveDuration, secret } from "../config/values.ts";
 import { clientTlsSettings, proxySetting } from "../http/client.ts";
 import { isLoopback, listenerSettings } from "../http/listener.ts";
 
 const word = z.string().trim().min(1);
 const claimValues = (who: string) =>
-  z
-    .preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(word))
-    .default([])
-    .describe(`The values of that claim which make someone ${who}: one or a list`);
+  oneOrMore(z.array(word)).default([]).describe(`The values of that claim which make someone ${who}: one or a list`);
 
 const oidc = z.strictObject({
   issuer: httpUrl

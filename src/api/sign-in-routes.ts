@@ -93,7 +93,7 @@ export function signInRoutes(parts: SignInParts): Hono<GateEnv> {
     if (c.req.method === "HEAD") return c.body(null);
     const name = links?.use(c.req.query("code") ?? "");
     if (name === undefined) return refuse(c, "link");
-    const account = accounts.of({ kind: "link", name });
+    const account = await accounts.admitByLink(name);
     if (typeof account === "string") return refuse(c, "disabled");
     await signIn(c, account, LINK_SIGN_IN_FOR);
     return toPage(c);

@@ -6,6 +6,10 @@ export type Notice =
   | { type: "stored"; event: EventRef }
   | { type: "step"; event: EventRef; step: string; ms: number; ok: boolean }
   | { type: "finished"; event: EventRef; result: string; ageMs: number }
+  /** An agent has accepted it for the first time, after that much open time. */
+  | { type: "answered"; event: EventRef; queue: string; waitedMs: number }
+  /** The customer's data is gone from these tasks, and is to go from memory too. */
+  | { type: "erased"; tasks: ReadonlySet<string> }
   /** `message` is the line that was logged, in the wording that sites alert on. */
   | { type: "error" | "crash" | "failed"; event: EventRef; message: string; cause?: string }
   | { type: "paused"; event: EventRef; cause: string }

@@ -41,7 +41,7 @@ async function loadModules({ worker }: Config, modules: SiteModule[]): Promise<v
 }
 
 async function checkGroups(config: Config): Promise<Finding> {
-  const { names, modules } = createGroups(config.groups);
+  const { names, modules } = createGroups(config);
   await loadModules(config, modules);
   return { text: `${names.join(", ")}; ${counted(modules.length, "step module")}` };
 }

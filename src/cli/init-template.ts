@@ -42,14 +42,37 @@ router:
   # agents:
   #   - { id: AGENT1, skills: [billing], capacity: 2 }
   # queues:
-  #   billing: { skills: [billing] }
+  ## With assign, a task becomes an agent's with no offer. With conversations, a customer's mail stays with one agent.
+  #   billing: { skills: [billing], assign: true, conversations: true }
+  ## A task that an agent holds for this long goes back to its queue.
+  # returnHeldAfter: 16h
+
+## Open hours. Service levels, escalation and alerts about waiting count only these.
+# calendars:
+#   office:
+#     timeZone: Europe/Zurich
+#     hours: { mon-fri: ["08:00-12:00", "13:00-18:00"] }
+#     holidays: [2030-12-25]
 
 ## Each group is a folder of the spool. The first match wins, and what matches none goes to "default".
 # groups:
+#   - name: auto-replies
+#     match: { Subject: ["Automatic reply*", "Out of office*"] }
+#     action: hold
 #   - name: billing
 #     match: { Destination: "billing@*" }
 #     scriptSelector: billing
 #     alertTo: billing-lead@example.com
+#     calendar: office
+#     answerWithin: 4h
+#     perSenderHour: 20
+
+## Addresses that many customers share make no conversation and no flood.
+# sharedSenders: [webform@example.com]
+
+## Yesterday's report by mail, through alerts.smtp.
+# reports:
+#   to: team-leads@example.com
 
 ## Without mail or a webhook, trouble shows only in the log, the console and evtspool status.
 # alerts:

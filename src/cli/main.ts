@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { DiskFault, UserError } from "../base/errors.ts";
+import { printable } from "../base/text.ts";
 import type { BulkAction } from "../operations/api-types.ts";
 import { EXIT } from "./shared/command.ts";
 
@@ -15,6 +16,10 @@ const COMMANDS: Record<string, [summary: string, add: () => Promise<void>]> = {
   status: ["what is in the spool, and what is stuck", async () => (await import("./status.ts")).addStatus(program)],
   list: ["find events in the spool and the history", async () => (await import("./list.ts")).addList(program)],
   show: ["where one task is, and why", async () => (await import("./show.ts")).addShow(program)],
+  report: [
+    "service levels, by group, queue, agent or day",
+    async () => (await import("./report.ts")).addReport(program),
+  ],
   requeue: ["run parked or failing events again", bulk("requeue")],
   hold: ["put events on hold", bulk("hold")],
   release: ["let held events go on", bulk("release")],
@@ -52,12 +57,11 @@ Examples:
   evtspool show spool customer-1@example.org`,
   );
 
-async function report(error: unknown): Promise<number> {
+function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
-  if (error instanceof UserError || error instanceof DiskFault) {
-    const { printable } = await import("../base/text.ts");
+  if (error instanceof UserError || error instanceof DiskFault)
     console.error(error.message.split("\n").map(printable).join("\n"));
-  } else console.error(error);
+  else console.error(error);
   return EXIT.failed;
 }
 
@@ -72,7 +76,7 @@ try {
   }
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = await report(error);
+  process.exitCode = report(error);
 }
 // A user's module may have left a timer or a socket open.
 process.stdout.write("", () => process.exit());

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { EventDetail } from "../operations/api-types.ts";
 import type { Readings } from "../operations/operations.ts";
-import { ageText, statusText } from "../operations/words.ts";
+import { ageText, dueNote, statusText } from "../operations/words.ts";
 import { quoted, withSpool } from "../base/text.ts";
 import { readable } from "../task/mail-text.ts";
 import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
@@ -36,6 +36,8 @@ function detailLines(event: EventDetail, spool: string): string[] {
     ["To", event.recipient],
     ["Subject", event.subject],
     ["Received", `${timeText(event.received)}, ${ageText(event.ageMs)} ago`],
+    ["Due", event.dueAt && timeText(event.dueAt) + dueNote(event, Date.now())],
+    ["Priority", event.priority?.toString()],
     ["Agent", event.agentId],
     ["In Siebel", siebelStatus && statusText(siebelStatus)],
     ["File", event.file],

@@ -5,7 +5,7 @@ import { forEachGently } from "../base/each.ts";
 import { UserError } from "../base/errors.ts";
 import { isMissing, listIfThere, type Disk } from "../spool/disk.ts";
 import { Durable } from "../spool/durable.ts";
-import { listSpool, ownPath } from "../spool/layout.ts";
+import { listSpool, ownPath, STATISTICS } from "../spool/layout.ts";
 import { MEMBERSHIP, readMembership, type Membership } from "../spool/membership.ts";
 import { parseFileName } from "../spool/names.ts";
 import { createStore, storedPath } from "../spool/store.ts";
@@ -27,12 +27,12 @@ export async function listEvents(disk: Disk, folder: string): Promise<{ id: stri
   );
 }
 
-/** The store's files, as absolute paths. */
+/** The files of the store and the statistics, as absolute paths. */
 export async function listStored(disk: Disk, root: string): Promise<string[]> {
   const names = await listIfThere(disk, ownPath(root));
-  return names
-    .filter((name) => name.endsWith(".json") && !NOT_REPLICATED.includes(name))
-    .map((name) => ownPath(root, name));
+  const stored = names.filter((name) => name.endsWith(".json") && !NOT_REPLICATED.includes(name));
+  const statistics = (await listIfThere(disk, ownPath(root, STATISTICS))).map((name) => join(STATISTICS, name));
+  return [...stored, ...statistics].map((name) => ownPath(root, name));
 }
 
 async function moveEvents(disk: Disk, root: string, from: string, to: string): Promise<void> {

@@ -77,9 +77,9 @@ export class Replicator implements Replica {
     return this.#commitWanted();
   }
 
-  commitStored(path: string, text: string): Promise<void> {
+  commitStored(path: string, text: string | undefined): Promise<void> {
     const name = pathIn(this.#spool.root, path);
-    this.#next.files.push({ name, path: name, bytes: Buffer.from(text) });
+    this.#next.files.push({ name, path: text === undefined ? null : name, bytes: Buffer.from(text ?? "") });
     return this.#flush();
   }
 

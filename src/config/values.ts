@@ -1,6 +1,7 @@
 // Building blocks for the config schemas that the parts export.
 import { resolve } from "node:path";
 import fs from "fs-extra";
+import { IANAZone } from "luxon";
 import { z } from "zod";
 import { messageOf } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
@@ -86,3 +87,18 @@ export const positiveDuration = duration.refine((ms) => ms > 0, "it must be long
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: "write a whole URL, starting with http:// or https://" })
   .meta({ takes: "URL" });
+
+export const zoneName = z
+  .string()
+  .refine((zone) => IANAZone.isValidZone(zone), "name a time zone such as Europe/Zurich or UTC");
+
+export function machineZone(): string {
+  const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return IANAZone.isValidZone(zone) ? zone : "UTC";
+}
+
+export const timeZone = zoneName.default(machineZone);
+
+/** One value in the config stands for a list of one. */
+export const oneOrMore = <T extends z.ZodType>(list: T) =>
+  z.preprocess((value) => (Array.isArray(value) ? value : [value]), list);

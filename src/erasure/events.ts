@@ -17,6 +17,12 @@ const KEPT = new Set(["event", "MediaURL", "mediaUrl", "keys", "ticket", "agentI
 /** A router's reason that is a code, such as REJECT. */
 const CODE = /^[A-Z\d_-]{1,30}$/;
 
+/** One of a list, whose display name may have a comma within quotes. */
+const MAILBOX = /(?:"[^"]*"|[^",;])+/g;
+
+const withoutName = (mailbox: string) =>
+  mailbox.replace(/^(\s*)[^]*<([^<>]*)>[^<>]*$/, "$1$2").replace(/\s*\(.*\)/, "");
+
 const isObject = (value: unknown): value is Loose => typeof value === "object" && value !== null;
 
 /** The task as it came, and all that a step, a mapping or a handler made of it. */
@@ -25,6 +31,9 @@ const versionsIn = ({ header, facts }: Lines): Loose[] =>
 
 export const isFrom = (lines: Lines, customer: Customer): boolean =>
   versionsIn(lines).some(({ Sender }) => customer.isIn(Sender));
+
+export const isSentTo = (lines: Lines, customer: Customer): boolean =>
+  versionsIn(lines).some(({ Destination }) => customer.isIn(Destination));
 
 /** The tasks that it is, or that a message has asked for. */
 export function tasksOf(lines: Lines): string[] {
@@ -53,9 +62,11 @@ function rewritten(value: unknown, customer: Customer, isTheirs: boolean, name =
   }
   if (typeof value !== "string") return value;
   if (isTheirs && (EMPTIED.has(name) || (name === "reason" && !CODE.test(value)))) return "";
+  if (isTheirs && name === "source" && value.startsWith("file ")) return "file";
+  if (name !== "Destination") return customer.blotOut(value);
   // The only recipient is one of our own mailboxes, which can be a sender too.
-  if (name === "Destination" && !isTheirs && mailboxesIn(value).length < 2) return value;
-  return customer.blotOut(value);
+  if (!isTheirs && mailboxesIn(value).length < 2) return value;
+  return customer.blotOut(value.replace(MAILBOX, (each) => (customer.isIn(each) ? withoutName(each) : each)));
 }
 
 /** Without the sender, the subject, the free fields, a message's payload, and whatever may quote them. */

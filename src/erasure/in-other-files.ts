@@ -7,26 +7,33 @@ import { isClosed, isMissing } from "../spool/disk.ts";
 import { readBytes, Unreadable } from "../spool/event-file.ts";
 import { isDropName, parseFileName } from "../spool/names.ts";
 import { WRITER_PATIENCE } from "../spool/reconciler.ts";
-import { cancelAll, NOT_UNDERSTOOD, remedyForText } from "./in-spool.ts";
+import { cancelAll, remedyForText, searchOnly } from "./in-spool.ts";
 import type { ErasureJob } from "./job.ts";
 
 /** What is searched elsewhere, holds only our own people, or is not ours to open. */
 const PASSED_OVER =
-  /^(lost\+found|\.evtspool\/(history|history-index|audit|tmp|lock|(people|team|agents|sign-ins|alerts-told)\.json))$/;
+  /^(lost\+found|\.evtspool\/(history\/[\d-]+\.jsonl|history-index|audit|statistics|tmp|lock|(people|team|agents|sign-ins|alerts-told|reports-sent)\.json))$/;
+/** A request, or an editor's copy of one or of an event, where the daemon looks for them. Only these are changed. */
+const REQUEST_OR_BACKUP = /^(?:[^./][^/]*\/)?[^/]*(?:\.evt\b|\d{8}T\d{9}-\w{8}_)[^/]*$/i;
+const COMPRESSED = /\.(gz|tgz|zip|bz2|xz|zst|7z)$/i;
 /** Against links that go round in a circle. */
 const DEEPEST = 6;
 
 async function eraseInFile(job: ErasureJob, path: string, name: string, changedAt: number): Promise<void> {
   const { spool, clock, customer, dryRun } = job;
   const leave = (note: string) => void job.left.set(name, { what: "file", name, note });
+  if (COMPRESSED.test(name)) return leave("it is compressed, and was not searched");
   const bytes = await readBytes(spool.disk, path);
-  const { cancel = [], change, left } = remedyForText(job, bytes);
+  const {
+    cancel = [],
+    change,
+    left,
+  } = REQUEST_OR_BACKUP.test(name) ? remedyForText(job, bytes) : searchOnly(job, bytes);
   if (left) leave(left);
   if (change?.content !== undefined || !change)
     if (customer.isNamedIn(basename(path).replace(/\.evt$/i, "")))
       leave("its name has the address: rename or delete it");
   if (!change) return;
-  if (name.startsWith(".evtspool/")) return leave(NOT_UNDERSTOOD);
   if (Math.abs(clock.now() - changedAt) < WRITER_PATIENCE && !(await isWholeRequest(bytes)))
     return leave("it may still be being written: erase again in a minute");
   if (isDropName(basename(path))) await cancelAll(job, cancel);

@@ -15,7 +15,8 @@ import { Gone, type Transaction } from "../spool/transaction.ts";
 import { readMediaUrl } from "../task/task.ts";
 import { tryStateOf } from "../workflow/task-record.ts";
 import { ADMINISTRATOR, hasEnded, isClosing, type TaskState } from "../workflow/task-state.ts";
-import { blotted, erased, isFrom, isSame, payloadOf, tasksOf, type Lines } from "./events.ts";
+import type { Customer } from "./customer.ts";
+import { blotted, erased, isFrom, isSame, isSentTo, payloadOf, tasksOf, type Lines } from "./events.ts";
 import { ID_HAS_ADDRESS, type ErasureJob, type Touched } from "./job.ts";
 import { openText, withoutTasksOf } from "./requests.ts";
 
@@ -26,10 +27,16 @@ const LOOK_EVERY = 100;
 const WIDTH = 16;
 
 const AGAIN_WHEN_DONE = "erase again when it is done";
-export const NOT_UNDERSTOOD = "it names the address outside a task of theirs: edit or delete it";
+const NOT_UNDERSTOOD = "it names the address outside a task of theirs: edit or delete it";
 
 /** `cancel` comes first. `content` is undefined to delete the file. */
-type Remedy = { cancel?: string[]; change?: { note: string; content: string | Uint8Array | undefined }; left?: string };
+type Remedy = {
+  cancel?: string[];
+  change?: { note: string; content: string | Uint8Array | undefined };
+  /** Why it is to be tried again, or why it is left. */
+  wait?: string;
+  left?: string;
+};
 
 export async function cancelAll({ inbox, by, dryRun, tasks, canceled }: ErasureJob, mediaUrls: string[]) {
   for (const MediaURL of mediaUrls.filter((each) => !canceled.has(each))) {
@@ -43,11 +50,19 @@ export async function cancelAll({ inbox, by, dryRun, tasks, canceled }: ErasureJ
   }
 }
 
+const leftIn = (text: string, customer: Customer) =>
+  customer.isNamedIn(text.replaceAll("\0", "")) ? NOT_UNDERSTOOD : undefined;
+
+/** For a file that is not ours to change. */
+export const searchOnly = ({ customer }: ErasureJob, bytes: Uint8Array): Remedy => ({
+  left: leftIn(openText(bytes).text, customer),
+});
+
 /** For a dropped request, and for any file that cannot be read. */
 export function remedyForText({ customer }: ErasureJob, bytes: Uint8Array): Remedy {
   const opened = openText(bytes);
   const { mediaUrls, rest } = withoutTasksOf(opened.text, customer) ?? { rest: opened.text };
-  const left = customer.isNamedIn(rest?.replaceAll("\0", "") ?? "") ? NOT_UNDERSTOOD : undefined;
+  const left = leftIn(rest ?? "", customer);
   if (!mediaUrls) return { left };
   const note = rest === undefined ? "the whole file" : "their tasks in it";
   return { cancel: mediaUrls, change: { note, content: rest === undefined ? undefined : opened.save(rest) }, left };
@@ -61,17 +76,20 @@ const changeTo = ({ header, facts }: Lines, note: string) => ({
 function remedyForTask(job: ErasureJob, entry: Entry, file: EventFile, state: TaskState | undefined): Remedy {
   const { customer, spool } = job;
   if (!isFrom(file, customer)) {
-    const isNamed = !isSame(file, blotted(file, customer));
+    const isNamed = isSentTo(file, customer) || !isSame(file, blotted(file, customer));
     return { left: isNamed ? `it is another sender's, and names the address: ${AGAIN_WHEN_DONE}` : undefined };
   }
   for (const id of tasksOf(file)) job.tasks.add(id);
   const change = changeTo(erased(file, customer), "its sender, subject and fields");
   if (!state || spool.history.has(entry.id)) return { change };
   const { attempt, task } = state;
-  if (attempt.routed && !hasEnded(attempt)) return { left: `${attempt.routed.agentId} has it: ${AGAIN_WHEN_DONE}` };
-  if (isClosing(state)) return { change };
   // A removal goes to a task's newest file.
   const isNewest = spool.catalog.byKey(entry.key).findLast((each) => each === entry || !each.ignored) === entry;
+  if (attempt.routed && isNewest) job.canceled.delete(task.MediaURL);
+  if (attempt.routed && !hasEnded(attempt)) return { left: `${attempt.routed.agentId} has it: ${AGAIN_WHEN_DONE}` };
+  // The router may yet say that an agent has it.
+  const isAskingRouter = job.look !== undefined && !job.dryRun && attempt.begun && !hasEnded(attempt);
+  if (isClosing(state)) return isAskingRouter ? { wait: "the router has yet to let it go" } : { change };
   if (!isNewest) return { left: `a later event has the same MediaURL: ${AGAIN_WHEN_DONE}` };
   return { cancel: [task.MediaURL], change: job.dryRun ? change : undefined };
 }
@@ -133,12 +151,12 @@ function describe(entry: Entry, note: string): Touched {
 
 /** Gives the tasks to cancel before the next try, or undefined if it needs no other. */
 async function tryToErase(job: ErasureJob, tx: Transaction, entry: Scheduled): Promise<string[] | undefined> {
-  const { cancel = [], change, left } = await remedyFor(job, tx, entry);
+  const { cancel = [], change, wait, left } = await remedyFor(job, tx, entry);
   const toCancel = cancel.filter((id) => !job.canceled.has(id));
   if (toCancel.length > 0) return toCancel;
   job.left.delete(entry.id);
-  if (!job.dryRun && (change ? entry.open : cancel.length > 0)) {
-    job.left.set(entry.id, describe(entry, "a step is still running for it: erase again in a minute"));
+  if (!job.dryRun && (wait ?? (change ? entry.open : cancel.length > 0))) {
+    job.left.set(entry.id, describe(entry, `${wait ?? "a step is still running for it"}: erase again in a minute`));
     return [];
   }
   if (change) job.files.set(entry.id, describe(entry, change.note));

@@ -4,8 +4,30 @@ import { decodeText } from "../base/text.ts";
 import { parseJsonLine } from "../spool/days.ts";
 import type { Customer } from "./customer.ts";
 
+/** Far above any task. */
+const LONGEST_RECORD = 1_000_000;
+
+/** The objects with none inside, of which the last may be cut short. A string ends with its line at the latest. */
+function replaceInnermost(text: string, replace: (record: string) => string): string {
+  let [result, copied, start, inString] = ["", 0, -1, false];
+  function endAt(end: number) {
+    if (start >= 0) [result, copied] = [result + text.slice(copied, start) + replace(text.slice(start, end)), end];
+    start = -1;
+  }
+  for (const { 0: mark, index } of text.matchAll(/\\.|["{}\n]/g)) {
+    if (mark === '"' || mark === "\n") inString = mark === '"' && !inString;
+    else if (!inString && mark === "{") start = index;
+    else if (!inString && mark === "}") endAt(index + 1);
+  }
+  endAt(text.length);
+  return result + text.slice(copied);
+}
+
+const XML_RECORD =
+  /<(?:[\w.-]+:)?RoutingAdapterTask(?:\s[^>]*)?(?<!\/)>.*?(?:<\/(?:[\w.-]+:)?RoutingAdapterTask\s*>|$)/gs;
+
 const IN_JSON = {
-  record: /\{[^{}"]*(?:"[^"\\]*(?:\\.[^"\\]*)*(?:"|$)[^{}"]*)*(?:\}|$)/gs,
+  replaceRecords: replaceInnermost,
   values: (record: string, field: string) =>
     Array.from(
       record.matchAll(new RegExp(String.raw`"${field}"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")?`, "gi")),
@@ -14,7 +36,7 @@ const IN_JSON = {
 };
 
 const IN_XML = {
-  record: /<(?:[\w.-]+:)?RoutingAdapterTask(?:\s[^>]*)?(?<!\/)>.*?(?:<\/(?:[\w.-]+:)?RoutingAdapterTask\s*>|$)/gs,
+  replaceRecords: (text: string, replace: (record: string) => string) => text.replace(XML_RECORD, replace),
   values: (record: string, field: string) =>
     Array.from(
       record.matchAll(
@@ -41,7 +63,8 @@ export function openText(bytes: Uint8Array): { text: string; save(text: string):
 export function withoutTasksOf(text: string, customer: Customer): { mediaUrls: string[]; rest?: string } | undefined {
   const form = text.trimStart().startsWith("<") ? IN_XML : IN_JSON;
   const mediaUrls: string[] = [];
-  const marked = text.replace(form.record, (record) => {
+  const marked = form.replaceRecords(text, (record) => {
+    if (record.length > LONGEST_RECORD) return record;
     const [senders, ids] = [form.values(record, "Sender"), form.values(record, "MediaURL")];
     // A missing quote or tag makes two records look like one.
     if (

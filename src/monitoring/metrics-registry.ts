@@ -2,6 +2,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Clock } from "../base/clock.ts";
 import type { Notice } from "../base/notices.ts";
+import { VERSION } from "../base/version.ts";
 import type { ClusterHealth } from "../cluster/health.ts";
 import type { KafkaHealth } from "../kafka/health.ts";
 import type { Catalog } from "../spool/catalog.ts";
@@ -9,12 +10,12 @@ import { receivedAt } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
 import { STATES, type State } from "../spool/states.ts";
 import type { Health } from "../scheduler/destination.ts";
-import type { Parts } from "../workflow/parts.ts";
+import { teamMetrics, type TeamSources } from "./team-metrics.ts";
 
 /** A follower has no engine, and so leaves the events to the leader's metrics. */
 export type MetricSources = {
   root: string;
-  engine?: { parts: Pick<Parts, "spool" | "groups">; destinations: () => Health[]; kafkaHealth?: () => KafkaHealth };
+  engine?: TeamSources & { destinations: () => Health[]; kafkaHealth?: () => KafkaHealth };
   cluster?: () => ClusterHealth;
   problems: () => Promise<string[]>;
 };
@@ -67,6 +68,7 @@ function declare(registry: Registry) {
       paused: gauge("evtspool_destination_paused", "1 while an administrator has it paused.", "destination"),
       lag: gauge("evtspool_kafka_lag_messages", "Messages that are not yet in the spool.", "topic", "partition"),
       ready: gauge("evtspool_ready", "1 while /readyz answers 200."),
+      build: gauge("evtspool_build_info", "1, with the version as a label.", "version"),
       free: gauge("evtspool_disk_free_bytes", "Free space on the spool's disk."),
       memory: gauge("process_resident_memory_bytes", "Resident memory size in bytes."),
       started: gauge("process_start_time_seconds", "Start time of the process since unix epoch in seconds."),
@@ -119,6 +121,8 @@ function count({ stored, finished, retries, outages, troubles, steps, lives }: D
     case "trouble":
       return troubles.inc({ code: notice.code });
     case "recovered":
+    case "answered":
+    case "erased":
     case "by-hand":
     case "pauses":
   }
@@ -153,6 +157,7 @@ async function measure(declared: Declared, sources: MetricSources, clock: Clock)
   if (sources.engine) measureEngine(declared, sources.engine, clock);
   measured.ready.set(problems.length === 0 ? 1 : 0);
   measured.free.set(free);
+  measured.build.set({ version: VERSION }, 1);
   const { user, system } = process.cpuUsage();
   measured.cpu.inc((user + system) / 1e6);
   measured.memory.set(process.memoryUsage.rss());
@@ -163,11 +168,16 @@ export function createMetrics(sources: MetricSources, clock: Clock): Metrics {
   const registry = new Registry();
   const declared = declare(registry);
   if (sources.cluster) measureCluster(registry, sources.cluster);
+  const team = sources.engine && teamMetrics(registry, sources.engine);
   return {
     contentType: registry.contentType,
-    count: (notice) => count(declared.counted, notice),
+    count(notice) {
+      count(declared.counted, notice);
+      team?.count(notice);
+    },
     async scrape() {
       await measure(declared, sources, clock);
+      team?.measure();
       return registry.metrics();
     },
   };

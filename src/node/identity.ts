@@ -19,6 +19,6 @@ function comparable(key: string, value: unknown): unknown {
 
 const digestOf = (value: unknown) => createHash("sha256").update(JSON.stringify(value, comparable)).digest("base64url");
 
-export function configDigests({ groups, router }: Config): Record<string, string> {
-  return { groups: digestOf(groups), router: digestOf(router) };
+export function configDigests({ groups, sharedSenders, calendars, router }: Config): Record<string, string> {
+  return { groups: digestOf([groups, sharedSenders]), calendars: digestOf(calendars), router: digestOf(router) };
 }

@@ -46,7 +46,7 @@ type NodeOptions = Omit<DaemonOptions, "cluster"> & {
 async function tryModules(config: Config, context: Context, commit?: () => void): Promise<void> {
   if (config.router.type === "module") await loadFunction(config.router.module, "router module");
   const threads = new StepThreads(config.worker, context);
-  await threads.load(createGroups(config.groups).modules, commit).finally(() => threads.close());
+  await threads.load(createGroups(config).modules, commit).finally(() => threads.close());
 }
 
 class ClusterNode implements Service {
@@ -87,7 +87,7 @@ class ClusterNode implements Service {
       spool: this.#spool,
       leaseMs: cluster.lease,
       identity: () => ({ name: this.#name, version: VERSION, address: this.#address, config: this.#digests }),
-      groups: () => createGroups(this.#config.groups).names,
+      groups: () => createGroups(this.#config).names,
       lead: (leadership) => this.#changes.run("", () => this.#lead(leadership)),
     });
   }

@@ -227,7 +227,7 @@ export type SpoolStatus = z.infer<typeof spoolStatus>;
 const sample = object({ at: time, stored: number, finished: number, errors: number, total: number, oldestMs: number });
 export type Sample = z.infer<typeof sample>;
 
-/** Oldest first, since the daemon started. */
+/** Oldest first. */
 export const series = object({ stepMs: number, samples: array(sample) });
 export type Series = z.infer<typeof series>;
 
@@ -240,6 +240,9 @@ const eventSummary = object({
   state: stateOrDone,
   received: time,
   ageMs: number,
+  dueAt: time.describe("When its group's service level wants an agent to have accepted it").optional(),
+  answeredAt: time.describe("When one first did").optional(),
+  priority: number.describe("If a step or a supervisor has set one").optional(),
   /** Relative to the spool. */
   file: text.optional(),
   /** These three have their encoded words decoded, and are cut at 300 characters. */
@@ -372,7 +375,7 @@ export type AuditPage = z.infer<typeof auditPage>;
 const userView = object({
   name: text,
   role,
-  via: z.enum(["config", "password", "sso"]),
+  via: z.enum(["config", "password", "sso", "link"]),
   disabled: flag,
   since: time.describe("When they were added, or first came by single sign-on").optional(),
 });

@@ -1,13 +1,18 @@
 import { attributionOf, type Actor } from "../base/actor.ts";
 import { counted } from "../base/counts.ts";
 import { UserError } from "../base/errors.ts";
+import type { Notices } from "../base/notices.ts";
 import type { ErasureJob, ErasureParts } from "../erasure/job.ts";
 import type { Recorder } from "../people/audit.ts";
 import type { EraseRequest, EraseResult } from "./api-types.ts";
 import type { ClusterControl } from "./cluster.ts";
 import { MOST_NAMED } from "./selection.ts";
 
-type EraseParts = ErasureParts & { audit: Recorder; cluster?: ClusterControl | undefined };
+type EraseParts = ErasureParts & {
+  audit: Recorder;
+  notices?: Notices | undefined;
+  cluster?: ClusterControl | undefined;
+};
 
 function resultOf({ dryRun, canceled, files, records, left }: ErasureJob): EraseResult {
   const erased = [...files.values(), ...[...records].flatMap(([id, each]) => (files.has(id) ? [] : each))];
@@ -44,6 +49,7 @@ export function erasures(parts: EraseParts) {
       outcome = "done";
       return resultOf(job);
     } finally {
+      parts.notices?.emit({ type: "erased", tasks: job.tasks });
       const { canceled, files, records, left } = resultOf(job).counts;
       const detail = `${outcome}: ${canceled} canceled, ${counted(files, "file")}, ${counted(records, "record")}, ${left} left`;
       const tasks = [...job.tasks].filter((id) => !job.customer.isNamedIn(id));

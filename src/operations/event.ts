@@ -7,6 +7,7 @@ import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, type EventFile 
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
 import { readable } from "../task/mail-text.ts";
+import { isoOf } from "../workflow/due.ts";
 import { foldTask, type TaskState } from "../workflow/task-state.ts";
 import type { EventSummary } from "./api-types.ts";
 import { diagnoseDrop } from "./drop-diagnosis.ts";
@@ -65,6 +66,9 @@ export function summarise(view: View, reading: Reading): EventSummary {
     state: entry?.state ?? "done",
     received: new Date(received).toISOString(),
     ageMs: Math.max(0, view.clock.now() - received),
+    dueAt: isoOf(taskState && (taskState.dueAt ?? (entry && view.live?.dueAt(group, taskState)))),
+    answeredAt: isoOf(taskState?.answeredAt),
+    priority: taskState?.priority,
     file: entry && refOf(entry).file,
     sender: task && shorten(readable(task.Sender), LONGEST_SHOWN),
     recipient: task && shorten(readable(task.Destination), LONGEST_SHOWN),

@@ -2,12 +2,14 @@
 import type { Context } from "../base/context.ts";
 import type { Engine } from "../engine.ts";
 import type { KafkaHealth } from "../kafka/health.ts";
+import type { Keeper } from "../reports/keeper.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import type { Scheduled } from "../scheduler/record.ts";
 import type { SiebelClient } from "../siebel/client.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
+import { dueAtOf } from "../workflow/due.ts";
 import type { Pause } from "./api-types.ts";
 import type { ClusterControl } from "./cluster.ts";
 import { createOperations, type OperationParts, type OperationsFor } from "./operations.ts";
@@ -19,6 +21,7 @@ import type { Live, View } from "./view.ts";
 
 type RunningParts = Pick<OperationParts, "audit" | "directory" | "inConfig" | "topics"> & {
   engine: Engine;
+  keeper: Keeper;
   siebel: SiebelClient;
   kafkaHealth?: () => KafkaHealth;
   cluster?: ClusterControl | undefined;
@@ -58,7 +61,7 @@ function watchFailing(spool: Spool) {
 
 /** Call it before the engine starts, since it applies the saved pauses and outages. */
 export async function connectOperations(given: RunningParts, context: Context): Promise<ConnectedOperations> {
-  const { engine, siebel, kafkaHealth, cluster, ...rest } = given;
+  const { engine, keeper, siebel, kafkaHealth, cluster, ...rest } = given;
   const { parts, workflow, reconciliation } = engine;
   const { spool, scheduler, timeStyle } = parts;
   const { root, disk, catalog, simulated } = spool;
@@ -100,6 +103,9 @@ export async function connectOperations(given: RunningParts, context: Context): 
     isFailing: failing.isFailing,
     look: (entry) => scheduler.look(entry),
     explainAtRouter: () => router.explain?.(),
+    read: (entry) => spool.withKey(entry.key, (tx) => tx.tryRead(entry)),
+    dueAt: (group, state) => dueAtOf(state, parts.groups.get(group), timeStyle),
+    keeper,
     kafka: () => kafkaHealth?.(),
     cluster: () => cluster?.health(),
     trouble: () => trouble.read(),
@@ -125,6 +131,7 @@ export async function connectOperations(given: RunningParts, context: Context): 
 
   const operationsFor = createOperations({
     ...rest,
+    notices,
     view,
     spool,
     inbox: workflow.inbox,

@@ -1,7 +1,9 @@
 // One set of operations for the API and for the evtspool command, whether a daemon runs or not.
 import type { Actor } from "../base/actor.ts";
+import type { Notices } from "../base/notices.ts";
 import type { ErasureParts } from "../erasure/job.ts";
 import type { IntakeReceipt } from "../intake/replies.ts";
+import type { ReportQuery, TeamReport } from "../reports/shapes.ts";
 import { listSpool } from "../spool/layout.ts";
 import { SIEBEL } from "../workflow/parts.ts";
 import type * as Api from "./api-types.ts";
@@ -25,6 +27,7 @@ export type Readings = {
   search(query: Api.Search): Promise<Api.Page>;
   show(name: string): Promise<Api.Details>;
   audit(query: Api.AuditSearch): Promise<Api.AuditPage>;
+  report(query: ReportQuery): Promise<TeamReport>;
 };
 
 export type Operations = Readings &
@@ -45,6 +48,7 @@ export type OperationsFor = (actor: Actor) => Operations;
 
 export type OperationParts = BulkParts &
   Omit<PeopleParts, "clock"> & {
+    notices?: Notices;
     topics: ErasureParts["topics"];
     destinations(): string[];
     applyPauses?: PauseParts["apply"];
@@ -59,6 +63,7 @@ export function createReadings(view: View): Readings {
     search: (query) => search(view, query),
     show: (name) => show(view, name),
     audit: (query) => searchAudit(view, query),
+    report: async (query) => (await import("./report.ts")).report(view, query),
   };
 }
 
@@ -77,7 +82,7 @@ export function createOperations(parts: OperationParts): OperationsFor {
   const { clock } = view;
   const bulkAction = bulkActions(parts);
   const sync = syncs(view, parts.compareWithSiebel, audit);
-  const erase = erasures({ ...parts, clock, look: (entry) => view.live?.look(entry) });
+  const erase = erasures({ ...parts, clock, look: view.live && ((entry) => view.live?.look(entry)) });
 
   async function resume(target: Api.PauseTarget, actor: Actor): Promise<Api.PauseResult> {
     const result = await setPause(pausing, target, false);

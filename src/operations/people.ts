@@ -32,12 +32,13 @@ export function peopleOperations(parts: PeopleParts, actor: Actor) {
   const { directory, audit, clock } = parts;
   const now = () => new Date(clock.now()).toISOString();
 
-  function usersIn({ users, guests, disabled }: People): Api.UserView[] {
+  function usersIn({ users, guests, linked = [], disabled }: People): Api.UserView[] {
     const isOff = (...names: (string | undefined)[]) => names.some((name) => name && disabled.includes(foldName(name)));
     const inUse = parts.inConfig().filter(({ name, role }) => role !== "agent" || !users.some(isNamed(name)));
     return [
       ...inUse.map(({ name, role }) => ({ name, role, via: "config" as const, disabled: isOff(name) })),
       ...users.map(({ name, role, since }) => ({ name, role, via: "password" as const, disabled: isOff(name), since })),
+      ...linked.map((name) => ({ name, role: "administrator" as const, via: "link" as const, disabled: isOff(name) })),
       ...guests.map(({ name, role, agentId, since }) => ({
         name,
         role,
@@ -84,9 +85,9 @@ export function peopleOperations(parts: PeopleParts, actor: Actor) {
     const ofGuests = people.guests.filter(({ name: own, agentId = own }) =>
       [own, agentId].map(foldName).includes(foldName(name)),
     );
-    const isKnown =
-      usersIn(people).some(isNamed(name)) || ofGuests.length > 0 || people.disabled.includes(foldName(name));
-    if (!isKnown) throw new UserError(`Nobody signs in as "${name}". evtspool user list names those who do.`);
+    const isKnown = ofGuests.length > 0 || people.disabled.includes(foldName(name));
+    if (!isKnown && !usersIn(people).some(isNamed(name)))
+      throw new UserError(`Nobody signs in as "${name}". evtspool user list names those who do.`);
     const names = [name, ...ofGuests.flatMap((guest) => [guest.name, guest.agentId ?? name])].map(foldName);
     people.disabled = people.disabled.filter((each) => !(disabled ? [foldName(name)] : names).includes(each));
     if (disabled) people.disabled.push(foldName(name));
@@ -124,10 +125,11 @@ export function peopleOperations(parts: PeopleParts, actor: Actor) {
     /** Whoever was disabled stays so, lest the provider or the config let them in again. */
     removeUser: (request: Api.ByName) =>
       changeUsers("user-remove", request, undefined, (people) => {
-        const { users, guests } = people;
+        const { users, guests, linked = [] } = people;
         const isOther = (each: { name: string }) => !isNamed(request.name)(each);
-        if (guests.every(isOther)) localUser(people, request.name);
-        Object.assign(people, { users: users.filter(isOther), guests: guests.filter(isOther) });
+        const others = linked.filter((name) => isOther({ name }));
+        if (guests.every(isOther) && others.length === linked.length) localUser(people, request.name);
+        Object.assign(people, { users: users.filter(isOther), guests: guests.filter(isOther), linked: others });
       }),
 
     tokens: async (): Promise<Api.TokenList> => ({

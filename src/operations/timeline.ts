@@ -5,7 +5,7 @@ import type { Outcome } from "../routers/router.ts";
 import type { Fact, RunFact } from "../spool/event-file.ts";
 import { isHoldFact, isSaidToBeHeld, type HoldFact } from "../spool/holds.ts";
 import { COPY } from "../spool/names.ts";
-import type { TaskBody, TaskFact } from "../workflow/task-state.ts";
+import { RULE, type TaskBody, type TaskFact } from "../workflow/task-state.ts";
 import type { EventDetail, EventSummary, Moment } from "./api-types.ts";
 import type { Content } from "./event.ts";
 import { crashText } from "./failures.ts";
@@ -19,6 +19,9 @@ function outcomeText(outcome: Outcome): string {
     case "closed":
       return `Closed by ${by ?? "its agent"}`;
     case "returned":
+      if (outcome.notBefore)
+        return `Parked by ${by ?? outcome.agentId} until ${new Date(outcome.notBefore).toISOString()}`;
+      if (outcome.forAgent) return `Passed from ${outcome.agentId} to ${outcome.forAgent}${by ? ` by ${by}` : ""}`;
       if (by) return `Given back by ${by}${outcome.agentId ? `, from ${outcome.agentId}` : ""}: ${outcome.reason}`;
       return `Came back${outcome.agentId ? ` from ${outcome.agentId}` : ""}: ${outcome.reason}`;
     case "failed":
@@ -27,6 +30,13 @@ function outcomeText(outcome: Outcome): string {
 }
 
 const byText = ({ actor, reason }: Attribution) => `by ${actor}${reason ? `: ${reason}` : ""}`;
+
+function stepText({ step, skipped, fields, priority, action, reason }: Extract<TaskFact, { fact: "step" }>): string {
+  if (skipped) return `Step ${step} kept failing, and is left out`;
+  const set = [...Object.keys(fields ?? {}), ...(typeof priority === "number" ? [`priority ${priority}`] : [])];
+  const verdict = action && action !== "route" && `it said to ${action} the task${reason ? `: ${reason}` : ""}`;
+  return [`Step ${step} done`, set.length > 0 && `it set ${set.join(", ")}`, verdict].filter(Boolean).join("; ");
+}
 
 /** Undefined for a fact that belongs to another kind of event. */
 function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | undefined {
@@ -43,7 +53,9 @@ function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | un
     case "status":
       return `Set to ${statusText(fact.status)} in Siebel`;
     case "step":
-      return `Step ${fact.step} done${fact.fields ? `; it set ${Object.keys(fact.fields).join(", ")}` : ""}`;
+      return stepText(fact);
+    case "directed":
+      return `${fact.forAgent ? `Given to ${fact.forAgent}` : `Given priority ${fact.priority}`} ${byText(fact)}`;
     case "ticket":
       return `Submitting to the router for ${fact.scriptSelector}`;
     case "submitted":
@@ -51,6 +63,7 @@ function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | un
     case "outcome":
       return outcomeText(fact.outcome);
     case "removal":
+      if (fact.source === RULE) return "Canceled by its group's rule";
       return `Removal asked for ${fact.actor ? byText(fact) : `(${fact.source})`}`;
     case "cancel":
       return fact.answer === "canceled" ? "Canceled at the router" : "Too late to cancel at the router";
@@ -66,7 +79,10 @@ function factText(fact: TaskFact | RunFact | HoldFact | ImportFact): string | un
       return `${fact.step} failed: ${fact.cause || "(erased)"}`;
     case "held":
     case "released": {
-      const how = fact.by === "rename" ? "by renaming its file" : byText({ actor: "an administrator", ...fact });
+      const how =
+        fact.by === "rename"
+          ? "by renaming its file"
+          : byText({ actor: fact.by === RULE ? "a rule" : "an administrator", ...fact });
       return `${fact.fact === "held" ? "Put on hold" : "Released"} ${how}`;
     }
     case "imported":

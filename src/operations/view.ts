@@ -1,15 +1,18 @@
 import type { Clock } from "../base/clock.ts";
 import { codeOf, UserError } from "../base/errors.ts";
+import type { Keeper } from "../reports/keeper.ts";
 import type { ExplainTicket } from "../routers/managed.ts";
 import type { Wait } from "../scheduler/event-type.ts";
 import { Catalog, newEntry, type Entry } from "../spool/catalog.ts";
 import { guardDisk, type Disk } from "../spool/disk.ts";
+import type { EventFile } from "../spool/event-file.ts";
 import { listSpool, ownPath, type Listing } from "../spool/layout.ts";
 import { isSimulated, MODE } from "../spool/mode.ts";
 import { isDropName, parseFileName } from "../spool/names.ts";
 import { realDisk } from "../spool/real-disk.ts";
 import { readStored } from "../spool/store.ts";
 import type { TimeStyle } from "../task/time.ts";
+import type { TaskState } from "../workflow/task-state.ts";
 import type { ClusterStatus, DaemonStatus, DestinationStatus, KafkaStatus, Test, Trouble } from "./api-types.ts";
 
 /** What only a running daemon knows or does. */
@@ -29,6 +32,11 @@ export type Live = {
   look(entry: Entry): void;
   /** Looks at the router once, for any number of tickets. */
   explainAtRouter(): ExplainTicket | undefined;
+  /** Follows the file if it is renamed. Undefined if it is gone or cannot be read. */
+  read(entry: Entry): Promise<EventFile | undefined>;
+  /** By the config, for a task whose file does not say. */
+  dueAt(group: string, state: TaskState): number | undefined;
+  keeper: Keeper;
   kafka(): KafkaStatus | undefined;
   cluster(): ClusterStatus | undefined;
   /** What the files do not show. */

@@ -2,9 +2,10 @@
 import type { ExplainTicket, Why } from "../routers/managed.ts";
 import type { Wait } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
+import { isHoldFact } from "../spool/holds.ts";
 import { COPY } from "../spool/names.ts";
 import { DISK } from "../spool/reserve.ts";
-import type { TaskState } from "../workflow/task-state.ts";
+import { RULE, type TaskState } from "../workflow/task-state.ts";
 import type { Pause } from "./api-types.ts";
 import { isCanceling, type Reading } from "./event.ts";
 import { readPauses } from "./status.ts";
@@ -26,6 +27,13 @@ function whyWithRouter(taskState: TaskState | undefined): string {
   if (agent !== undefined) return `${agent} has it and has not closed it yet.${tooLate}`;
   if (taskState?.removal) return "It waits for the router's answer.";
   return "The router has it, and it waits for an agent.";
+}
+
+function whyHeld({ file }: Reading): string {
+  const last = file?.facts.findLast(isHoldFact);
+  return last?.by === RULE
+    ? `A rule has put it on hold${last.reason ? `: ${last.reason}` : ""}.`
+    : "It was put on hold.";
 }
 
 const whyPaused = (pause: Pause): Why => ({
@@ -129,7 +137,7 @@ function whyByState(view: View, reading: Reading, pauses: Pause[]): Why {
     case "failed":
       return { why: "It is parked: its file cannot be read.", remedy: `Mend the file. Then ${then("requeue")}` };
     case "hold":
-      if (entry.kind !== COPY) return { why: "It was put on hold.", remedy: `To let it go on, ${then("release")}` };
+      if (entry.kind !== COPY) return { why: whyHeld(reading), remedy: `To let it go on, ${then("release")}` };
       return { why: "It is a second file for one event, and was set aside.", remedy: "Delete the file." };
   }
 }

@@ -136,3 +136,9 @@ export function auditWords({ user, role, via, as, from, forwardedFor, about, det
     what: [about !== user && about, detail].filter(Boolean).join(": "),
   };
 }
+
+/** What goes after the time at which it is due. */
+export function dueNote({ dueAt = "", answeredAt, state, canceling }: EventSummary, now: number): string {
+  if (answeredAt) return answeredAt <= dueAt ? ", answered in time" : ", answered late";
+  return state !== "done" && !canceling && Date.parse(dueAt) < now ? ", overdue" : "";
+}

@@ -64,7 +64,13 @@ export class Audit {
   /** Resolves once on disk. It never rejects, since a full disk must not stop those who can drain it. */
   record(actor: Actor, change: Change): Promise<void> {
     const at = new Date(this.#context.clock.now()).toISOString();
-    this.#unwritten.push({ at, id: this.#spool.newId(), ...actor, ...change });
+    this.#unwritten.push({
+      at,
+      id: this.#spool.newId(),
+      ...actor,
+      ...change,
+      tasks: change.tasks?.map(withoutAddresses),
+    });
     return this.#flush();
   }
 

@@ -17,6 +17,8 @@ const stored = z.object({
     z.object({ subject: text, name: text, role, agentId: text.optional(), fullName: text.optional(), since: text }),
   ),
   /** It ends every way in that has this name. */
+  /** The system users who have signed in by a link. */
+  linked: z.array(text).optional(),
   disabled: z.array(text),
   tokens: z.array(
     z.object({ name: text, role, agentId: text.optional(), hash: text, since: text, until: text.optional() }),

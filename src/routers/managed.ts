@@ -11,6 +11,14 @@ export type Why = { why: string; remedy?: string };
 /** Why no agent has this ticket yet. Undefined if the router cannot say. */
 export type ExplainTicket = (ticketId: string) => Why | undefined;
 
+/** `busyMs` is the part of the ready time in which they had accepted a task. */
+export type AgentTime = { readyMs: number; busyMs: number };
+
+export type FloorFigures = {
+  queues: { name: string; waiting: number; overdue: number; oldestMs?: number | undefined; readyAgents: number }[];
+  agents: { id: string; ready: boolean; offered: number; accepted: number }[];
+};
+
 /** What a router may offer to those who run the daemon. It is no part of the interface of router modules. */
 export interface ManagedRouter extends Router {
   /** Takes what it can of a reloaded config. Settings for another type of router are ignored. */
@@ -25,6 +33,12 @@ export interface ManagedRouter extends Router {
   routes?(): Hono<AdminEnv>;
   /** The agent who signs in by this name. The password is never to be shown. */
   account?(name: string): { id: string; name?: string; password?: string } | undefined;
+  /** The name of the queue that a selector leads to, for the reports. */
+  queueFor?(scriptSelector: string, groupSelector: string): string;
+  /** For the metrics. */
+  figures?(): FloorFigures;
+  /** Each agent's times since the last call, for the reports. */
+  takeAgentTimes?(): Map<string, AgentTime>;
   /** Whether any agent has one. */
   hasPasswords?(): boolean;
   /** That agent has signed out, so no task is to wait for them. */

@@ -1,6 +1,17 @@
 import { z } from "zod";
+import type { Attribution } from "../base/actor.ts";
 import type { Call, Context, Store } from "../base/context.ts";
+import type { Calendar } from "../task/calendar.ts";
 import type { Task } from "../task/task.ts";
+
+/** What a step or a person has said of how the task is to be routed. A router may go by it. */
+export type Direction = {
+  /** The highest goes first. */
+  priority?: number | undefined;
+  forAgent?: string | undefined;
+  /** It is parked until this time. */
+  notBefore?: number | undefined;
+};
 
 /** `by` is the person who acted, if that was not the agent. */
 export type Outcome = { by?: string | undefined } &
@@ -9,7 +20,10 @@ export type Outcome = { by?: string | undefined } &
     | { type: "routed"; agentId: string; open?: true }
     | { type: "closed" }
     /** The router no longer holds it, and gets a new ticket: at once if an agent returned it, else after a backoff. */
-    | { type: "returned"; reason: string; agentId?: string; scriptSelector?: string }
+    | ({ type: "returned"; reason: string; agentId?: string; scriptSelector?: string } & Pick<
+        Direction,
+        "forAgent" | "notBefore"
+      >)
     /** Refused for good. */
     | { type: "failed"; reason: string }
   );
@@ -24,6 +38,8 @@ const outcomeShape = z.discriminatedUnion("type", [
     reason: textOrEmpty,
     agentId: text,
     scriptSelector: text,
+    forAgent: text,
+    notBefore: z.number().optional(),
     by: text,
   }),
   z.object({ type: z.literal("failed"), reason: textOrEmpty, by: text }),
@@ -43,13 +59,19 @@ export const isNone = (found: unknown): boolean => found === undefined || found 
 export const readReference = (reference: unknown): string =>
   typeof reference === "string" ? reference : (JSON.stringify(reference) ?? "");
 
-export type Ticket = {
+export type Ticket = Direction & {
   /** One per attempt, the same across restarts. */
   id: string;
   task: Task;
   scriptSelector: string;
   /** When the task arrived, on whichever attempt. */
   receivedAt: number;
+  /** When its service level's clock starts, and when that wants an agent to have it. */
+  startsAt?: number;
+  dueAt?: number | undefined;
+  /** When `forAgent` was named, and when the agent who holds it accepted. */
+  directedAt?: number | undefined;
+  acceptedAt?: number | undefined;
   /** So far, over all attempts: who rejected it, who holds it. */
   outcomes: Outcome[];
   /** When each attempt was first submitted: the first, then one after each "returned". Absent for one that is new. */
@@ -68,7 +90,7 @@ export type Remover = "siebel" | "administrator";
 export type HeldUp = {
   /** Whether any that comes is held up. */
   isAny(): boolean;
-  tasks(): Iterable<{ scriptSelector: string; groupSelector: string; receivedAt: number }>;
+  tasks(): Iterable<{ scriptSelector: string; groupSelector: string; receivedAt: number; dueAt?: number | undefined }>;
 };
 
 /** A throw with code "UNAVAILABLE" means `.paused`, any other `.error`. */
@@ -100,6 +122,20 @@ export interface Router {
 /** Without `waits`, a report on a file that cannot be read throws with the code "UNAVAILABLE", and records nothing. */
 export type ReportOptions = { waits?: boolean };
 
+/** A finished task that an agent had. */
+export type PastTask = { task: Task; agentId: string; scriptSelector: string; groupSelector: string; at: number };
+
+export type TaskServices = {
+  /** Of the ticket's group, by the present config. */
+  hoursOf(ticketId: string): { calendar: Calendar; dueAt(start: number): number | undefined } | undefined;
+  /** The mailbox that wrote it. Undefined if it has none, or one that many share. */
+  customerOf(task: Task): string | undefined;
+  /** Newest first. */
+  finishedSince(time: number): AsyncIterable<PastTask>;
+  /** Resolves once on disk. Naming an agent ends a parking. */
+  direct(ticketId: string, direction: Pick<Direction, "priority" | "forAgent">, by: Attribution): Promise<void>;
+};
+
 export type RouterHost = Context & {
   options: unknown;
   /** Resolves once on disk. It may come before `submit` has resolved; repeats and ended tickets are ignored. */
@@ -110,6 +146,8 @@ export type RouterHost = Context & {
   groupSelectorOf(this: void, ticketId: string): string | undefined;
   /** For the figures that the built-in router shows. */
   heldUp?: HeldUp;
+  /** For the built-in router too. */
+  tasks?: TaskServices;
   store: Store;
 };
 

@@ -1,7 +1,6 @@
-import { IANAZone } from "luxon";
 import { z } from "zod";
 import { clientTlsSettings, proxySetting } from "../http/client.ts";
-import { httpUrl, positiveDuration, secret } from "../config/values.ts";
+import { httpUrl, positiveDuration, secret, timeZone } from "../config/values.ts";
 import { FAULT_KINDS } from "./faults.ts";
 
 const faultCode = z.string().regex(/^[A-Z0-9]+(-[A-Z0-9]+)*(-?\*)?$/);
@@ -17,14 +16,10 @@ export const siebelSettings = z
       .enum(["session", "ws-security", "ws-security-2002", "basic"])
       .default("session")
       .describe("How evtspool [logs in](siebel.md#logins)"),
-    timeZone: z
-      .string()
-      .refine((zone) => IANAZone.isValidZone(zone), "name a time zone such as Europe/Zurich or UTC")
-      .default(() => {
-        const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-        return IANAZone.isValidZone(zone) ? zone : "UTC";
-      })
-      .meta({ description: "The zone of Siebel's wall-clock times, such as `Europe/Zurich`", unset: "the machine's" }),
+    timeZone: timeZone.meta({
+      description: "The zone of Siebel's wall-clock times, such as `Europe/Zurich`",
+      unset: "the machine's",
+    }),
     dayFirst: z
       .boolean()
       .default(false)

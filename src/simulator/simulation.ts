@@ -6,11 +6,14 @@ import type { Daemon } from "../daemon.ts";
 import { desksOf } from "../routers/create.ts";
 import { siebelSettings } from "../siebel/settings.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
+import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { decodeKey } from "../spool/names.ts";
 import { isQueued, isRunning } from "../spool/states.ts";
+import { groupSettings } from "../task/group-settings.ts";
 import type { Parts } from "../workflow/parts.ts";
 import { SIMULATED_AGENTS, simulateAgents } from "./agents.ts";
 import { startCcpSimulator } from "./ccp.ts";
+import { addSampleDays } from "./sample-days.ts";
 import { startSiebelSimulator } from "./siebel.ts";
 
 const SAMPLE_MAIL = [
@@ -80,6 +83,12 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
         dayFirst: config.siebel.dayFirst,
       }),
       router: adaptRouter(config.router),
+      groups:
+        config.groups.length > 0
+          ? config.groups
+          : [{ ...groupSettings.parse({ name: DEFAULT_GROUP, answerWithin: "4h" }), alertTo: [] }],
+      // Nobody should get made-up figures by mail.
+      reports: { ...config.reports, to: [] },
       kafka: undefined,
       // Or it would join the real cluster of that config, and "route" its mail.
       cluster: config.cluster && { ...config.cluster, schema: `${config.cluster.schema}_simulated` },
@@ -96,6 +105,10 @@ export async function startSimulation({ router: { type } }: Config): Promise<Sim
         const agents = simulateAgents(desks, parts);
         playing.signal.addEventListener("abort", () => agents.close());
       }
+      const team = (desks?.agents() ?? SIMULATED_AGENTS).map(({ id }) => id);
+      addSampleDays(daemon.statistics, team, parts.clock.now()).catch((error) =>
+        parts.log.warn(`Cannot write the sample statistics: ${messageOf(error)}`),
+      );
       sendSamples(daemon, playing).catch((error) => parts.log.warn(`A sample task was refused: ${messageOf(error)}`));
       return () => playing.abort();
     },

@@ -54,6 +54,11 @@ export class DayWriter {
     return this.#lock.run("", () => this.#append(text));
   }
 
+  /** Without an append that is under way, which a crash could still undo. */
+  sizeOf(day: string): Promise<number> {
+    return this.#lock.run("", async () => (await this.#place.disk.stat(this.#pathOf(day)))?.size ?? 0);
+  }
+
   /**
    * Writes over parts of a day, whose records all keep their places. A copy takes the file's place, since a power cut
    * could tear a line that is changed where it lies. Appends wait only for the copy's last part.

@@ -105,6 +105,11 @@ export class History {
     return this.#flush();
   }
 
+  /** How much of a day's file is sure to last. */
+  sizeOf(day: string): Promise<number> {
+    return this.#writer.sizeOf(day);
+  }
+
   /** Each patch is a whole record of the same length, with the same id and ending. It needs no `load`. */
   async patch(day: string, patches: Chunk[]): Promise<void> {
     await this.#writer.patch(day, patches);

@@ -5,7 +5,7 @@ import type { Fact } from "./event-file.ts";
 /** `at` is absent for a rename that was made while no daemon ran. */
 export type HoldFact = {
   fact: "held" | "released";
-  by: "administrator" | "rename";
+  by: "administrator" | "rename" | "rule";
   at?: string | undefined;
 } & Attribution;
 

@@ -5,6 +5,8 @@ import { messageOf } from "../base/errors.ts";
 import { isClosed, listIfThere, type Disk } from "./disk.ts";
 
 export const DEFAULT_GROUP = "default";
+/** Its folder among the spool's own. */
+export const STATISTICS = "statistics";
 
 /** A path in the spool's own folder, which holds all that is not a group. */
 export function ownPath(root: string, ...names: string[]): string {

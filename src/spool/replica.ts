@@ -18,8 +18,8 @@ export interface Replica {
   commitEvent(entry: Entry, content: string | Uint8Array, inboxRow?: number): Promise<void>;
   /** The event's file as it is, unless the replica has it under this name already. */
   commitName(entry: Entry): Promise<void>;
-  /** A file of the store. */
-  commitStored(path: string, text: string): Promise<void>;
+  /** A file of the store or the statistics. With no text, it is deleted. */
+  commitStored(path: string, text: string | undefined): Promise<void>;
   /** `text` has been appended at `offset` to a day, such as `history/2030-01-01.jsonl`. One call at a time for each. */
   commitLines(day: string, offset: number, text: string): Promise<void>;
   /** These, in order, are about to be written over parts of that day. */

@@ -27,6 +27,7 @@ export type NewEvent = {
   facts?: Fact[];
   /** It helps the spool to drain, so it may use the reserve of free space. */
   urgent?: boolean;
+  held?: boolean;
 };
 
 export type Ending = { result: string; status?: string; unconfirmed?: true };
@@ -68,13 +69,13 @@ export class Transaction {
   }
 
   /** The event may be acknowledged when this resolves. */
-  async create({ kind, key, label, group, body, facts = [], urgent }: NewEvent): Promise<Entry> {
+  async create({ kind, key, label, group, body, facts = [], urgent, held }: NewEvent): Promise<Entry> {
     const spool = this.#spool;
     if (!urgent) await spool.reserve.demand();
     const encoded = encodeKey(kind, key);
     // A finished event counts too, since a power cut may bring its file back.
     const id = spool.newId(spool.catalog.byKey(encoded).at(-1)?.id ?? spool.history.latest(encoded)?.id);
-    const entry = newEntry(makeName(id, kind, key, label), group, "evt");
+    const entry = newEntry(makeName(id, kind, key, label), group, held ? "hold" : "evt");
     await this.#write(entry, writeLines([{ ...this.#headerOf(entry), ...body }, ...this.#stamp(facts)]));
     spool.catalog.add(entry);
     this.#parts.notices.emit({ type: "stored", event: refOf(entry) });
@@ -177,6 +178,14 @@ export class Transaction {
       this.#parts.changed(entry);
     }
     return true;
+  }
+
+  /** Holds it as a step has asked. The line says that this was done, so it comes only when the name is sure to last. */
+  async holdByRule(entry: Entry, reason: string | undefined): Promise<void> {
+    if (entry.state !== "hold" && !(await this.move(entry, "hold"))) return;
+    this.#place(entry, entry.group, "hold");
+    await this.#spool.syncGroup(entry.group);
+    await this.#recordMove(entry, { fact: "held", by: "rule", reason });
   }
 
   /** Writes the event to the history, and then deletes its file. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { filePath } from "../config/values.ts";
+import { filePath, oneOrMore, positiveDuration } from "../config/values.ts";
 import { TASK_FIELDS } from "./task.ts";
 
 /** A group's name is its folder's, on every system. */
@@ -11,10 +11,7 @@ export const groupName = z
   )
   .refine((name) => !/^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name), "Windows reserves that name: choose another");
 
-const patterns = z.preprocess(
-  (value) => (Array.isArray(value) ? value : [value]),
-  z.array(z.string().meta({ takes: "pattern" })).min(1),
-);
+const patterns = oneOrMore(z.array(z.string().meta({ takes: "pattern" })).min(1));
 
 /** Each address of a task is matched by itself, so a pattern that lists several would match none of them. */
 function refuseAddressLists(rules: { Sender?: string[]; Destination?: string[] }, context: z.RefinementCtx): void {
@@ -28,11 +25,30 @@ function refuseAddressLists(rules: { Sender?: string[]; Destination?: string[] }
 }
 
 // A step is recorded in the task's file under its path as written, which stays the same on another host.
+const stepPath = z.string().min(1).meta({ takes: "path" });
 const stepModule = z
-  .string()
-  .min(1)
-  .transform((name) => ({ name, path: filePath.parse(name) }))
-  .meta({ takes: "path" });
+  .union(
+    [
+      stepPath,
+      z.strictObject({
+        module: stepPath.describe("The module's file"),
+        optionalAfter: positiveDuration.optional().meta({
+          description: "Once the step has failed or been down for this long, the task is routed without it",
+          unset: "never",
+        }),
+      }),
+    ],
+    "write the module's path, or { module: ./look-up.js, optionalAfter: 5m }",
+  )
+  .transform((step) => {
+    const { module: name, optionalAfter } =
+      typeof step === "string" ? { module: step, optionalAfter: undefined } : step;
+    return { name, path: filePath.parse(name), optionalAfter };
+  });
+
+export const sharedSenders = patterns
+  .superRefine((Sender, context) => refuseAddressLists({ Sender }, context))
+  .default([]);
 
 export const groupSettings = z.strictObject({
   name: groupName.describe("The folder's name: up to 64 letters, digits, spaces, `-`, `_` and `.`"),
@@ -60,6 +76,26 @@ export const groupSettings = z.strictObject({
     .array(stepModule)
     .default([])
     .describe("[Step modules](modules.md#steps), run in order before the task is routed"),
+  calendar: z
+    .string()
+    .min(1)
+    .optional()
+    .meta({ description: "Names its open hours in `calendars`", guards: true, unset: "always open" }),
+  answerWithin: positiveDuration.optional().describe("A task is [due](service-levels.md) after this much open time"),
+  warnBefore: positiveDuration.optional().meta({
+    description: "An alert comes when a task has this much open time left",
+    unset: "a quarter of `answerWithin`",
+  }),
+  action: z
+    .enum(["route", "hold", "cancel"])
+    .default("route")
+    .meta({ description: "What becomes of a task that [comes to this group](floods.md)", guards: true }),
+  perSenderHour: z
+    .int()
+    .min(1)
+    .max(100_000)
+    .optional()
+    .meta({ description: "One sender's tasks above this many in an hour are held", guards: true, unset: "no limit" }),
 });
 export type GroupSettings = z.output<typeof groupSettings>;
 

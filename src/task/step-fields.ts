@@ -1,7 +1,16 @@
+import { z } from "zod";
 import type { Log } from "../base/log.ts";
 import { nearest } from "../base/nearest.ts";
 import { shorten } from "../base/text.ts";
 import { TASK_FIELDS, type Task } from "./task.ts";
+
+/** What a step may say beside the fields. Each is checked by `stepVerdict`. */
+export const stepVerdict = z.object({
+  action: z.enum(["route", "hold", "cancel"], "write route, hold or cancel").nullish(),
+  priority: z.int("write a whole number").nullish(),
+  reason: z.string("write text").nullish(),
+});
+export type StepVerdict = z.infer<typeof stepVerdict>;
 
 /** A step may make up new names for each task. */
 const MOST_NAMES_TOLD = 100;
@@ -19,6 +28,7 @@ export class StepFields {
   read(step: string, returned: unknown): Partial<Task> {
     const fields: Record<string, unknown> = {};
     for (const [name, value] of Object.entries(typeof returned === "object" ? { ...returned } : {})) {
+      if (Object.hasOwn(stepVerdict.shape, name)) continue;
       if (!TASK_FIELDS.some((field) => field === name)) this.#warn(step, shorten(name, 60));
       else if (name !== "MediaURL" && value !== undefined) fields[name] = value;
     }

@@ -88,7 +88,9 @@ export function readTask(raw: unknown, timeStyle: TimeStyle): Task {
   }
   const stamp = task.MCA_RouteTimeStamp;
   if (!stamp || parseTime(stamp, timeStyle) !== undefined) return task;
-  throw new BadInput(`MCA_RouteTimeStamp "${printable(shorten(stamp, 60))}" ${explainTime(stamp, timeStyle)}`);
+  // Words there may be a customer's, as when a file's columns have shifted.
+  const quoted = /^\d/.test(stamp) && !/\p{L}{4}/u.test(stamp) ? ` "${printable(shorten(stamp, 60))}"` : "";
+  throw new BadInput(`MCA_RouteTimeStamp${quoted} ${explainTime(stamp, timeStyle)}`);
 }
 
 /** When a checked task may be routed, or undefined for "at once". */

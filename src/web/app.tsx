@@ -28,6 +28,8 @@ function App() {
       current: page === "events" || page === "event",
       route: "GET /api/events",
     },
+    { href: `${home}#/floor`, label: "Floor", current: page === "floor", route: "GET /api/agents" },
+    { href: `${home}#/reports`, label: "Reports", current: page === "reports", route: "GET /api/report" },
     { href: "agent", label: "Agents", current: onAgentPage, route: "GET /api/agents" },
     { href: `${home}#/audit`, label: "Audit", current: page === "audit", route: "GET /api/audit" },
   ] as const;

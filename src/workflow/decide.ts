@@ -26,6 +26,7 @@ export type TaskResult = "routed" | "removed" | "refused" | "settled";
 export type Decision =
   | { do: "queryStatus" }
   | { do: "find" | "submit" }
+  | { do: "hold" }
   | { do: "resume" | "cancel"; reference: string }
   | { do: "updateStatus"; status: Status }
   | { do: "step"; name: string }
@@ -61,6 +62,7 @@ export function decide(state: TaskState, situation: Situation): Decision {
   if (attempt.failed !== undefined) return end("refused", STATUS.failed);
   if (attempt.status !== STATUS.routing) return { do: "updateStatus", status: STATUS.routing };
   if (reference !== undefined) return follow(reference, situation);
+  if (state.holdWanted) return { do: "hold" };
   const name = situation.steps.find((step) => !state.stepsDone.includes(step));
   // Steps that were added to the group after a submit are not made up for.
   if (name !== undefined && !attempt.begun && state.returns === 0) return { do: "step", name };

@@ -19,7 +19,12 @@ export function heldUpBySiebel(parts: Parts): HeldUp {
         const isAtRouter = entry.attempt?.heldFor && entry.attempt.followed;
         if (entry.kind !== TASK || entry.closing || isAtRouter || !waitsForSiebel(entry)) continue;
         const groupSelector = parts.groups.get(entry.group).scriptSelector;
-        yield { scriptSelector: entry.ownSelector ?? groupSelector, groupSelector, receivedAt: receivedAt(entry.id) };
+        yield {
+          scriptSelector: entry.ownSelector ?? groupSelector,
+          groupSelector,
+          receivedAt: receivedAt(entry.id),
+          dueAt: entry.dueAt,
+        };
       }
     },
   };

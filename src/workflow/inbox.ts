@@ -1,15 +1,20 @@
 import type { Attribution } from "../base/actor.ts";
-import type { Log } from "../base/log.ts";
+import type { Context } from "../base/context.ts";
 import type { Remover } from "../routers/router.ts";
 import type { Entry } from "../spool/catalog.ts";
+import type { HoldFact } from "../spool/holds.ts";
 import { DEFAULT_GROUP } from "../spool/layout.ts";
 import { encodeKey, TASK } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import { isParked } from "../spool/states.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
 import { bareTask, type Task } from "../task/task.ts";
+import type { TimeStyle } from "../task/time.ts";
+import { isoOf, startOf } from "./due.ts";
+import { Floods } from "./floods.ts";
+import type { Groups } from "./groups.ts";
 import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
-import { finalStatusOf, isClosing, removerOf, type TaskBody, type TaskFact } from "./task-state.ts";
+import { finalStatusOf, isClosing, removerOf, RULE, type TaskBody, type TaskFact } from "./task-state.ts";
 
 export type Origin = {
   source?: string;
@@ -28,10 +33,11 @@ export type Origin = {
 
 export type Inbox = Pick<TaskInbox, "accept" | "remove">;
 
-type InboxParts = {
+type InboxParts = Context & {
   spool: Spool;
-  log: Log;
-  chooseGroup: (task: Task) => string;
+  /** As they are now, since a reload replaces them. */
+  groups: () => Groups;
+  timeStyle: TimeStyle;
   /** Both are left out when no scheduler runs. */
   onNews?: (entry: Entry) => void;
   onRemoval?: (ticket: string, by: Remover) => void;
@@ -42,7 +48,10 @@ export class TaskInbox {
   onRepeat: ((entry: Entry) => void) | undefined;
   readonly #parts: InboxParts;
 
+  readonly #floods: Floods;
+
   constructor(parts: InboxParts) {
+    this.#floods = new Floods(parts);
     this.#parts = parts;
   }
 
@@ -88,12 +97,30 @@ export class TaskInbox {
 
   /** Makes the task's file. */
   async store(tx: Transaction, task: Task, origin: Origin, follows = false): Promise<void> {
-    const { spool, log, chooseGroup, onNews } = this.#parts;
-    const { source = "api", by, group = chooseGroup(task), stale, note, came } = origin;
+    const { spool, clock, log, timeStyle, onNews } = this.#parts;
+    const groups = this.#parts.groups();
+    const { source = "api", by, group = groups.choose(task), stale, note, came } = origin;
+    const rules = groups.get(group);
+    const dueAt = rules.dueAt(startOf(came ?? clock.now(), task, timeStyle));
     const body: TaskBody = { source, ...by, task, ...(stale && { stale }), ...(follows && { follows }) };
-    if (came !== undefined) body.came = new Date(came).toISOString();
-    const facts: TaskFact[] = note ? [{ fact: "note", text: note }] : [];
-    const entry: TaskRecord = await tx.create({ kind: TASK, key: task.MediaURL, group, body, facts });
+    Object.assign(body, { came: isoOf(came), dueAt: isoOf(dueAt) });
+    const { isExcess, uncount } =
+      rules.action === "route" ? this.#floods.count(task, rules, groups) : { isExcess: false, uncount: undefined };
+    const [held, closing] = [isExcess || rules.action === "hold", rules.action === "cancel"];
+    const reason = isExcess
+      ? `over ${rules.perSenderHour} an hour from its sender`
+      : `the group ${group} holds what it gets`;
+    const facts: (TaskFact | HoldFact)[] = note ? [{ fact: "note", text: note }] : [];
+    if (held) facts.push({ fact: "held", by: RULE, reason });
+    if (closing) facts.push({ fact: "removal", source: RULE });
+    const entry: TaskRecord = await tx
+      .create({ kind: TASK, key: task.MediaURL, group, body, facts, held })
+      .catch((error) => {
+        uncount?.();
+        throw error;
+      });
+    if (closing) entry.closing = true;
+    if (dueAt !== undefined) entry.dueAt = dueAt;
     if (task.MCA_RerouteScript) entry.ownSelector = task.MCA_RerouteScript;
     if (follows) for (const earlier of spool.catalog.byKey(entry.key).slice(0, -1)) onNews?.(earlier);
     if (note) log.warn(note, { task: task.MediaURL });

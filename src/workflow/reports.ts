@@ -1,13 +1,15 @@
 // What a router tells us of its tickets.
+import type { Attribution } from "../base/actor.ts";
 import { sleep } from "../base/clock.ts";
 import { Unavailable } from "../base/errors.ts";
 import { quoted, shorten } from "../base/text.ts";
-import { readOutcome, type Outcome } from "../routers/router.ts";
-import type { Entry } from "../spool/catalog.ts";
+import { readOutcome, type Direction, type Outcome } from "../routers/router.ts";
+import { refOf, type Entry } from "../spool/catalog.ts";
 import { Gone, type Transaction } from "../spool/transaction.ts";
+import { clockStartOf } from "./due.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import { noteWhereBound, stateOf, tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
-import { eventIdOf, hasEnded, HOLD_REASON, publicText, type TaskFact, type TaskState } from "./task-state.ts";
+import { eventIdOf, hasEnded, HOLD_REASON, publicText, queueIn, type TaskFact, type TaskState } from "./task-state.ts";
 
 /** The administrator hears of a task at this many returns, and at every multiple. */
 const BOUNCES = 5;
@@ -45,12 +47,30 @@ export async function report(parts: Parts, ticket: string, reported: Outcome, { 
     const after = stateOf(file);
     noteWhereBound(entry, after);
     if (news) announce(parts, entry, after, outcome);
+    if (state.answeredAt === undefined && after.answeredAt !== undefined) {
+      const waitedMs = parts.groups
+        .get(entry.group)
+        .calendar.between(clockStartOf(after, parts.timeStyle), after.answeredAt);
+      const queue =
+        (file.facts as TaskFact[])
+          .filter((each) => each.fact === "ticket")
+          .map(queueIn)
+          .at(-1) ?? "";
+      parts.notices.emit({ type: "answered", event: refOf(entry), queue, waitedMs });
+    }
     if (entry.attempt?.ticket === ticket && (hasEnded(after.attempt) || after.attempt.ticket !== ticket)) {
       entry.attempt.ended = true;
       dropTicket(parts, entry);
     }
     parts.scheduler.look(entry);
   });
+}
+
+/** Resolves once on disk. */
+export async function direct(parts: Parts, ticket: string, direction: Direction & Attribution): Promise<void> {
+  await withFile(parts, ticket, false, (tx, { entry, file }) =>
+    tx.append(entry, file, [{ fact: "directed", ...direction } satisfies TaskFact as TaskFact], true),
+  );
 }
 
 export async function note(parts: Parts, ticket: string, remark: string): Promise<void> {
@@ -60,6 +80,9 @@ export async function note(parts: Parts, ticket: string, remark: string): Promis
     if (!known) await tx.append(entry, file, [fact]);
   });
 }
+
+const isBounce = (each: Outcome) =>
+  each.type === "returned" && each.reason !== HOLD_REASON && each.notBefore === undefined;
 
 function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, outcome: Outcome): void {
   const task = state.task.MediaURL;
@@ -71,8 +94,8 @@ function announce({ log, notices }: Parts, { group }: Entry, state: TaskState, o
     by: outcome.by,
     reason,
   });
-  if (outcome.type !== "returned" || outcome.reason === HOLD_REASON) return;
-  const bounces = state.outcomes.filter((each) => each.type === "returned" && each.reason !== HOLD_REASON).length;
+  if (!isBounce(outcome)) return;
+  const bounces = state.outcomes.filter(isBounce).length;
   if (bounces % BOUNCES !== 0) return;
   const message = `Task ${task} has come back ${bounces} times, lately for ${reason}. It is routed again.`;
   log.warn(message, { task, group });

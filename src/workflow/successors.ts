@@ -1,14 +1,14 @@
 // A NewTask for a task that an agent has taken is either the task opened anew or a stale repeat. It is stored as a
 // successor, and Siebel's status tells which, unless an update of ours has been written over its 00.
 import type { Entry } from "../spool/catalog.ts";
-import { receivedAt } from "../spool/names.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { Transaction } from "../spool/transaction.ts";
 import { STATUS } from "../task/status.ts";
 import { TASK_FIELDS } from "../task/task.ts";
+import { arrivalOf } from "./due.ts";
 import type { Parts } from "./parts.ts";
 import { tryReadTask, type TaskFile, type TaskRecord } from "./task-record.ts";
-import { eventIdOf, finalStatusOf, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
+import { finalStatusOf, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 
 /** Siebel sends a task again only while it is at 00, so no stale repeat comes this long after our 01. */
 const REPEATS_COME_WITHIN = 60_000;
@@ -20,7 +20,7 @@ export const successorOf = ({ catalog, history }: Spool, entry: Entry): TaskReco
 
 /** Whether `shown` may be the earlier event's own update, written over the 00 of a NewTask that looks new. */
 export function isOverwritten(later: TaskState, earlier: TaskState, shown: string): boolean {
-  const came = Date.parse(later.came ?? "") || receivedAt(eventIdOf(later.attempt.ticket));
+  const came = arrivalOf(later);
   const final = finalStatusOf(earlier);
   const { status, statusAt = 0, endedAt = statusAt } = earlier.attempt;
   const lag = Math.min(SLOWER_BY * (statusAt - endedAt), REPEATS_COME_WITHIN);

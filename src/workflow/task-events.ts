@@ -1,19 +1,25 @@
 import { backoff } from "../base/clock.ts";
 import { BadInput } from "../base/errors.ts";
+import { shorten } from "../base/text.ts";
+import { checked } from "../http/json-body.ts";
 import { LOCAL_STEP, type EventType, type Need, type Next, type StepCall } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
-import { StepFields } from "../task/step-fields.ts";
+import { StepFields, stepVerdict, type StepVerdict } from "../task/step-fields.ts";
 import { withoutCustomer } from "../task/personal.ts";
 import { readTask, routeTime, type Task } from "../task/task.ts";
 import { decide, type Decision } from "./decide.ts";
+import { arrivalOf, isoOf, startOf } from "./due.ts";
+import { isGivenUp } from "./optional-steps.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import * as statuses from "./statuses.ts";
 import { setOneAside, successorOf } from "./successors.ts";
 import { stateOf, tryStateOf, type TaskRecord } from "./task-record.ts";
 import { HOLD_REASON, isClosing, type TaskFact, type TaskState } from "./task-state.ts";
 import type { Tickets } from "./tickets.ts";
+
+const LONGEST_REASON = 500;
 
 /** What the router holds is offered to agents through any pause. */
 const RESUME: Need = { destination: "resume", internal: true, unpausable: true, inPlace: true };
@@ -62,9 +68,15 @@ export class TaskEvents implements EventType {
         return step(`UpdateTaskById(${decision.status})`, statuses.updateNeed(state), (call) =>
           statuses.updateStatus(parts, entry, state, decision.status, call),
         );
+      case "hold":
+        return step("hold", LOCAL_STEP, () =>
+          parts.spool.withKey(entry.key, (tx) => tx.holdByRule(entry, state.holdWanted?.reason)),
+        );
       case "step":
+        if (isGivenUp(parts, entry, state, decision.name))
+          return step("skip", LOCAL_STEP, (call) => this.#skip(entry, state, decision.name, call));
         return step(decision.name, { destination: decision.name, siteCode: true, ownDeadline: true }, (call) =>
-          this.#runModule(entry, state.task, decision.name, call),
+          this.#runModule(entry, state, decision.name, call),
         );
       case "find":
       case "submit": {
@@ -125,7 +137,19 @@ export class TaskEvents implements EventType {
     return { type: "done", result, status: foreign ? undefined : status, unconfirmed };
   }
 
-  async #runModule(entry: Entry, task: Task, name: string, { signal, alone, record }: StepCall): Promise<void> {
+  async #skip(entry: TaskRecord, { task }: TaskState, name: string, { record }: StepCall): Promise<void> {
+    await record<TaskFact>({ fact: "step", step: name, skipped: true });
+    entry.optional = entry.failures = undefined;
+    this.#parts.log.warn(`The step ${name} keeps failing, so the task goes on without it.`, { task: task.MediaURL });
+  }
+
+  async #runModule(
+    entry: TaskRecord,
+    state: TaskState,
+    name: string,
+    { signal, alone, record }: StepCall,
+  ): Promise<void> {
+    const { task } = state;
     const { groups, siteCode, timeStyle } = this.#parts;
     const module = groups.get(entry.group).steps.get(name);
     // A reload has taken the step away.
@@ -133,11 +157,31 @@ export class TaskEvents implements EventType {
     const returned = await siteCode.run(module, task, { name, signal, alone });
     signal.throwIfAborted();
     const fields = this.#stepFields.read(name, returned);
+    let changed: Task;
+    let verdict: StepVerdict;
     try {
-      readTask({ ...task, ...fields }, timeStyle);
+      changed = readTask({ ...task, ...fields }, timeStyle);
+      verdict = checked(stepVerdict, { ...(typeof returned === "object" && returned) });
     } catch (error) {
       throw error instanceof BadInput ? new Error(`it returned a bad field: ${error.message}`) : error;
     }
-    await record<TaskFact>({ fact: "step", step: name, ...(Object.keys(fields).length > 0 && { fields }) });
+    const isMoved = changed.MCA_RouteTimeStamp !== task.MCA_RouteTimeStamp;
+    const dueAt = isMoved ? groups.get(entry.group).dueAt(startOf(arrivalOf(state), changed, timeStyle)) : undefined;
+    const reason = verdict.reason && shorten(verdict.reason, LONGEST_REASON);
+    const fact: TaskFact = {
+      fact: "step",
+      step: name,
+      ...(Object.keys(fields).length > 0 && { fields }),
+      ...verdict,
+      reason,
+      dueAt: isoOf(dueAt),
+    };
+    // A task's next NewTask is stored apart once it is being canceled, so that must last.
+    await record(fact, { sync: verdict.action === "cancel" });
+    Object.assign(entry, {
+      optional: undefined,
+      dueAt: dueAt ?? entry.dueAt,
+      closing: verdict.action === "cancel" || entry.closing,
+    });
   }
 }

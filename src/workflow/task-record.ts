@@ -41,10 +41,15 @@ export type TaskRecord = Scheduled & {
   /** These two say where it is bound, with no need to read its file: to no agent any more, or not by its group's selector. */
   closing?: boolean;
   ownSelector?: string | undefined;
+  /** As its file has it, and Infinity once its clock has stopped. */
+  dueAt?: number | undefined;
+  /** Its next step is one that may be left out. */
+  optional?: { step: string; failsSince: number; waitsSince: number } | undefined;
 };
 
 export function noteWhereBound(entry: TaskRecord, state: TaskState): void {
   entry.closing = isClosing(state);
+  entry.dueAt = state.answeredAt === undefined ? state.dueAt : Infinity;
   entry.ownSelector = state.scriptSelector ?? state.task.MCA_RerouteScript;
 }
 

@@ -2,11 +2,13 @@
 import type { Attribution } from "../base/actor.ts";
 import { BadInput } from "../base/errors.ts";
 import { shorten } from "../base/text.ts";
-import type { Outcome, Remover } from "../routers/router.ts";
+import type { Direction, Outcome, Remover } from "../routers/router.ts";
 import { Unreadable, type EventFile, type Fact, type RunFact } from "../spool/event-file.ts";
+import type { HoldFact } from "../spool/holds.ts";
 import { ID_LENGTH, encodeKey, TASK } from "../spool/names.ts";
 import { withoutCustomer } from "../task/personal.ts";
 import { STATUS, type Status } from "../task/status.ts";
+import type { StepVerdict } from "../task/step-fields.ts";
 import { bareTask, readMediaUrl, readTask, type Task } from "../task/task.ts";
 import { ANY_STYLE } from "../task/time.ts";
 
@@ -22,6 +24,8 @@ export type TaskBody = {
   follows?: true;
   /** When it was acknowledged, if it then waited in a cluster's inbox. */
   came?: string;
+  /** When its group's service level wants an agent to have it. */
+  dueAt?: string | undefined;
 } & Attribution;
 
 export type TaskFact = { at?: string } &
@@ -36,9 +40,11 @@ export type TaskFact = { at?: string } &
     | { fact: "reopened" }
     /** We have set this status in Siebel. */
     | { fact: "status"; status: Status; agentId?: string | undefined }
-    | { fact: "step"; step: string; fields?: Partial<Task> }
+    /** `dueAt` is there if it has changed the task's time. With `skipped`, it was optional and kept failing. */
+    | ({ fact: "step"; step: string; fields?: Partial<Task>; dueAt?: string | undefined; skipped?: true } & StepVerdict)
+    | ({ fact: "directed" } & Pick<Direction, "priority" | "forAgent"> & Attribution)
     /** Written before a submit. */
-    | { fact: "ticket"; ticket: string; scriptSelector: string }
+    | { fact: "ticket"; ticket: string; scriptSelector: string; queue?: string | undefined }
     | { fact: "submitted"; ticket: string; reference: string }
     | { fact: "outcome"; ticket: string; outcome: Outcome }
     | ({ fact: "removal"; source: string } & Attribution)
@@ -53,6 +59,8 @@ export const HOLD_REASON = "HOLD";
 
 /** The `source` of what comes from a command, the console or the API. */
 export const ADMINISTRATOR = "administrator";
+/** That of a removal by a group's `action`. */
+export const RULE = "rule";
 export const removerOf = (source: string): Remover => (source === ADMINISTRATOR ? source : "siebel");
 
 /** What the file says of one try at the router. It ends when the ticket is returned, and the next begins. */
@@ -75,7 +83,7 @@ type AttemptFacts = {
   cancel?: "canceled" | "too-late";
 };
 
-export type TaskState = {
+export type TaskState = Direction & {
   task: Task;
   /** As it came, before any step. */
   sent: Task;
@@ -100,6 +108,15 @@ export type TaskState = {
   /** A 02 in Siebel may be our own. */
   mayShowRouted: boolean;
   stepsDone: string[];
+  /** When its next step could first run, and since when a step has been failing. */
+  stepReadyAt?: number | undefined;
+  failing?: { step: string; since: number } | undefined;
+  /** A step has asked for a hold, which is yet to be made. */
+  holdWanted?: { reason: string | undefined } | undefined;
+  dueAt?: number | undefined;
+  directedAt?: number | undefined;
+  /** When an agent first accepted it. */
+  answeredAt?: number | undefined;
   removal: boolean;
   removedBy?: Remover;
   outcomes: Outcome[];
@@ -128,6 +145,7 @@ function applyOutcome(state: TaskState, outcome: Outcome, at: number | undefined
       if (attempt.agentWritten !== undefined && attempt.agentWritten !== outcome.agentId) attempt.status = undefined;
       attempt.routed = outcome;
       state.mayShowRouted = true;
+      state.answeredAt ??= at;
       return;
     case "closed":
       attempt.closed = true;
@@ -138,12 +156,14 @@ function applyOutcome(state: TaskState, outcome: Outcome, at: number | undefined
     case "returned":
       state.previous = { ticket: attempt.ticket, outcome, at: at ?? 0 };
       state.refusals = outcome.agentId || outcome.reason === HOLD_REASON ? 0 : state.refusals + 1;
+      if (outcome.reason !== HOLD_REASON)
+        Object.assign(state, { forAgent: outcome.forAgent, notBefore: outcome.notBefore, directedAt: at });
       state.scriptSelector = outcome.scriptSelector || state.scriptSelector;
       state.attempt = { ticket: `${eventIdOf(attempt.ticket)}.${++state.returns + 1}` };
   }
 }
 
-function apply(state: TaskState, fact: TaskFact | RunFact): void {
+function apply(state: TaskState, fact: TaskFact | RunFact | HoldFact): void {
   const { attempt } = state;
   const at = Date.parse(fact.at ?? "") || undefined;
   // A submit can resolve after its ticket has already been returned.
@@ -168,12 +188,26 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       Object.assign(attempt, { status: fact.status, statusAt: at, agentWritten: fact.agentId });
       attempt.updateFailed = undefined;
       state.routingSince ??= at;
+      state.stepReadyAt = at;
       state.everUpdated = true;
       state.mayShowRouted = fact.status === STATUS.routed || attempt.routed !== undefined;
       return;
     case "step":
       state.stepsDone.push(fact.step);
       state.task = readTask({ ...state.task, ...fact.fields }, ANY_STYLE);
+      state.stepReadyAt = at;
+      state.dueAt = Date.parse(fact.dueAt ?? "") || state.dueAt;
+      state.priority = fact.priority ?? state.priority;
+      state.removal ||= fact.action === "cancel";
+      if (fact.action === "hold") state.holdWanted = { reason: fact.reason ?? undefined };
+      return;
+    case "held":
+    case "released":
+      state.holdWanted = undefined;
+      return;
+    case "directed":
+      state.priority = fact.priority ?? state.priority;
+      if (fact.forAgent) Object.assign(state, { forAgent: fact.forAgent, notBefore: undefined, directedAt: at });
       return;
     case "ticket":
       attempt.begun = true;
@@ -192,12 +226,16 @@ function apply(state: TaskState, fact: TaskFact | RunFact): void {
       attempt.cancel = fact.answer;
       return;
     case "error":
+      if (state.failing?.step !== fact.step && at) state.failing = { step: fact.step, since: at };
       if (fact.state === "error" && fact.step.startsWith("UpdateTaskById"))
         attempt.updateFailed = fact.timeout ? "unanswered" : "refused";
       return;
     default:
   }
 }
+
+export const queueIn = ({ queue, scriptSelector }: Extract<TaskFact, { fact: "ticket" }>): string =>
+  queue ?? scriptSelector;
 
 export const eventIdOf = (ticketId: string): string => ticketId.slice(0, ID_LENGTH);
 
@@ -234,6 +272,7 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
     stale: Boolean(header.stale),
     follows: Boolean(header.follows),
     came: header.came as TaskBody["came"],
+    dueAt: Date.parse(header.dueAt as string) || undefined,
     recovered: task.MCA_RouteStatus === STATUS.routing,
     everUpdated: false,
     mayShowRouted: false,

@@ -1,12 +1,14 @@
 import { LRUCache } from "lru-cache";
 import { backoff, sleep, within } from "../base/clock.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
+import type { ManagedRouter } from "../routers/managed.ts";
 import { isNone, readReference, type Router, type Ticket } from "../routers/router.ts";
 import type { StepCall } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
 import { bareTask } from "../task/task.ts";
 import type { Situation } from "./decide.ts";
+import { clockStartOf, dueAtOf } from "./due.ts";
 import { ROUTER, type Parts } from "./parts.ts";
 import { dropTicket, report } from "./reports.ts";
 import type { Attempt, TaskRecord } from "./task-record.ts";
@@ -20,7 +22,7 @@ const MOST_WITHDRAWALS_KEPT = 100_000;
 export class Tickets {
   /** Tickets that were canceled because their files were gone. A file may yet be put back. */
   readonly withdrawn = new LRUCache<string, true>({ maxSize: MOST_WITHDRAWALS_KEPT, sizeCalculation: () => 1 });
-  readonly router: Router;
+  readonly router: ManagedRouter;
   readonly #parts: Parts;
   readonly #signal: AbortSignal;
 
@@ -73,7 +75,14 @@ export class Tickets {
     const attempt = this.hold(entry, state);
     attempt.absent = undefined;
     try {
-      const announcement: TaskFact = { fact: "ticket", ticket: ticket.id, scriptSelector: ticket.scriptSelector };
+      const { scriptSelector } = ticket;
+      const queue = this.router.queueFor?.(scriptSelector, this.#parts.groups.get(entry.group).scriptSelector);
+      const announcement: TaskFact = {
+        fact: "ticket",
+        ticket: ticket.id,
+        scriptSelector,
+        ...(queue !== scriptSelector && { queue }),
+      };
       if (!state.attempt.begun) await record(announcement);
       signal.throwIfAborted();
       attempt.submittedAt = clock.now();
@@ -199,7 +208,14 @@ export class Tickets {
   }
 
   #ticketOf(entry: Entry, state: TaskState): Ticket {
+    const { groups, timeStyle } = this.#parts;
+    const { priority, forAgent, notBefore, directedAt, attempt } = state;
     return {
+      ...(forAgent !== undefined && { forAgent, notBefore, directedAt }),
+      priority,
+      startsAt: clockStartOf(state, timeStyle),
+      dueAt: dueAtOf(state, groups.get(entry.group), timeStyle),
+      acceptedAt: attempt.routed && attempt.endedAt,
       id: state.attempt.ticket,
       task: { ...state.task },
       scriptSelector: this.scriptSelectorOf(entry, state),

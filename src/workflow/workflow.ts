@@ -1,11 +1,13 @@
 import type { ManagedRouter } from "../routers/managed.ts";
-import type { Router, RouterHost } from "../routers/router.ts";
+import type { Router, RouterHost, TaskServices } from "../routers/router.ts";
 import { TASK } from "../spool/names.ts";
 import { heldUpBySiebel } from "./held-up.ts";
 import { TaskInbox } from "./inbox.ts";
+import { watchOptionalSteps } from "./optional-steps.ts";
+import { pastTasks } from "./past-tasks.ts";
 import { ROUTER, SIEBEL, type Parts } from "./parts.ts";
 import { recoverTickets } from "./recovery.ts";
-import { note, report } from "./reports.ts";
+import { direct, note, report } from "./reports.ts";
 import { TaskEvents } from "./task-events.ts";
 import { eventIdOf } from "./task-state.ts";
 import { Tickets } from "./tickets.ts";
@@ -26,19 +28,25 @@ export async function createWorkflow(
   const { spool, scheduler, siebel, clock, log, notices, fence } = parts;
   const inherited = [...spool.catalog.all()].filter(({ kind }) => kind === TASK);
 
-  const groupSelectorOf = (ticket: string) => {
+  const groupOf = (ticket: string) => {
     const entry = spool.catalog.get(eventIdOf(ticket));
-    return entry && parts.groups.get(entry.group).scriptSelector;
+    return entry && parts.groups.get(entry.group);
   };
-  const host = { report: report.bind(undefined, parts), note: note.bind(undefined, parts), groupSelectorOf };
+  const groupSelectorOf = (ticket: string) => groupOf(ticket)?.scriptSelector;
+  const tasks: TaskServices = {
+    hoursOf: groupOf,
+    customerOf: (task) => parts.groups.customerOf(task),
+    finishedSince: (time) => pastTasks(parts, time),
+    direct: (ticket, direction, by) => direct(parts, ticket, { ...direction, ...by }),
+  };
+  const host = { report: report.bind(undefined, parts), note: note.bind(undefined, parts), groupSelectorOf, tasks };
   const heldUp = heldUpBySiebel(parts);
   const router: ManagedRouter = await createRouter({ clock, log, notices, fence, store: spool.store, heldUp, ...host });
   const tickets = new Tickets(router, parts, signal);
 
   const inbox = new TaskInbox({
-    spool,
-    log,
-    chooseGroup: (task) => parts.groups.choose(task),
+    ...parts,
+    groups: () => parts.groups,
     onNews: (entry) => scheduler.look(entry),
     onRemoval: (ticket, by) => router.removalAsked?.(ticket, by),
   });
@@ -60,6 +68,7 @@ export async function createWorkflow(
   };
 
   async function recover(): Promise<void> {
+    void watchOptionalSteps(parts, signal);
     await recoverTickets(parts, tickets, inherited.splice(0), signal);
     counted = true;
     if (!signal.aborted) router.ready?.();

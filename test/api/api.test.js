@@ -58,14 +58,15 @@ describe("the administrator's API", () => {
       await call(`POST /api/agents/{agent}/tasks/{ticket}/${action}`, { fill: { ticket: ticketId } });
     }
     await site.untilEmpty();
-    expect(await whyOf()).to.equal("It was routed to ann.");
+    await until(async () => (await whyOf()) === "It was routed to ann.");
 
     await call("POST /api/pause", { body: { group: "default" } });
     await call("POST /api/submit", { body: { tasks: [sampleTask("1-B")] } });
     await call("POST /api/hold", { body: { filter: {} } });
     const { events } = await call("GET /api/events", { query: "?history=true" });
     expect(events.map(({ state }) => state)).to.eql(["hold", "done"]);
-    for (const path of ["status", "series", "me", "agents", "queues", "openapi.json"]) await call(`GET /api/${path}`);
+    for (const path of ["status", "series", "report", "me", "agents", "queues", "openapi.json"])
+      await call(`GET /api/${path}`);
     for (const path of ["release", "requeue", "cancel"]) await call(`POST /api/${path}`, { body: { ids: ["1-B"] } });
     for (const path of ["flush", "sync", "resume"]) await call(`POST /api/${path}`);
     await call("DELETE /tasks/{id}", { fill: { id: "1-C" } });
@@ -88,7 +89,12 @@ describe("the administrator's API", () => {
 
     const general = described.filter(({ tags }) => !tags[0].endsWith("router")).map(({ route }) => route);
     const uncalled = general.filter((route) => !called.includes(route));
-    expect(uncalled).to.eql(["GET /api/status/events", "POST /api/cluster/handover", "POST /api/cluster/forget"]);
+    expect(uncalled).to.have.members([
+      "GET /api/status/events",
+      "GET /api/report.csv",
+      "POST /api/cluster/handover",
+      "POST /api/cluster/forget",
+    ]);
   });
 
   it("refuses a request that is wrong, and names the cause", async () => {

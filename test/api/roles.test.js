@@ -19,7 +19,7 @@ function whoMay(route) {
   if (/\/api\/(me|openapi)/.test(route)) return [...ROLES, "other agent"];
   if (/^GET \/api\/agents\/\{agent\}$|\{agent\}\//.test(route)) return ["administrator", "supervisor", "agent"];
   if (/\/(metrics|readyz|status|series|queues)/.test(route)) return ["administrator", "supervisor", "viewer"];
-  if (/\/api\/(events?|requeue|hold|release|cancel|flush|submit|agents|team|cisco)\b/.test(route))
+  if (/\/api\/(events?|requeue|hold|release|cancel|flush|submit|agents|give|priority|report|team|cisco)\b/.test(route))
     return ["administrator", "supervisor"];
   return ["administrator"];
 }

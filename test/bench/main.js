@@ -10,6 +10,7 @@ import { benchMatching } from "./matching.js";
 import { commandsWith, consoleWith } from "./operating.js";
 import { growthOfParsers } from "./parsers.js";
 import { acknowledged, finished, slowestAcks } from "./rates.js";
+import { reportOfYear } from "./reports.js";
 import { takeoverWith } from "./standby.js";
 import { systems } from "./systems.js";
 
@@ -66,6 +67,7 @@ const measures = {
   idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),
   history: () => measure("Start with 600,000 records of history", () => startWithHistory(600_000)),
   erase: () => measure("An erasure, with 600,000 records of history", () => eraseInHistory(600_000)),
+  report: () => measure("A report over a year of 20,000 tasks a day", () => reportOfYear(20_000)),
   deleting: () => measure("400 files deleted by hand, among 500 groups", () => deleteByHand(400, 500)),
   commands: () => measure("Commands, with 100,000 files", () => commandsWith(100_000)),
   console: () => measure("The console, with 100,000 files", () => consoleWith(100_000)),

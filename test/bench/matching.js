@@ -2,12 +2,15 @@
 //
 // 1,000 agents work through 20 queues. In each cycle one answers an offer (accept and done, or one time in ten
 // reject) and is matched again, and a task is submitted for each that ends, so that the backlog keeps its size.
-// One task in ten has a preferred agent. There is no disk and no HTTP: this is the router alone.
+// One task in ten has a preferred agent, each is due by a calendar, each customer has about three in a conversation, and
+// half of the queues assign. There is no disk and no HTTP: this is the router alone.
 import { systemClock } from "../../src/base/clock.ts";
 import { silentLog } from "../../src/base/log.ts";
 import { Notices } from "../../src/base/notices.ts";
 import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
 import { builtinSettings } from "../../src/routers/builtin/settings.ts";
+import { configSchema } from "../../src/settings.ts";
+import { createGroups } from "../../src/workflow/groups.ts";
 import { memoryStore } from "../support/context.js";
 import { sampleTask } from "../support/tasks.js";
 
@@ -19,10 +22,24 @@ const BACKLOGS = [10_000, 100_000];
 
 const range = (length) => [...Array(length).keys()];
 const skill = (n) => `skill-${n % QUEUES}`;
-const queue = (n) => ({ skills: [skill(n)], priority: n % 3, escalate: [{ after: "10m", skills: [skill(n + 1)] }] });
+const queue = (n) => ({
+  skills: [skill(n)],
+  priority: n % 3,
+  escalate: [{ after: "10m", skills: [skill(n + 1)] }],
+  conversations: true,
+  assign: n % 2 === 0,
+});
+const groups = createGroups(
+  configSchema.parse({
+    calendars: { most: { timeZone: "Europe/Zurich", hours: { "mon-sun": ["00:10-12:00", "12:10-24:00"] } } },
+    groups: [{ name: "mail", calendar: "most", answerWithin: "4h" }],
+  }),
+);
+const services = { hoursOf: () => groups.get("mail"), customerOf: groups.customerOf, async *finishedSince() {} };
 const settings = builtinSettings.parse({
   type: "builtin",
   offerTimeout: "1h",
+  returnHeldAfter: "16h",
   agents: range(AGENTS).map((n) => ({
     id: `agent-${n}`,
     skills: [skill(n), skill(n + 7)],
@@ -33,7 +50,11 @@ const settings = builtinSettings.parse({
 
 function ticketNumber(n) {
   const preferred = n % 10 === 0 ? { MCA_PreferredAgentID: `agent-${(n / 10) % AGENTS}` } : {};
-  const task = sampleTask(`1-${n}`, { ChannelType: n % 3 === 0 ? "Chat" : "Email", ...preferred });
+  const task = sampleTask(`1-${n}`, {
+    Sender: `customer-${n % QUEUES}-${Math.floor(n / (3 * QUEUES))}@example.org`,
+    ChannelType: n % 3 === 0 ? "Chat" : "Email",
+    ...preferred,
+  });
   const receivedAt = Date.now() - ((n * 7919) % 1_200_000);
   return { id: `ticket-${n}`, task, scriptSelector: `queue-${n % QUEUES}`, receivedAt, outcomes: [], recovered: false };
 }
@@ -42,6 +63,7 @@ async function measure(backlog) {
   const host = { clock: systemClock, log: silentLog, notices: new Notices(), store: memoryStore() };
   const router = await createBuiltinRouter(settings, {
     ...host,
+    tasks: services,
     report: async () => {},
     note: async () => {},
     groupSelectorOf: () => undefined,
@@ -56,8 +78,8 @@ async function measure(backlog) {
     const agentId = `agent-${turn % AGENTS}`;
     const { tasks } = router.desk(agentId);
     if (tasks.length === 0) continue;
-    const { ticketId, task, queue: scriptSelector, ageMs } = tasks[0];
-    if (++cycles % 10 === 0) {
+    const { ticketId, task, state, queue: scriptSelector, ageMs } = tasks[0];
+    if (++cycles % 10 === 0 && state === "offered" && !settings.queues[scriptSelector].assign) {
       await router.reject(agentId, ticketId);
       const outcomes = [{ type: "returned", reason: "REJECT", agentId }];
       await router.submit({ id: `${ticketId}+`, task, scriptSelector, receivedAt: Date.now() - ageMs, outcomes });

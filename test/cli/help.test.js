@@ -21,7 +21,7 @@ describe("--help", function () {
 
   it("has an example for each command, and every option that the docs and the messages give it", async () => {
     const commands = await commandsUnder();
-    expect(commands).to.have.length(31);
+    expect(commands).to.have.length(32);
     const texts = ["docs", "src"]
       .flatMap((folder) =>
         fs.readdirSync(join(projectRoot, folder), { recursive: true }).map((name) => join(folder, name)),

@@ -68,7 +68,7 @@ describe("init", function () {
       { get: (_, name) => (name === "DATABASE_URL" ? "postgres://db/evtspool" : "secret") },
     );
     const config = parseSettings(configText().replace(/^( *)# /gm, "$1"), "init", configSchema, environment);
-    expect(config).to.nested.include({ "groups[0].name": "billing", "admin.oidc.clientSecret": "secret" });
+    expect(config).to.nested.include({ "groups[1].name": "billing", "admin.oidc.clientSecret": "secret" });
   });
 });
 

@@ -49,6 +49,26 @@ describe("a cluster", () => {
     expect(faultsOf(site, load.acknowledged)).to.eql({ lost: [], doubled: [] });
   });
 
+  it("reports each task once through the loss of a leader that had counted some, and a handover", async () => {
+    const site = await createCluster();
+    const [leader, ...others] = await site.startNodes(3);
+    const load = startLoad(others);
+    const total = async () => (await others[0].json("report", "--from", "yesterday")).total;
+    await load.more(50);
+    await total();
+    await load.more(50);
+    await leader.lose();
+    await site.leader();
+    await load.more(50);
+    await total();
+    await others[0].json("cluster handover");
+    await load.more(50);
+    await load.stop();
+    await site.untilDrained();
+    const { received, answered } = await total();
+    expect([received, answered]).to.eql(Array(2).fill(new Set(load.acknowledged).size));
+  });
+
   it("keeps users, tokens, the team and the audit log through the loss of its leader, and takes a token on any node", async () => {
     const site = await createCluster({ config: { router: { type: "builtin" }, admin: { password: "secret" } } });
     const [leader, follower] = await site.startNodes(2);

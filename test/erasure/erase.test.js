@@ -1,10 +1,12 @@
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect } from "chai";
 import fs from "fs-extra";
 import { readCustomer } from "../../src/erasure/customer.ts";
 import { writeEnvelope } from "../../src/soap/envelope.ts";
 import { writeTaskRecords } from "../../src/soap/task-records.ts";
 import { asTerminal, BILLING, createCommandSite, fingerprint } from "../cli/support.js";
+import { createSite } from "../support/daemon.js";
 import { ADDRESS, THEIRS, tracesIn } from "../support/erasure.js";
 import { inState } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
@@ -131,6 +133,62 @@ describe("erase", () => {
     for (const id of ["1-KEEP1", "1-KEEP2"]) await until(() => site.files().some((name) => name.includes(id)));
     expect((await site.fields("1-KEEP2")).Subject).to.equal("Grüße");
     expect([site.submitted().filter((id) => dropped.includes(id)), tracesIn(site.spool)]).to.eql([[], ["notes.txt"]]);
+  });
+
+  it("does not call a task canceled that the router then says an agent has", async () => {
+    const router = `export default (host) => ({
+      submit: async ({ id }) => id,
+      async cancel({ id }) {
+        setTimeout(() => host.report(id, { type: "routed", agentId: "agent-1", open: true }), 500);
+        return "too-late";
+      },
+    });`;
+    const site = await createSite({
+      config: { router: { type: "module", module: "./late.js" } },
+      files: { "late.js": router },
+    });
+    const daemon = await site.start();
+    await daemon.post(theirs("1-A"));
+    await site.fileIn("1-A", "waiting");
+    const { counts, left } = await daemon.api("POST", "/api/erase", { sender: ADDRESS });
+    expect([counts.canceled, left.map(({ note }) => note)]).to.match(/^0,agent-1 has it/);
+  });
+
+  it("only names a file that is not a request, and one that it cannot search", async () => {
+    const site = await startSite();
+    await site.daemon.stop();
+    const elsewhere = join(site.spool, "..", "elsewhere");
+    fs.outputJsonSync(join(elsewhere, "old.evt"), theirs("1-OLD"));
+    fs.symlinkSync(elsewhere, join(site.spool, ".archive"));
+    const files = {
+      "vip.json": JSON.stringify({ vip: [{ Sender: ADDRESS }], note: "our own" }),
+      ".evtspool/history/2020-01-01.jsonl.bak": JSON.stringify(theirs("1-COPY")),
+      "history.jsonl.gz": gzipSync(ADDRESS),
+      "wide.evt": JSON.stringify(Object.fromEntries(Array.from({ length: 900_000 }, (_, n) => [n, "x"]))),
+    };
+    for (const [name, content] of Object.entries(files)) fs.outputFileSync(join(site.spool, name), content);
+    const { counts, left } = await site.json(3, "erase", "--sender", ADDRESS, "--yes");
+    expect(left.map(({ name }) => name)).to.have.members([".archive/old.evt", ...Object.keys(files).slice(0, 3)]);
+    expect([counts.files, fs.readFileSync(join(site.spool, "vip.json"), "utf8")]).to.eql([0, files["vip.json"]]);
+    expect(fs.readJsonSync(join(elsewhere, "old.evt"))).to.eql(theirs("1-OLD"));
+  });
+
+  it("takes their name out of dropped files' names and of lists of recipients", async () => {
+    const site = await startSite();
+    const Destination = `support@example.com, "Quartz, Zoe" <${ADDRESS}>, sales@example.com`;
+    site.siebel.add(theirs("1-DROPPED"));
+    fs.writeJsonSync(join(site.spool, "Zoe Quartz - a clock.evt"), theirs("1-DROPPED"));
+    await site.fileIn("1-DROPPED", "waiting");
+    await site.finish(theirs("1-COPIED", { Destination }));
+    await site.finish(sampleTask("1-OTHER", { Destination }));
+    await site.daemon.api("POST", "/api/erase", { sender: ADDRESS });
+    await site.untilEmpty();
+    expect(tracesIn(site.spool)).to.eql([]);
+    expect((await site.fields("1-OTHER")).Destination).to.equal("support@example.com, [erased], sales@example.com");
+
+    await site.finish(sampleTask("1-TO-THEM", { Destination: ADDRESS }));
+    const { left } = await site.daemon.api("POST", "/api/erase", { sender: ADDRESS });
+    expect(left.map(({ name }) => name)).to.eql(["1-TO-THEM"]);
   });
 
   it("takes nothing but one whole address", () => {

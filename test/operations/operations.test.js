@@ -10,6 +10,7 @@ import { DROP, makeName } from "../../src/spool/names.ts";
 import { realDisk } from "../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
+import { createGroups } from "../../src/workflow/groups.ts";
 import { TaskInbox } from "../../src/workflow/inbox.ts";
 import { scratchFolder } from "../support/cleanup.js";
 import { withKeys } from "../support/spool.js";
@@ -26,7 +27,12 @@ async function createRig() {
     { root, disk: realDisk, settings: spoolSettings.parse({}), simulated: false },
     context,
   );
-  const inbox = new TaskInbox({ ...context, spool, chooseGroup: () => "default" });
+  const inbox = new TaskInbox({
+    ...context,
+    spool,
+    groups: () => createGroups({ groups: [] }),
+    timeStyle: { timeZone: "UTC" },
+  });
   const { disk, catalog } = spool;
   const view = {
     root,

@@ -46,6 +46,9 @@ describe("people", () => {
     expect([cookieOf(second), second.headers.get("location")]).to.eql([false, "../../?refused=link"]);
     expect((await call("POST", "/link", daemon.headers)).status).to.equal(404);
     expect(daemon.stdout).not.to.include("code=");
+
+    await site.json(0, "user disable", "operator-1");
+    expect((await call("GET", "/api/me", cookieOf(first))).status).to.equal(401);
   });
 
   it("get a link from a start on a terminal", async () => {

@@ -6,6 +6,7 @@ import { siebelSettings } from "../../src/siebel/settings.ts";
 import { spoolSettings } from "../../src/spool/settings.ts";
 import { Spool } from "../../src/spool/spool.ts";
 import { workerSettings } from "../../src/scheduler/settings.ts";
+import { createGroups } from "../../src/workflow/groups.ts";
 import { testContext } from "../support/context.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { seeded } from "../support/random.js";
@@ -259,8 +260,10 @@ export class World {
 
   #groups() {
     const steps = new Map([["./step.js", { path: "/step.js", role: "step" }]]);
-    const group = { scriptSelector: "Email", steps, stepNames: [...steps.keys()] };
-    return { names: this.#groupNames, choose: (task) => task.Value1 ?? "default", get: () => group };
+    const plain = createGroups({ groups: [] });
+    const group = { ...plain.get("default"), scriptSelector: "Email", steps, stepNames: [...steps.keys()] };
+    const choose = (task) => task.Value1 ?? "default";
+    return { ...plain, names: this.#groupNames, choose, get: (name) => ({ ...group, name }) };
   }
 
   /** Stands in for the step threads. A step that throws Crash has killed its thread. */

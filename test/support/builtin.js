@@ -3,6 +3,9 @@ import { adminSettings } from "../../src/api/settings.ts";
 import { Directory } from "../../src/people/directory.ts";
 import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
 import { builtinSettings } from "../../src/routers/builtin/settings.ts";
+import { calendarsSettings } from "../../src/task/calendar-settings.ts";
+import { ALWAYS_OPEN, createCalendar } from "../../src/task/calendar.ts";
+import { createGroups } from "../../src/workflow/groups.ts";
 import { afterTest } from "./cleanup.js";
 import { memoryStore, testContext } from "./context.js";
 import { fakeClock } from "./fake-clock.js";
@@ -14,21 +17,34 @@ export const parseBuiltin = (config) => builtinSettings.parse({ type: "builtin",
  * The built-in router, with as much of the workflow as it needs: a returned task gets a new ticket.
  * `tickets` plays the spool. Set `disk.write` to hold up or fail reports.
  */
-export async function builtinSite(config, { clock = fakeClock(), ready = [] } = {}) {
+export async function builtinSite(config, { clock = fakeClock(), ready = [], calendar } = {}) {
   const context = testContext(clock);
   const store = memoryStore();
   const site = { ...context, context, store, tickets: new Map(), reports: [], disk: { write: async () => {} } };
+  const open = calendar ? createCalendar(calendarsSettings.parse({ calendar }).calendar) : ALWAYS_OPEN;
+  const tasks = {
+    hoursOf: () => ({ calendar: open, dueAt: () => undefined }),
+    customerOf: createGroups({ groups: [], sharedSenders: ["form@*"] }).customerOf,
+    async *finishedSince() {},
+    async direct(id, direction) {
+      const named = direction.forAgent !== undefined && { notBefore: undefined, directedAt: clock.now() };
+      site.tickets.set(id, { ...site.tickets.get(id), ...direction, ...named });
+    },
+  };
 
   async function record(ticketId, outcome) {
     const ticket = site.tickets.get(ticketId);
     if (!ticket) return;
     site.reports.push({ task: ticket.task.MediaURL, ...outcome });
     const outcomes = [...ticket.outcomes, outcome];
-    if (outcome.type === "routed") return void site.tickets.set(ticketId, { ...ticket, outcomes });
+    if (outcome.type === "routed")
+      return void site.tickets.set(ticketId, { ...ticket, outcomes, acceptedAt: clock.now() });
     site.tickets.delete(ticketId);
     if (outcome.type !== "returned") return;
     const id = `${ticket.task.MediaURL}.${outcomes.length}`;
-    await submit({ ...ticket, id, outcomes, scriptSelector: outcome.scriptSelector ?? ticket.scriptSelector });
+    const { scriptSelector = ticket.scriptSelector, forAgent, notBefore } = outcome;
+    const direction = { forAgent, notBefore, directedAt: clock.now(), acceptedAt: undefined };
+    await submit({ ...ticket, id, outcomes, scriptSelector, ...direction });
   }
 
   async function submit(given) {
@@ -46,7 +62,7 @@ export async function builtinSite(config, { clock = fakeClock(), ready = [] } = 
       await site.disk.write();
       if (site.router === router) await record(ticketId, outcome);
     };
-    const host = { ...context, store, report, note: async () => {}, groupSelectorOf: () => undefined };
+    const host = { ...context, store, tasks, report, note: async () => {}, groupSelectorOf: () => undefined };
     const router = await createBuiltinRouter(parseBuiltin(next), host);
     site.router = router;
     const tickets = [...site.tickets.values()];
@@ -57,7 +73,7 @@ export async function builtinSite(config, { clock = fakeClock(), ready = [] } = 
   };
 
   /** The first ticket's id is the MediaURL. */
-  site.add = (id, { selector = "any", ageMs = 0, ...fields } = {}) => {
+  site.add = (id, { selector = "any", ageMs = 0, ticket, ...fields } = {}) => {
     const receivedAt = clock.now() - ageMs;
     return submit({
       id,
@@ -66,6 +82,7 @@ export async function builtinSite(config, { clock = fakeClock(), ready = [] } = 
       receivedAt,
       outcomes: [],
       recovered: false,
+      ...ticket,
     });
   };
   const at = (state) => (agent) =>

@@ -96,7 +96,11 @@ describe("times", () => {
       const text = (head + tail).trim() || "?";
       const time = parseTime(text, MONTH_FIRST);
       if (time !== undefined) expect(time).to.satisfy(Number.isSafeInteger);
-      else expect(() => readTask(stamped(text), MONTH_FIRST)).to.throw(BadInput, /^MCA_RouteTimeStamp ".*" (is|has) /);
+      else
+        expect(() => readTask(stamped(text), MONTH_FIRST)).to.throw(
+          BadInput,
+          /^MCA_RouteTimeStamp ("\d.*" )?(is|has) /,
+        );
     });
     fc.assert(answers, { seed: 1, numRuns: 2000 });
   });

@@ -1,16 +1,16 @@
 import { expect } from "chai";
 import { groupSettings } from "../../src/task/group-settings.ts";
-import { groupChooser } from "../../src/workflow/groups.ts";
+import { createGroups } from "../../src/workflow/groups.ts";
 import { sampleTask } from "../support/tasks.js";
 
-const choose = groupChooser(
-  [
+const { choose } = createGroups({
+  groups: [
     { name: "urgent", match: { Destination: "support@*", Subject: ["*urgent*", "help!"] } },
     { name: "support", match: { Destination: "support@*" } },
     { name: "email", match: { ChannelType: "Email - Inbound", Sender: "*@example.net" } },
     { name: "no rules" },
   ].map((group) => groupSettings.parse(group)),
-);
+});
 
 describe("group rules", () => {
   const cases = [

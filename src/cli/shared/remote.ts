@@ -56,6 +56,7 @@ function operationsAt(line: CommandLine): Operations {
     handOver: (request) => call(line, "/api/cluster/handover", request),
     forgetNode: (request) => call(line, "/api/cluster/forget", request),
     audit: (query) => call(line, `/api/audit?${queryOf(query)}`),
+    report: (query) => call(line, `/api/report?${queryOf(query)}`),
     erase: (request) => call(line, "/api/erase", request),
     users: () => call(line, "/api/users"),
     addUser: (request) => call(line, "/api/users/add", request),

@@ -16,7 +16,7 @@ import { claimMode, isSimulated, MODE } from "../../spool/mode.ts";
 import { realDisk } from "../../spool/real-disk.ts";
 import { Spool } from "../../spool/spool.ts";
 import { readStored } from "../../spool/store.ts";
-import { groupChooser } from "../../workflow/groups.ts";
+import { createGroups } from "../../workflow/groups.ts";
 import { ROUTER, SIEBEL } from "../../workflow/parts.ts";
 import { takeSnapshot } from "../../sync/snapshot.ts";
 import { TaskInbox } from "../../workflow/inbox.ts";
@@ -80,7 +80,8 @@ export async function openStopped(root: string, options: StoppedOptions): Promis
   const simulated = needs !== "siebel" && mode === true;
   const disk = dryRun ? lookOnlyDisk : realDisk;
   const spool = await Spool.open({ root, disk, settings: config.spool, simulated }, context);
-  const inbox = new TaskInbox({ ...context, spool, chooseGroup: groupChooser(config.groups) });
+  const rules = createGroups(config);
+  const inbox = new TaskInbox({ ...context, spool, groups: () => rules, timeStyle: config.siebel });
   const groups = [...new Set([DEFAULT_GROUP, ...config.groups.map(({ name }) => name), ...folders])];
   const view: View = {
     root,

@@ -23,6 +23,7 @@ const TROUBLE_TITLES: Record<string, string> = {
   "out-of-reach": "Something in the spool cannot be taken in",
   "snapshot-failed": "Siebel's open tasks cannot be fetched",
   "odd-records": "Tasks in Siebel cannot be taken over",
+  flood: "One sender floods a group",
   bouncing: "A task keeps coming back",
   "no-agent": "No agent can take a task",
   "agent-removed": "A removed agent holds tasks",
@@ -107,6 +108,19 @@ export function overdueAlert(event: EventRef, waitedMs: number): Alert {
     title: "A task has waited too long",
     message: `Task ${event.key} in group ${event.group} has waited ${inWords(waitedMs)}, and no agent has it.`,
     remedy: `See why with: evtspool show <spool> ${nameOf(event)}\nIf it needs no answer: evtspool cancel <spool> ${nameOf(event)}`,
+    task: event.key,
+    group: event.group,
+  };
+}
+
+/** `leftMs` is open time, and undefined for a task that is late already. */
+export function dueSoonAlert(event: EventRef, leftMs: number | undefined): Alert {
+  const state = leftMs === undefined ? "is overdue" : `is due in ${inWords(leftMs)} of open time`;
+  return {
+    kind: "due-soon",
+    title: leftMs === undefined ? "A task is overdue" : "A task is due soon",
+    message: `Task ${event.key} in group ${event.group} ${state}, and no agent has it.`,
+    remedy: `See why with: evtspool show <spool> ${nameOf(event)}\nThe console can give it to an agent, or raise its priority.`,
     task: event.key,
     group: event.group,
   };

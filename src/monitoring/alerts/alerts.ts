@@ -7,12 +7,11 @@ import { refOf, type Entry } from "../../spool/catalog.ts";
 import { encodeKey, TASK } from "../../spool/names.ts";
 import type { Spool } from "../../spool/spool.ts";
 import type { Health } from "../../scheduler/destination.ts";
-import type { TimeStyle } from "../../task/time.ts";
 import { eventAlert, parkedNotice, troubleAlert, type Alert, type EventTrouble } from "./alert.ts";
 import { channelsOf } from "./channels.ts";
 import { outageWatch } from "./outages.ts";
 import { Outbox } from "./outbox.ts";
-import { overdueSearch } from "./overdue.ts";
+import { overdueSearch, warningTime, type OverdueParts } from "./overdue.ts";
 import type { AlertConfig, AlertSettings } from "./settings.ts";
 import { SentAlerts } from "./sent-alerts.ts";
 
@@ -88,11 +87,11 @@ export class Alerts {
   }
 
   /** Starts to look for the trouble that only time brings: lasting outages, long waits and a disk that fills. */
-  watch(destinations: () => Health[], timeStyle: TimeStyle): void {
+  watch(destinations: () => Health[], parts: OverdueParts): void {
     const { clock } = this.#context;
     const raise = (alert: Alert) => this.#raise(alert);
     const outages = outageWatch(clock);
-    const findOverdue = overdueSearch({ spool: this.#spool, clock, timeStyle });
+    const findOverdue = overdueSearch(parts);
     void this.#repeat(
       () => LOOK_AT_DESTINATIONS,
       () => outages(destinations(), this.#settings.outageAfter).forEach(raise),
@@ -102,8 +101,9 @@ export class Alerts {
       () => LOOK_AT_DISK,
       () => this.#spool.reserve.isLow(),
     );
+    const warnings = () => parts.groups.names.map((name) => warningTime(parts.groups.get(name)) / 2 || Infinity);
     void this.#repeat(
-      () => Math.min(LOOK_FOR_OVERDUE, this.#settings.waitedTooLong),
+      () => Math.min(LOOK_FOR_OVERDUE, this.#settings.waitedTooLong, ...warnings()),
       () => findOverdue(this.#settings.waitedTooLong, raise, this.#stopping.signal),
     );
   }

@@ -29,7 +29,13 @@ async function mailTransport(smtp: SmtpSettings) {
   });
 }
 
-type Mail = { from: string | undefined; to: string; subject: string; text: string };
+type Mail = {
+  from: string | undefined;
+  to: string;
+  subject: string;
+  text: string;
+  attachments?: { filename: string; content: string }[];
+};
 
 export async function sendMail(smtp: SmtpSettings, { from = `evtspool@${hostname()}`, ...mail }: Mail): Promise<void> {
   // An out-of-office reply could come back through Siebel as a task.

@@ -1,14 +1,12 @@
 import { z } from "zod";
 import { clientTlsSettings, proxySetting } from "../../http/client.ts";
-import { duration, httpUrl, positiveDuration, secret } from "../../config/values.ts";
+import { duration, httpUrl, oneOrMore, positiveDuration, secret } from "../../config/values.ts";
 
 const ADDRESS_HELP = "write one plain address, such as ops@example.org, and several as a list";
 const address = z.email({ pattern: z.regexes.html5Email, error: ADDRESS_HELP }).meta({ takes: "address" });
 
 /** One address or a list in the config; a list in the result. */
-export const addresses = z
-  .preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(address))
-  .default([]);
+export const addresses = oneOrMore(z.array(address)).default([]);
 
 const smtp = z
   .strictObject({
@@ -40,7 +38,13 @@ export const alertSettings = z
     outageAfter: duration.prefault("2m").describe("Shorter outages are only logged"),
     waitedTooLong: positiveDuration
       .prefault("1h")
-      .describe("A task that waits longer raises an alert. Raise it if mail usually waits overnight"),
+      .describe("A task that waits longer, in its group's open hours, raises an alert"),
+    floodPerHour: z
+      .int()
+      .min(1)
+      .max(100_000)
+      .default(100)
+      .describe("More tasks than this in an hour, from one sender to a group with no `perSenderHour`, raise an alert"),
   })
   .prefault({});
 
@@ -52,8 +56,11 @@ export type WebhookSettings = z.output<typeof webhook>;
 export type AlertConfig = { alerts: AlertSettings; groups: { name: string; alertTo: string[] }[] };
 
 /** Half a mail setup would look complete and tell nobody. */
-export function wholeMailSetup({ alerts, groups }: AlertConfig, context: z.RefinementCtx): void {
-  const addressed = alerts.to.length > 0 || groups.some(({ alertTo }) => alertTo.length > 0);
+export function wholeMailSetup(
+  { alerts, groups, reports }: AlertConfig & { reports: { to: string[] } },
+  context: z.RefinementCtx,
+): void {
+  const addressed = alerts.to.length + reports.to.length > 0 || groups.some(({ alertTo }) => alertTo.length > 0);
   const complain = (key: string, message: string) =>
     context.addIssue({ code: "custom", path: ["alerts", key], message });
   if (addressed && !alerts.smtp) complain("smtp", "an address needs a mail server: set alerts.smtp.host");

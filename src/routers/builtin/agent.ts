@@ -1,4 +1,5 @@
 import { foldName } from "../../task/mail-text.ts";
+import type { AgentTime } from "../managed.ts";
 import type { HeldTicket } from "./held-ticket.ts";
 import type { AgentSettings } from "./settings.ts";
 import type { Departure } from "./views.ts";
@@ -12,7 +13,11 @@ export class Agent {
   settings: AgentSettings | undefined;
   ready = false;
   /** Why the router made them not ready. */
-  reason: "no-answer" | "page-closed" | undefined;
+  reason: "no-answer" | "page-closed" | "held-too-long" | undefined;
+  /** Why they are not ready, in their own or a supervisor's words. */
+  note: string | undefined;
+  /** The time of day at which they last went ready or not ready. */
+  since: number | undefined;
   /** They work at the page, not through the API, and so are gone when it is closed. */
   onPage = false;
   departures: Departure[] = [];
@@ -23,6 +28,9 @@ export class Agent {
   #skills = new Set<string>();
   #capacity = new Map<string, number>();
 
+  #time: AgentTime = { readyMs: 0, busyMs: 0 };
+  #counted = { upTo: 0, wasReady: false, wasBusy: false };
+
   constructor(id: string) {
     this.id = id;
   }
@@ -32,6 +40,23 @@ export class Agent {
     this.#skills = new Set(settings?.skills);
     this.#capacity = new Map(Object.entries(settings?.capacity ?? {}).map(([name, most]) => [foldName(name), most]));
     if (!settings) this.ready = false;
+  }
+
+  /** Call it after each change, with the elapsed time. */
+  countTime(now: number): void {
+    const { upTo, wasReady, wasBusy } = this.#counted;
+    if (wasReady) this.#time.readyMs += now - upTo;
+    if (wasReady && wasBusy) this.#time.busyMs += now - upTo;
+    let isBusy = false;
+    for (const { state } of this.work) isBusy ||= state === "accepted";
+    this.#counted = { upTo: now, wasReady: this.ready, wasBusy: isBusy };
+  }
+
+  takeTime(now: number): AgentTime {
+    this.countTime(now);
+    const time = this.#time;
+    this.#time = { readyMs: 0, busyMs: 0 };
+    return time;
   }
 
   noteDeparture(departure: Departure): void {

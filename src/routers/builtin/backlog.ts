@@ -2,7 +2,7 @@ import { OrderedSet } from "@js-sdsl/ordered-set";
 import type { Audience } from "./audience.ts";
 import type { HeldTicket } from "./held-ticket.ts";
 
-/** Tasks with the same audience, oldest first. Matching looks only at the heads, so a full bucket costs nothing. */
+/** Tasks with the same audience, the most urgent first. Matching looks only at the heads, so a full bucket costs nothing. */
 export type Bucket = { key: string; audience: Audience; tickets: OrderedSet<HeldTicket> };
 
 /** A batch arrives in one millisecond. One of its tasks that comes back was ahead of those that still wait. */
@@ -11,15 +11,18 @@ const byAge = (a: HeldTicket, b: HeldTicket) =>
   b.ticket.outcomes.length - a.ticket.outcomes.length ||
   a.serial - b.serial;
 
-/** The bucket whose head is next: highest priority, then oldest. */
+const byUrgency = (a: HeldTicket, b: HeldTicket) =>
+  b.priority - a.priority || (a.dueAt === b.dueAt ? byAge(a, b) : a.dueAt < b.dueAt ? -1 : 1);
+
+const rankOf = ({ audience }: Bucket) => (audience.claim === "first" ? 0 : 1);
+
+/** The bucket whose head is next: one that its agent is to have first, then by priority, the earliest due, the oldest. */
 export function mostUrgent(buckets: Iterable<Bucket>): { bucket: Bucket; head: HeldTicket } | undefined {
   let best: { bucket: Bucket; head: HeldTicket } | undefined;
   for (const bucket of buckets) {
     const head = bucket.tickets.front();
-    if (!head) continue;
-    if (!best || (best.bucket.audience.stage.priority - bucket.audience.stage.priority || byAge(head, best.head)) < 0) {
+    if (head && (!best || (rankOf(bucket) - rankOf(best.bucket) || byUrgency(head, best.head)) < 0))
       best = { bucket, head };
-    }
   }
   return best;
 }
@@ -31,10 +34,10 @@ export class Backlog {
   readonly #bucketOf = new Map<HeldTicket, Bucket>();
 
   add(held: HeldTicket, audience: Audience): Bucket {
-    const { stage, channel, only, except } = audience;
-    const key = JSON.stringify([stage.queue, stage.after, channel, except]);
+    const { stage, channel, only, claim, except } = audience;
+    const key = JSON.stringify([stage.queue, stage.after, channel, claim, except]);
     const buckets = this.#buckets.get(only) ?? new Map<string, Bucket>();
-    const bucket = buckets.get(key) ?? { key, audience, tickets: new OrderedSet<HeldTicket>([], byAge) };
+    const bucket = buckets.get(key) ?? { key, audience, tickets: new OrderedSet<HeldTicket>([], byUrgency) };
     this.#buckets.set(only, buckets.set(key, bucket));
     this.#bucketOf.set(held, bucket);
     bucket.tickets.insert(held);
@@ -49,9 +52,17 @@ export class Backlog {
     if (bucket.tickets.empty()) this.#buckets.get(bucket.audience.only)?.delete(bucket.key);
   }
 
+  audienceOf(held: HeldTicket): Audience | undefined {
+    return this.#bucketOf.get(held)?.audience;
+  }
+
   /** Leaves out the buckets that are kept for other agents. */
   bucketsFor(agentId: string): Bucket[] {
-    return [undefined, agentId].flatMap((only) => [...(this.#buckets.get(only)?.values() ?? [])]);
+    return [...this.keptFor(undefined), ...this.keptFor(agentId)];
+  }
+
+  keptFor(agentId: string | undefined): Bucket[] {
+    return [...(this.#buckets.get(agentId)?.values() ?? [])];
   }
 
   buckets(): Bucket[] {

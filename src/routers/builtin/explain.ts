@@ -1,8 +1,12 @@
 // Why tasks wait, in words for `status` and `show`.
 import { counted } from "../../base/counts.ts";
 import type { Problem } from "../../base/notices.ts";
+import { foldName } from "../../task/mail-text.ts";
 import type { ExplainTicket } from "../managed.ts";
-import type { Desk, QueueView } from "./views.ts";
+import type { Audience } from "./audience.ts";
+import type { Floor } from "./floor.ts";
+import type { HeldTicket } from "./held-ticket.ts";
+import type { QueueView } from "./views.ts";
 
 export function unservedQueues(queues: QueueView[]): Problem[] {
   const unserved = queues.filter(({ waiting, readyAgents }) => waiting > 0 && readyAgents === 0);
@@ -11,23 +15,27 @@ export function unservedQueues(queues: QueueView[]): Problem[] {
     code: "no-agent",
     about: name,
     message: `No agent is ready for the queue ${name}, which has ${counted(waiting, "task")}.`,
-    remedy: "Have an agent with its skills go ready, or add one to router.agents.",
+    remedy: "Have an agent with its skills go ready, or add one to the team.",
   }));
 }
 
-export function explainWaits(
-  queues: QueueView[],
-  desksWithOffers: Desk[],
-  queueOf: (ticketId: string) => string | undefined,
-): ExplainTicket {
+function whyItIsKept({ ticket }: HeldTicket, { only, claim }: Audience): string | undefined {
+  if (claim === "parked") return `It is parked for ${only} until ${new Date(ticket.notBefore ?? 0).toISOString()}.`;
+  if (claim !== "first") return undefined;
+  const isNamed = foldName(ticket.forAgent ?? "") === foldName(only ?? "");
+  return `It waits for ${only}, ${isNamed ? "to whom it was given" : "who has or had this customer's mail"}.`;
+}
+
+export function explainWaits(queues: QueueView[], { tickets, backlog }: Floor): ExplainTicket {
   const byName = new Map<string | undefined, QueueView>(queues.map((queue) => [queue.name, queue]));
-  const holders = new Map(
-    desksWithOffers.flatMap(({ agent, tasks }) => tasks.map(({ ticketId }) => [ticketId, agent.id])),
-  );
 
   return (ticketId) => {
-    if (holders.has(ticketId)) return { why: `It is offered to ${holders.get(ticketId)}, who has not answered yet.` };
-    const queue = byName.get(queueOf(ticketId));
+    const held = tickets.get(ticketId);
+    if (held?.agentId !== undefined) return { why: `It is offered to ${held.agentId}, who has not answered yet.` };
+    const audience = held && backlog.audienceOf(held);
+    const why = audience && whyItIsKept(held, audience);
+    if (why) return { why };
+    const queue = byName.get(held?.queue.name);
     if (!queue) return undefined;
     const { name, waiting, readyAgents } = queue;
     const place = `It waits in the queue ${name} (${counted(waiting, "task")})`;

@@ -1,5 +1,7 @@
+import type { Calendar } from "../../task/calendar.ts";
 import type { Task } from "../../task/task.ts";
 import type { Ticket } from "../router.ts";
+import type { Conversation } from "./conversations.ts";
 import type { SkillQueue } from "./queues.ts";
 
 /** A ticket that the router holds. Its times are those of `Clock.elapsed`. */
@@ -14,6 +16,17 @@ export type HeldTicket = {
   readonly waitsSince: Waits;
   queue: SkillQueue;
   channel: string;
+  calendar: Calendar;
+  /** When each stage of its queue begins. */
+  stagesAt: number[];
+  conversation: Conversation | undefined;
+  /** These two order the waiting tasks, and change only while it is in no bucket. `dueAt` is a time of day, or Infinity. */
+  priority: number;
+  dueAt: number;
+  /** The time of day at which it was offered or accepted. */
+  since: number;
+  /** It was given with no offer; or that could not be recorded, so that it is to be offered. */
+  assigning?: "done" | "failed";
   /** "accepting" and "leaving" last until the outcome is on disk. */
   state: "queued" | "offered" | "accepting" | "accepted" | "leaving";
   /** In every state but "queued". */
@@ -28,10 +41,10 @@ export type HeldTicket = {
   stopTimer?: () => void;
 };
 
-/** When each of a task's waits began: for wider skills, for its preferred agent, and for someone else. */
-export type Waits = { escalation: number; preferredAgent: number; someoneElse: number };
+/** When each of a task's waits began: for wider skills, for its preferred agent, for someone else, and for a named agent. */
+export type Waits = { escalation: number; preferredAgent: number; someoneElse: number; namedAgent: number };
 
-export const REASONS = { reject: "REJECT", noAnswer: "RONA", transfer: "REROUTE" } as const;
+export const REASONS = { reject: "REJECT", noAnswer: "RONA", transfer: "REROUTE", park: "PARK" } as const;
 
 export function pack(ticket: Ticket): Pick<HeldTicket, "ticket" | "packedTask"> {
   const { MediaURL, ChannelType, MCA_PreferredAgentID } = ticket.task;
@@ -53,7 +66,7 @@ export function returnsOf({
 }
 
 /** In wall-clock time and from the ticket alone, so that no restart, hold or missed offer begins a wait anew. */
-export function waitsOf({ task, outcomes, receivedAt, attemptTimes = [] }: Ticket, now: number): Waits {
+export function waitsOf({ task, outcomes, receivedAt, attemptTimes = [], directedAt }: Ticket, now: number): Waits {
   const returned = outcomes.filter((outcome) => outcome.type === "returned");
   const queuedAfter = (index: number) => attemptTimes[index + 1] ?? now;
   const firstQueued = attemptTimes[0] ?? now;
@@ -65,6 +78,7 @@ export function waitsOf({ task, outcomes, receivedAt, attemptTimes = [] }: Ticke
     escalation: transfer < 0 ? arrived : queuedAfter(transfer),
     preferredAgent: firstQueued,
     someoneElse: queuedAfter(refusal),
+    namedAgent: directedAt ?? now,
   };
 }
 

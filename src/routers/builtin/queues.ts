@@ -1,6 +1,6 @@
 import { foldName } from "../../task/mail-text.ts";
 import type { Task } from "../../task/task.ts";
-import { DEFAULT_QUEUE, type BuiltinSettings, type QueueSettings } from "./settings.ts";
+import { DEFAULT_QUEUE, queue as queueSettings, type BuiltinSettings, type QueueSettings } from "./settings.ts";
 import { OTHER_CHANNELS } from "./words.ts";
 
 /** A queue from `after` ms of waiting on. An agent needs all the skills of any one of `skillSets`. */
@@ -26,9 +26,14 @@ export class Queues {
 
   constructor({ queues, agents }: BuiltinSettings) {
     this.#byName = new Map(Object.entries(queues).map(([name, queue]) => [foldName(name), buildQueue(name, queue)]));
-    this.#default = this.named(DEFAULT_QUEUE) ?? buildQueue(DEFAULT_QUEUE, { skills: [], priority: 0, escalate: [] });
+    this.#default = this.named(DEFAULT_QUEUE) ?? buildQueue(DEFAULT_QUEUE, queueSettings.parse({}));
     this.#byName.set(DEFAULT_QUEUE, this.#default);
     this.#channels = new Set(agents.flatMap(({ capacity }) => Object.keys(capacity).map(foldName)));
+  }
+
+  /** The longest that any queue remembers a conversation; 0 if none keeps them. */
+  get rememberMs(): number {
+    return Math.max(0, ...this.all().map(({ conversations }) => conversations?.remember ?? 0));
   }
 
   all(): SkillQueue[] {

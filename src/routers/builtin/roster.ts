@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Clock } from "../../base/clock.ts";
 import type { Store } from "../../base/context.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
@@ -8,19 +9,24 @@ import type { AgentSettings } from "./settings.ts";
 
 export class UnknownAgent extends UserError {}
 
+type RosterHost = { store: Store; log: Log; clock: Clock };
+
 const STORE_NAME = "agents";
 const ids = z.array(z.string()).catch([]);
-const stored = z.object({ ready: ids, onPage: ids, noAnswer: ids, pageClosed: ids });
+const states = z
+  .array(z.object({ id: z.string(), since: z.number().optional(), note: z.string().optional() }))
+  .catch([]);
+const stored = z.object({ ready: ids, onPage: ids, noAnswer: ids, pageClosed: ids, heldTooLong: ids, states });
 
 /** The agents, which of them could take a task, and who wants to hear of changes. */
 export class Roster {
   readonly free = new Set<Agent>();
   readonly #agents = new Map<string, Agent>();
   readonly #watchers = new Map<string | undefined, Set<(agentId: string) => void>>();
-  readonly #host: { store: Store; log: Log };
+  readonly #host: RosterHost;
   #rank = 0;
 
-  constructor(host: { store: Store; log: Log }) {
+  constructor(host: RosterHost) {
     this.#host = host;
   }
 
@@ -50,6 +56,7 @@ export class Roster {
   }
 
   changed(agent: Agent): void {
+    agent.countTime(this.#host.clock.elapsed());
     if (agent.isFree()) this.free.add(agent);
     else this.free.delete(agent);
     if (!agent.settings && agent.work.size === 0) this.#agents.delete(foldName(agent.id));
@@ -72,6 +79,8 @@ export class Roster {
     for (const agent of among(saved.onPage)) agent.onPage = true;
     for (const agent of among(saved.noAnswer)) agent.reason = "no-answer";
     for (const agent of among(saved.pageClosed)) agent.reason = "page-closed";
+    for (const agent of among(saved.heldTooLong)) agent.reason = "held-too-long";
+    for (const { id, ...state } of saved.states) Object.assign(this.find(id) ?? {}, state);
     for (const agent of among(saved.ready)) {
       agent.ready = true;
       this.restartIdleTime(agent);
@@ -88,6 +97,8 @@ export class Roster {
         onPage: those(({ onPage }) => onPage),
         noAnswer: those(({ reason }) => reason === "no-answer"),
         pageClosed: those(({ reason }) => reason === "page-closed"),
+        heldTooLong: those(({ reason }) => reason === "held-too-long"),
+        states: agents.map(({ id, since, note }) => ({ id, since, note })),
       } satisfies z.infer<typeof stored>);
     } catch (error) {
       this.#host.log.warn(`Cannot save which agents are ready, so a restart may forget it: ${messageOf(error)}`);

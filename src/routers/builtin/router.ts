@@ -1,27 +1,30 @@
 import type { Hono } from "hono";
+import { messageOf } from "../../base/errors.ts";
 import type { Problem } from "../../base/notices.ts";
 import { printable, shorten } from "../../base/text.ts";
 import type { AdminEnv } from "../../http/visitor.ts";
-import type { ExplainTicket, ManagedRouter } from "../managed.ts";
+import type { AgentTime, ExplainTicket, FloorFigures, ManagedRouter } from "../managed.ts";
 import type { Remover, RouterHost, Ticket } from "../router.ts";
 import type { RouterSettings } from "../settings.ts";
-import { addHeldUp, describeAgent, describeQueues } from "./describe.ts";
-import { Desks } from "./desks.ts";
+import { addAges, addHeldUp, describeOnFloor, describeQueues } from "./describe.ts";
 import type { HeldTicket } from "./held-ticket.ts";
 import { explainWaits, unservedQueues } from "./explain.ts";
 import { Roster } from "./roster.ts";
 import { agentRoutes } from "./routes.ts";
 import type { AgentSettings, BuiltinSettings } from "./settings.ts";
+import { Supervision } from "./supervision.ts";
 import { teamRoutes } from "./team-routes.ts";
 import { Team, type TeamEdit } from "./team.ts";
-import type { AgentView, Departure, QueueView, TeamChange } from "./views.ts";
+import type { AgentOnFloor, Colleague, Departure, QueueView, TeamChange } from "./views.ts";
 import { strandedNow, watchForStranded } from "./warnings.ts";
 
 /** The desks, as the workflow and the administrator see them. */
-export class BuiltinRouter extends Desks implements ManagedRouter {
+export class BuiltinRouter extends Supervision implements ManagedRouter {
   /** As the config has them. */
   #settings: BuiltinSettings;
   #warnIfStranded: (held: HeldTicket) => void;
+  /** How far back it has read the history. */
+  #recalledMs = 0;
   readonly #stopListening: () => void;
 
   constructor(settings: BuiltinSettings, team: Team, roster: Roster, host: RouterHost) {
@@ -29,7 +32,9 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
     this.#settings = settings;
     this.#warnIfStranded = watchForStranded(this.floor, host);
     // Each desk says whether routing waits for Siebel.
-    this.#stopListening = host.notices.listen(({ type }) => {
+    this.#stopListening = host.notices.listen((notice) => {
+      const { type } = notice;
+      if (type === "erased") this.floor.conversations.erase(notice.tasks);
       if (type === "outage" || type === "recovered" || type === "pauses")
         for (const agent of roster.all()) roster.changed(agent);
     });
@@ -69,12 +74,16 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
   }
 
   ready(): void {
-    this.floor.open();
+    this.watchHeldTasks();
+    if (this.floor.queues.rememberMs === 0) this.floor.open();
+    else void this.#recall().then(() => this.floor.open());
     for (const agent of this.floor.roster.all()) if (agent.onPage) this.presence.touch(agent);
   }
 
   async close(): Promise<void> {
     this.#stopListening();
+    this.#recalledMs = Infinity;
+    this.stopWatchingHeldTasks();
     this.presence.close();
     this.floor.close();
     const markedDone = [...this.floor.tickets.values()].filter(({ closesAt }) => closesAt !== undefined);
@@ -88,6 +97,8 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
     this.floor.reconfigure({ ...settings, agents: this.team.with(settings.agents) });
     this.#warnIfStranded = watchForStranded(this.floor, this.host);
     for (const held of this.floor.tickets.values()) this.#warnIfStranded(held);
+    this.watchHeldTasks();
+    void this.#recall();
     void this.floor.roster.save();
   }
 
@@ -99,29 +110,43 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
   }
 
   problems(): Problem[] {
-    return [...strandedNow(this.floor), ...unservedQueues(this.#queuesAtHand())];
+    return [...strandedNow(this.floor), ...unservedQueues(describeQueues(this.floor)), ...this.keptTooLong()];
   }
 
   explain(): ExplainTicket {
-    const busy = this.agents().filter(({ offered }) => offered > 0);
-    return explainWaits(
-      this.#queuesAtHand(),
-      busy.map(({ id }) => this.desk(id)),
-      (ticketId) => this.floor.tickets.get(ticketId)?.queue.name,
-    );
+    return explainWaits(describeQueues(this.floor), this.floor);
+  }
+
+  queueFor(scriptSelector: string, groupSelector: string): string {
+    return this.floor.queues.chosenBy(scriptSelector, groupSelector).name;
+  }
+
+  figures(): FloorFigures {
+    return { queues: this.queues(), agents: this.agents() };
+  }
+
+  takeAgentTimes(): Map<string, AgentTime> {
+    const now = this.host.clock.elapsed();
+    return new Map(this.floor.roster.all().map((agent) => [agent.id, agent.takeTime(now)]));
+  }
+
+  colleaguesOf(agentId: string): Colleague[] {
+    const others = this.floor.roster.all().filter((each) => each.settings && each !== this.agent(agentId));
+    return others.map(({ id, settings, ready }) => ({ id, name: settings?.name ?? id, ready }));
   }
 
   routes(): Hono<AdminEnv> {
     return agentRoutes(this, this.host.clock).route("/", teamRoutes(this));
   }
 
-  agents(): AgentView[] {
-    return this.floor.roster.all().map((agent) => describeAgent(agent, this.team));
+  agents(): AgentOnFloor[] {
+    return this.floor.roster.all().map((agent) => describeOnFloor(agent, this.team));
   }
 
   queues(): QueueView[] {
     const { heldUp, clock } = this.host;
-    const views = this.#queuesAtHand();
+    const views = describeQueues(this.floor);
+    addAges(views, this.floor, clock);
     if (heldUp) addHeldUp(views, this.floor, heldUp, clock.now());
     return views;
   }
@@ -139,8 +164,20 @@ export class BuiltinRouter extends Desks implements ManagedRouter {
     return this.setReady(agentId, false);
   }
 
-  #queuesAtHand(): QueueView[] {
-    return describeQueues(this.floor, this.host.clock.elapsed());
+  /** Reads from the history who lately had each customer's mail. */
+  async #recall(): Promise<void> {
+    const { clock, log, tasks } = this.host;
+    const { rememberMs } = this.floor.queues;
+    if (rememberMs <= this.#recalledMs || !tasks) return;
+    this.#recalledMs = rememberMs;
+    try {
+      for await (const past of tasks.finishedSince(clock.now() - rememberMs)) {
+        if (this.#recalledMs === Infinity) return;
+        this.floor.remember(past);
+      }
+    } catch (error) {
+      log.warn(`Cannot read who lately had each customer's mail: ${messageOf(error)}`);
+    }
   }
 
   #takeAway(ticketId: string, reason: Departure["reason"]): void {

@@ -54,13 +54,13 @@ export const agent = z.strictObject({
   capacity: capacity.prefault(1).describe("Tasks at a time, over all channels; or a number for each channel"),
 });
 
-const queue = z.strictObject({
+export const queue = z.strictObject({
   skills: skills.meta({ description: "An agent needs all of them", guards: true }),
   priority: priority.default(0).describe("The highest goes first"),
   escalate: z
     .array(
       z.strictObject({
-        after: positiveDuration.describe("The task's whole wait, such as `10m`"),
+        after: positiveDuration.describe("The task's whole wait, in its group's open hours, such as `10m`"),
         skills: skills.unwrap().optional().meta({
           description: "From then on these are enough too; `[]` means any agent",
           guards: true,
@@ -79,6 +79,21 @@ const queue = z.strictObject({
     )
     .default([])
     .describe("Steps, in order of time"),
+  assign: z.boolean().default(false).describe("Tasks become an agent's with no offer to accept"),
+  conversations: z
+    .preprocess(
+      (value) => (value === true ? {} : value === false ? undefined : value),
+      z
+        .strictObject({
+          wait: positiveDuration.prefault("15m").describe("How long a task waits for that agent, in open hours"),
+          remember: positiveDuration
+            .refine((ms) => ms <= 30 * 86_400_000, "it may be 30d at most")
+            .prefault("3d")
+            .describe("How long after their last task of that customer's an agent still counts"),
+        })
+        .optional(),
+    )
+    .describe("Keeps a customer's mail [with one agent](builtin-router.md#conversations). Write `true`, or its keys"),
 });
 
 export const builtinSettings = z.strictObject({
@@ -105,6 +120,20 @@ export const builtinSettings = z.strictObject({
   someoneElseWait: duration
     .prefault("2m")
     .describe("How long a task is kept from those who rejected or transferred it"),
+  namedAgentWait: positiveDuration
+    .prefault("30m")
+    .describe("How long a task waits for the agent to whom it was given, or who parked it, in open hours"),
+  heldTooLong: positiveDuration
+    .prefault("8h")
+    .describe("An agent who holds a task for longer, in open hours, shows in the status"),
+  returnHeldAfter: positiveDuration.optional().meta({
+    description: "After this long, in open hours, the agent is made not ready and the task goes back to its queue",
+    unset: "never",
+  }),
+  notReadyReasons: z
+    .array(name.max(100))
+    .default(["Break", "Meeting", "Training", "Other work"])
+    .describe("What the desk offers as reasons for not being ready"),
   activityUrl: activityUrl
     .optional()
     .describe(

@@ -16,6 +16,8 @@ const HEADINGS = {
   skills: ["skills", "skill"],
   capacity: ["capacity"],
 };
+const TOTAL = /^((grand |sub)?totals?|sum|summe|gesamt):?$/i;
+const FORMULA_ERROR = /^#(N\/?[AV]|[A-Z/0]+[!?])$/;
 type Field = keyof typeof HEADINGS;
 
 const headingOf = (cell: string) => foldText(cell).replace(/[ _.:*-]/g, "");
@@ -55,11 +57,15 @@ function checkHeadings({ line, cells }: CsvRow): void {
 }
 
 /** Throws BadInput. */
-function readAgent({ line, cells }: CsvRow, fields: (Field | undefined)[]): AgentEdit {
+function readAgent({ line, cells }: CsvRow, headings: string[]): AgentEdit {
+  const fields = headings.map(fieldOf);
   const cell = (field: Field) => (fields.includes(field) ? (cells[fields.indexOf(field)] ?? "") : undefined);
   const [id = "", name, skills, capacity] = [cell("id"), cell("name"), cell("skills"), cell("capacity")];
-  if (cells.slice(fields.length).some(Boolean))
+  if (cells.some((each, column) => each && !headings[column] && (column > 0 || !/^\d+$/.test(each))))
     throw new BadInput("it has more cells than there are headings: put a list in double quotes");
+  if (TOTAL.test(id)) throw new BadInput("it looks like a total: delete that row");
+  const failed = [id, name, skills].find((each) => FORMULA_ERROR.test(each ?? ""));
+  if (failed) throw new BadInput(`it has ${shown(failed)}, which a formula gives when it fails`);
   if ([id, name, skills, capacity].join().includes("\ufffd"))
     throw new BadInput('it has a letter that cannot be read: save the file as "CSV UTF-8"');
   if (/^\d[.,]\d+E\+\d+$/.test(id)) throw new BadInput("its id is a rounded number: format that column as text");
@@ -84,7 +90,6 @@ export function readTeam(bytes: Uint8Array): { agents: AgentEdit[]; ignored: str
   if (text.includes("\0")) throw new BadInput('The file is not text. Save it as "CSV UTF-8".');
   const { separator, header } = findHeader(text);
   checkHeadings(header);
-  const fields = header.cells.map(fieldOf);
   const isData = (row: CsvRow) => row.line > header.line && !isBlank(row) && row.cells.join() !== header.cells.join();
   const rows = readRows(text, [separator], SOURCE).filter(isData);
   if (rows.length === 0) throw new BadInput(`The file has no agent below its headings in line ${header.line}.`);
@@ -94,7 +99,7 @@ export function readTeam(bytes: Uint8Array): { agents: AgentEdit[]; ignored: str
   const problems: string[] = [];
   for (const row of rows) {
     try {
-      const read = readAgent(row, fields);
+      const read = readAgent(row, header.cells);
       const twin = agents.get(foldName(read.id));
       if (twin) throw new BadInput(`the id ${shown(read.id)} is in line ${twin.line} too (case does not count)`);
       agents.set(foldName(read.id), read);

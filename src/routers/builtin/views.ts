@@ -5,7 +5,18 @@ const { array, object } = z;
 const [text, number] = [z.string(), z.number()];
 
 export const readyBody = z.strictObject({ ready: z.boolean() });
-export const transferBody = z.strictObject({ queue: text.optional() });
+export const transferBody = z.strictObject({
+  queue: text.optional(),
+  agent: text.describe("A colleague's id").optional(),
+});
+export type TransferBody = z.infer<typeof transferBody>;
+export const parkBody = z.strictObject({ until: z.iso.datetime({ offset: true }) });
+export const giveBody = z.strictObject({ task: text.describe("A MediaURL"), agent: text });
+export const priorityBody = z.strictObject({ task: text.describe("A MediaURL"), priority: z.int() });
+export const colleague = object({ id: text, name: text, ready: z.boolean() });
+export type Colleague = z.infer<typeof colleague>;
+export const returnResult = object({ tasks: array(text).describe("The MediaURLs of those that went back") });
+export type ReturnResult = z.infer<typeof returnResult>;
 export const doneBody = z.object({
   undoable: z.boolean().describe("Close it only after a few seconds, in which undo keeps it").optional(),
 });
@@ -44,6 +55,16 @@ export const teamResult = object({
 });
 export type TeamResult = z.infer<typeof teamResult>;
 
+/** Another task of the same customer's. `ageMs` counts from its arrival, or for one that is done from its end. */
+const relatedTask = object({
+  mediaUrl: text,
+  subject: text,
+  state: z.enum(["waiting", "offered", "accepted", "done"]),
+  agentId: text.optional(),
+  ageMs: number,
+});
+export type RelatedTask = z.infer<typeof relatedTask>;
+
 const taskView = object({
   ticketId: text,
   state: z.enum(["offered", "accepted"]),
@@ -59,6 +80,13 @@ const taskView = object({
   activityUrl: text.optional(),
   queue: text,
   ageMs: number,
+  /** Until an agent has accepted it. */
+  dueAt: z.iso.datetime().optional(),
+  /** It became theirs with no offer. */
+  assigned: z.boolean().optional(),
+  /** In a queue that keeps conversations: a few of the customer's other tasks, and how many more are open. */
+  related: array(relatedTask).optional(),
+  moreRelated: number.optional(),
   /** From whom it came back, and why, oldest first. `by` is who gave it back, if they did not. */
   returns: array(object({ agentId: text, name: text.optional(), reason: text, by: text.optional() })),
   /** These three are for display: their encoded words are decoded. */
@@ -75,7 +103,9 @@ export const agentView = object({
   name: text,
   ready: z.boolean(),
   /** Why the router made the agent not ready. "removed": gone from the team, but still holding tasks. */
-  reason: z.enum(["no-answer", "page-closed", "removed"]).optional(),
+  reason: z.enum(["no-answer", "page-closed", "held-too-long", "removed"]).optional(),
+  note: text.describe("The reason that they or a supervisor gave for their not being ready").optional(),
+  since: z.iso.datetime().describe("When they went ready or not ready").optional(),
   skills: array(text),
   capacity,
   inConfig: z.boolean().describe("Only the config can change them"),
@@ -84,6 +114,13 @@ export const agentView = object({
 });
 export type AgentView = z.infer<typeof agentView>;
 
+export const agentOnFloor = agentView.extend({
+  tasks: array(
+    object({ mediaUrl: text, queue: text, state: z.enum(["offered", "accepted"]), since: z.iso.datetime() }),
+  ),
+});
+export type AgentOnFloor = z.infer<typeof agentOnFloor>;
+
 /** Why a task left a desk. "withdrawn": by Siebel. "canceled": given back after its removal was asked for. */
 const departure = object({
   ticketId: text,
@@ -91,6 +128,7 @@ const departure = object({
     "done",
     "rejected",
     "transferred",
+    "parked",
     "canceled",
     "no-answer",
     "not-ready",
@@ -108,6 +146,8 @@ export const desk = object({
   tasks: array(taskView),
   /** The targets of a transfer. */
   queues: array(text),
+  notReadyReasons: array(text),
+  parked: array(object({ ticketId: text, mediaUrl: text, subject: text, until: z.iso.datetime() })).optional(),
   /** The latest few. */
   departures: array(departure).optional(),
   /** Siebel is down or paused, so no more tasks reach the queues. */
@@ -120,7 +160,10 @@ export const queueView = object({
   skills: array(text),
   priority: number,
   waiting: number,
-  /** Those of them that cannot be offered until Siebel answers. */
+  /** Waiting or offered, and past the time at which they were due. */
+  overdue: number,
+  parked: number.optional(),
+  /** Those of the waiting that cannot be offered until Siebel answers. */
   waitingForSiebel: number.optional(),
   /** The age of the oldest waiting task. */
   oldestMs: number.optional(),

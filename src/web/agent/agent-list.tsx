@@ -1,28 +1,18 @@
 import { useState } from "preact/hooks";
 import type { AgentView } from "../../routers/builtin/views.ts";
 import { capacityText } from "../../routers/builtin/words.ts";
-import { sentence } from "../shared/format.ts";
 import { useTitle } from "../shared/hooks.ts";
 import { Banner, Button } from "../shared/parts.tsx";
 import { AgentForm, RemoveAgent } from "../team/agent-form.tsx";
 import { ImportTeam } from "../team/import.tsx";
-import { isOtherRouter, QueueTable, useFloor } from "./floor.tsx";
-
-function State({ agent: { ready, reason } }: { agent: AgentView }) {
-  if (ready) return <span class="badge good">Ready</span>;
-  if (reason === "removed") return <span class="badge danger">Removed</span>;
-  if (!reason) return <span class="badge">Not ready</span>;
-  return <span class="badge warning">{reason === "no-answer" ? "Missed an offer" : "Closed the page"}</span>;
-}
+import { AgentState, floorProblem, QueueTable, useFloor } from "./floor.tsx";
 
 export function AgentList() {
   const [dialog, setDialog] = useState<{ for: "import" | "form" | "removal"; agent?: AgentView }>();
   const onClose = () => setDialog(undefined);
   const floor = useFloor(dialog);
   const { agents, queues } = floor.data ?? {};
-  const problem = isOtherRouter(floor)
-    ? "This page is for the built-in router, and another is in use."
-    : floor.error !== undefined && sentence(floor.error);
+  const problem = floorProblem(floor);
   useTitle("Agents");
 
   return (
@@ -74,7 +64,7 @@ export function AgentList() {
                     <a href={`agent?id=${encodeURIComponent(agent.id)}`}>{agent.name}</a>
                   </td>
                   <td>
-                    <State agent={agent} />
+                    <AgentState agent={agent} />
                   </td>
                   <td>{agent.skills.join(", ")}</td>
                   <td>{capacityText(agent.capacity)}</td>

@@ -12,6 +12,7 @@ const DEEDS: Partial<Record<Departure["reason"], string>> = {
   done: "Marked done",
   rejected: "Rejected",
   transferred: "Transferred",
+  parked: "Parked",
   canceled: "Canceled, since its removal was asked for",
 };
 const NEWS: Partial<Record<Departure["reason"], string>> = {

@@ -7,6 +7,7 @@ import { useStream } from "../shared/stream.ts";
 import { useCards } from "./cards.ts";
 import { useRequest } from "./hooks.ts";
 import { askToNotify } from "./offer-alerts.ts";
+import { Parked } from "./pass-on.tsx";
 import { Accepted, Offer, type Act } from "./task-cards.tsx";
 
 function describeCapacity({ capacity }: AgentView): string {
@@ -15,11 +16,19 @@ function describeCapacity({ capacity }: AgentView): string {
   return channels.map(([channel, most]) => `${most} ${channel === "*" ? others : channel}`).join(", ") || "none";
 }
 
-function Profile({ agent, path, connected }: { agent: AgentView; path: string; connected: boolean }) {
+function Profile({
+  desk: { agent, notReadyReasons },
+  path,
+  connected,
+}: {
+  desk: Desk;
+  path: string;
+  connected: boolean;
+}) {
   const { failure, send } = useRequest(`${connected} ${agent.ready}`);
-  function setReady(ready: boolean): void {
+  function setReady(ready: boolean, reason?: string): void {
     if (ready) askToNotify();
-    send(() => api("PUT", `${path}/ready`, { ready }, inTime()));
+    send(() => api("PUT", `${path}/ready`, { ready, reason }, inTime()));
   }
   return (
     <section class="card row">
@@ -34,6 +43,20 @@ function Profile({ agent, path, connected }: { agent: AgentView; path: string; c
           <span class="muted">Capacity: {describeCapacity(agent)}</span>
         </p>
       </div>
+      {!agent.ready && notReadyReasons.length > 0 && (
+        <select
+          aria-label="Why not ready"
+          value={agent.note ?? ""}
+          onChange={({ currentTarget }) => setReady(false, currentTarget.value)}
+        >
+          <option value="" disabled>
+            Give a reason…
+          </option>
+          {[...new Set([...notReadyReasons, agent.note ?? []].flat())].map((reason) => (
+            <option key={reason}>{reason}</option>
+          ))}
+        </select>
+      )}
       <button
         type="button"
         class="button switch"
@@ -53,6 +76,7 @@ function Profile({ agent, path, connected }: { agent: AgentView; path: string; c
 const REASONS: Record<NonNullable<AgentView["reason"]>, string> = {
   "no-answer": "You missed an offer, so you are not ready. Switch to Ready when you are back.",
   "page-closed": "This page was closed for a minute, so you are not ready. Switch to Ready when you are back.",
+  "held-too-long": "A task was with you too long, and went back to its queue. Switch to Ready when you are back.",
   removed: "This agent is no longer in the team. Transfer their tasks or mark them done.",
 };
 
@@ -90,9 +114,10 @@ function Columns({ desk, at, path, connected }: ColumnsProps) {
       <section class="stack" aria-label="In progress" tabindex={-1} ref={workColumn}>
         <h2>In progress</h2>
         {accepted.map((card) => (
-          <Accepted key={card.view.ticketId} {...card} act={act} connected={connected} queues={queues} />
+          <Accepted key={card.view.ticketId} {...card} act={act} connected={connected} queues={queues} path={path} />
         ))}
         {accepted.length === 0 && <p class="empty">Tasks that you accept stay here until you are done.</p>}
+        <Parked parked={desk.parked} path={path} />
       </section>
     </div>
   );
@@ -108,7 +133,7 @@ export function DeskView({ agentId }: { agentId: string }) {
   const { agent } = desk;
   return (
     <>
-      <Profile agent={agent} path={path} connected={!problem} />
+      <Profile desk={desk} path={path} connected={!problem} />
       {problem && <Banner tone="danger">{problem}</Banner>}
       {agent.reason && <Banner tone="warning">{REASONS[agent.reason]}</Banner>}
       {desk.waitsForSiebel && !problem && (

@@ -7,11 +7,12 @@ export function askToNotify(): void {
 }
 
 /** It leaves out the subject, since the system keeps notifications and may show them on a locked screen. */
-export function useOfferAlert(queue: string): void {
+export function useOfferAlert(queue: string, title: string | undefined): void {
   useEffect(() => {
-    if (document.hasFocus() || !("Notification" in window) || Notification.permission !== "granted") return undefined;
-    const alert = new Notification("A task is offered to you", { body: `Queue: ${queue}`, requireInteraction: true });
+    if (!title || document.hasFocus() || !("Notification" in window) || Notification.permission !== "granted")
+      return undefined;
+    const alert = new Notification(title, { body: `Queue: ${queue}`, requireInteraction: true });
     alert.addEventListener("click", () => window.focus());
     return () => alert.close();
-  }, [queue]);
+  }, [queue, title]);
 }

@@ -7,9 +7,10 @@ import { Banner, Button } from "../shared/parts.tsx";
 import type { Card } from "./cards.ts";
 import { useJustMoved, useRequest } from "./hooks.ts";
 import { useOfferAlert } from "./offer-alerts.ts";
-import { TaskFields, TaskHeading } from "./task-details.tsx";
+import { CancelTask, Park, Transfer, type Pressing } from "./pass-on.tsx";
+import { RelatedTasks, TaskFields, TaskHeading } from "./task-details.tsx";
 
-type DeskAction = "accept" | "reject" | "transfer" | "done" | "undo";
+type DeskAction = Parameters<Pressing>[0];
 export type Act = (view: TaskView, action: DeskAction, body?: unknown) => Promise<unknown>;
 type TaskCardProps = Card & { act: Act; connected: boolean };
 
@@ -24,7 +25,7 @@ function useCard({ view, left, act, connected }: TaskCardProps) {
   const buttons = useRef<HTMLDivElement>(null);
   const { busy, failure, send } = useRequest(`${connected} ${view.closesInMs === undefined}`);
   const unsteady = useJustMoved(buttons);
-  const pressing = (action: DeskAction, body?: unknown) => ({
+  const pressing: Pressing = (action, body) => ({
     disabled: busy,
     unsteady,
     onPress: () => send(() => act(view, action, body).catch(unlessOvertaken)),
@@ -55,7 +56,7 @@ function Frame({ kind, left, failure, notice = left?.why, children }: FrameProps
 
 function Countdown({ view: { expiresInMs = 0, offerMs, queue }, at }: Card) {
   const left = Math.max(0, expiresInMs - useSince(at));
-  useOfferAlert(queue);
+  useOfferAlert(queue, "A task is offered to you");
   return (
     <span class={left < HURRY_MS ? "countdown hurry" : "countdown"}>
       <progress max={offerMs} value={left} aria-hidden="true" />
@@ -86,11 +87,10 @@ export function Offer(props: TaskCardProps & { brief: boolean }) {
         {left ? <span class="countdown" /> : <Countdown view={view} at={at} />}
       </div>
       {brief && expanded && <TaskFields view={view} at={at} />}
+      {(!brief || expanded) && <RelatedTasks view={view} />}
     </Frame>
   );
 }
-
-type Pressing = ReturnType<typeof useCard>["pressing"];
 
 function Undo({ view: { closesInMs = 0 }, at, pressing }: Card & { pressing: Pressing }) {
   const seconds = Math.max(0, Math.ceil((closesInMs - useSince(at)) / 1000));
@@ -104,39 +104,23 @@ function Undo({ view: { closesInMs = 0 }, at, pressing }: Card & { pressing: Pre
   );
 }
 
-function Transfer({ view, queues, pressing }: { view: TaskView; queues: string[]; pressing: Pressing }) {
-  const [queue, setQueue] = useState(view.queue);
-  if (view.removedBy) {
-    return (
-      <div class="row transfer buttons">
-        <span>Siebel gets 03 (canceled), and nobody else gets the task.</span>
-        <Button destructive {...pressing("transfer")}>
-          Cancel task
-        </Button>
-      </div>
-    );
-  }
-  return (
-    <div class="row transfer buttons">
-      <select aria-label="Transfer to" value={queue} onChange={(event) => setQueue(event.currentTarget.value)}>
-        {queues.map((name) => (
-          <option key={name} value={name}>
-            {name === view.queue ? `Someone else in ${name}` : name}
-          </option>
-        ))}
-      </select>
-      <Button {...pressing("transfer", { queue })}>Transfer</Button>
-    </div>
-  );
-}
-
-export function Accepted(props: TaskCardProps & { queues: string[] }) {
-  const { view, at, left, queues } = props;
+export function Accepted(props: TaskCardProps & { queues: string[]; path: string }) {
+  const { view, at, left, queues, path } = props;
   const { buttons, failure, pressing } = useCard(props);
   const givingBack = view.removedBy ? "Cancel task…" : "Transfer…";
   // What was opened as a transfer closes when it would no longer be one.
   const [opened, setOpened] = useState<string>();
-  const isOpen = opened === givingBack;
+  const opener = (label: string) => (
+    <button
+      type="button"
+      class="button"
+      aria-expanded={opened === label}
+      onClick={() => setOpened(opened === label ? undefined : label)}
+    >
+      {label}
+    </button>
+  );
+  useOfferAlert(view.queue, view.assigned && !left ? "A task is assigned to you" : undefined);
   const undo = left || view.closesInMs === undefined ? undefined : <Undo view={view} at={at} pressing={pressing} />;
   return (
     <Frame kind="accepted" left={left} failure={failure} notice={undo}>
@@ -162,16 +146,15 @@ export function Accepted(props: TaskCardProps & { queues: string[] }) {
         <Button primary={!view.activityUrl} {...pressing("done", { undoable: true })}>
           Done
         </Button>
-        <button
-          type="button"
-          class="button"
-          aria-expanded={isOpen}
-          onClick={() => setOpened(isOpen ? undefined : givingBack)}
-        >
-          {givingBack}
-        </button>
+        {opener(givingBack)}
+        {!view.removedBy && opener("Park…")}
       </div>
-      {isOpen && <Transfer view={view} queues={queues} pressing={pressing} />}
+      {opened === givingBack && view.removedBy && <CancelTask pressing={pressing} />}
+      {opened === givingBack && !view.removedBy && (
+        <Transfer view={view} queues={queues} path={path} pressing={pressing} />
+      )}
+      {opened === "Park…" && !view.removedBy && <Park pressing={pressing} />}
+      <RelatedTasks view={view} />
     </Frame>
   );
 }

@@ -4,7 +4,7 @@ import type { Filter } from "../../operations/api-types.ts";
 import { useBrowserValue } from "../shared/hooks.ts";
 import { currentVisit, type Visit } from "./visits.ts";
 
-const PAGES = ["overview", "events", "event", "audit"] as const;
+const PAGES = ["overview", "events", "event", "floor", "reports", "audit"] as const;
 
 export type Address = { page: (typeof PAGES)[number]; params: URLSearchParams; visit: Visit };
 type Values = Record<string, string | string[] | boolean | number | undefined>;
@@ -19,6 +19,8 @@ export function queryOf(values: Values): string {
 export const overviewAddress = (values: Values = {}): string => `#/${queryOf(values)}`;
 export const eventsAddress = (search: Filter & { history?: boolean; cursor?: string } = {}): string =>
   `#/events${queryOf(search)}`;
+export const FLOOR_ADDRESS = "#/floor";
+export const reportsAddress = (values: Values = {}): string => `#/reports${queryOf(values)}`;
 export const auditAddress = (values: Values = {}): string => `#/audit${queryOf(values)}`;
 export const eventAddress = (id: string): string => `#/event${queryOf({ id })}`;
 

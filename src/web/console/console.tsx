@@ -12,7 +12,9 @@ import type { Address } from "./address.ts";
 import { AuditLog } from "./audit.tsx";
 import { EventPage } from "./events/event-page.tsx";
 import { ListPage } from "./events/list-page.tsx";
+import { FloorPage } from "./floor/floor-page.tsx";
 import { Overview } from "./overview/overview.tsx";
+import { ReportsPage } from "./reports/reports-page.tsx";
 import { useScrollOf } from "./visits.ts";
 
 /** The status comes every second. */
@@ -22,12 +24,16 @@ const NEEDS: Record<Address["page"], AdminRoute> = {
   overview: "GET /api/status",
   events: "GET /api/events",
   event: "GET /api/event",
+  floor: "GET /api/agents",
+  reports: "GET /api/report",
   audit: "GET /api/audit",
 };
 
 function Page({ address: { page, params, visit }, status }: { address: Address; status: SpoolStatus }) {
   if (!useMay(NEEDS[page])) return <p class="empty">This page is not for your role.</p>;
   if (page === "audit") return <AuditLog params={params} />;
+  if (page === "floor") return <FloorPage status={status} />;
+  if (page === "reports") return <ReportsPage params={params} />;
   if (page === "overview") return <Overview status={status} params={params} />;
   if (page === "events") return <ListPage status={status} params={params} visit={visit} />;
   const name = params.get("id") ?? "";

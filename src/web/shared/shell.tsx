@@ -1,11 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { may, type AdminRoute } from "../../http/access.ts";
 import type { Identity } from "../../http/visitor.ts";
-import { Banner, Button } from "./parts.tsx";
+import { Banner } from "./parts.tsx";
 import { ChangePassword } from "./password.tsx";
 import { RoleContext } from "./role.ts";
 import { useVisitor } from "./session.ts";
 import { SignIn, SigningOut } from "./sign-in.tsx";
+import { SignOut } from "./sign-out.tsx";
 
 type ShellProps = {
   /** Each is shown to those who may use its route. */
@@ -40,7 +41,7 @@ export function Shell({ links, children }: ShellProps) {
             <bdi class="muted">{identity.anonymous ? "Administrator" : (identity.name ?? identity.user)}</bdi>
             {!identity.anonymous && identity.role !== "agent" && <span class="badge">{identity.role}</span>}
             {identity.via === "password" && <ChangePassword />}
-            {!identity.anonymous && <Button onPress={signOut}>Sign out</Button>}
+            {!identity.anonymous && <SignOut agentId={identity.id} signOut={signOut} />}
           </span>
         )}
       </header>

@@ -5,6 +5,8 @@ import { quoted } from "../../../src/base/text.ts";
 import { realDisk } from "../../../src/spool/real-disk.ts";
 import { spoolSettings } from "../../../src/spool/settings.ts";
 import { Spool } from "../../../src/spool/spool.ts";
+import { configSchema } from "../../../src/settings.ts";
+import { createGroups } from "../../../src/workflow/groups.ts";
 import { scratchFolder } from "../../support/cleanup.js";
 import { testContext } from "../../support/context.js";
 import { withKeys } from "../../support/spool.js";
@@ -53,7 +55,12 @@ describe("the search for tasks that have waited too long", () => {
       withKeys(spool).append(entry, await withKeys(spool).read(entry), [
         { fact: "outcome", ticket: `${entry.id}.1`, outcome },
       ]);
-    const search = overdueSearch({ spool, clock, timeStyle: { timeZone: "UTC", dayFirst: false } });
+    const search = overdueSearch({
+      spool,
+      clock,
+      groups: createGroups({ groups: [] }),
+      timeStyle: { timeZone: "UTC", dayFirst: false },
+    });
     async function foundAfter(ms) {
       await clock.advance(ms);
       const found = [];
@@ -75,6 +82,35 @@ describe("the search for tasks that have waited too long", () => {
     expect(await foundAfter(0.9 * HOUR)).to.eql([]);
     expect(await foundAfter(0.2 * HOUR)).to.eql(["held"]);
     expect(await foundAfter(2 * HOUR)).to.eql(["later"]);
+  });
+
+  it("is silent while the group is closed, counts open hours, and warns before a task is due", async () => {
+    const context = testContext(fakeClock());
+    const { clock } = context;
+    const place = { root: scratchFolder(), disk: realDisk, settings: spoolSettings.parse({}), simulated: false };
+    const spool = await Spool.open(place, context);
+    const groups = createGroups(
+      configSchema.parse({
+        calendars: { late: { timeZone: "UTC", hours: { mon: "09:00-11:00", wed: "09:00-17:00" } } },
+        groups: [{ name: "mail", calendar: "late", answerWithin: "8h" }],
+      }),
+    );
+    await withKeys(spool).create({
+      kind: "task",
+      key: "1-A",
+      group: "mail",
+      body: { task: sampleTask("1-A") },
+      urgent: true,
+    });
+    const search = overdueSearch({ spool, clock, groups, timeStyle: { timeZone: "UTC" } });
+    const found = [];
+    for (let hour = 1; hour < 7 * 24; hour++) {
+      await clock.advance(HOUR);
+      const raise = ({ kind }) =>
+        found.push(`${new Date(clock.now()).toUTCString().replace(/,.* (\d\d):.*/, " $1")} ${kind}`);
+      await search(2 * HOUR, raise, new AbortController().signal);
+    }
+    expect(found).to.eql(["Wed 09 waited-too-long", "Wed 13 due-soon"]);
   });
 });
 

@@ -116,7 +116,7 @@ describe("built-in router: matching", () => {
       await site.add("newer", { selector: "Billing" });
       await site.add("1", { ageMs: 3_600_000 });
       await site.router.accept("first", "1");
-      await site.router.transfer("first", "1", "billing");
+      await site.router.transfer("first", "1", { queue: "billing" });
       expect(site.offered("helper")).to.eql([]);
       expect(await workThrough(site, "expert")).to.eql(["1.2", "newer"]);
     });
@@ -126,7 +126,7 @@ describe("built-in router: matching", () => {
       const site = await builtinSite({ ...config, agents }, { ready: ["first", "helper"] });
       await site.add("1");
       await site.router.accept("first", "1");
-      await site.router.transfer("first", "1", "billing");
+      await site.router.transfer("first", "1", { queue: "billing" });
       await site.clock.advance(200_000);
       await site.router.setReady("expert", true);
       await site.router.reject("expert", "1.2");

@@ -92,8 +92,8 @@ describe("built-in router: a ticket's life", () => {
   it("reports a transfer, with the queue only if it is another", async () => {
     const { site, router } = await offering();
     await router.accept("a", "1");
-    expect((await failureOf(router.transfer("a", "1", "Biling"))).message).to.include("Billing, default");
-    await router.transfer("a", "1", "billing");
+    expect((await failureOf(router.transfer("a", "1", { queue: "Biling" }))).message).to.include("Billing, default");
+    await router.transfer("a", "1", { queue: "billing" });
     await router.accept("a", "2");
     await router.transfer("a", "2");
     expect(site.reports.filter(({ type }) => type === "returned")).to.eql([

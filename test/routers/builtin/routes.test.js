@@ -67,6 +67,7 @@ describe("the agents' API", () => {
         inConfig: true,
         offered: 0,
         accepted: 0,
+        tasks: [],
       },
     ]);
     expect((await call("GET", "/api/queues")).body[0]).to.include({ name: "Billing", waiting: 1, oldestMs: 5000 });

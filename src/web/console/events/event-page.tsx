@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
 import type { Details, EventDetail, Moment, SpoolStatus } from "../../../operations/api-types.ts";
-import { statusText } from "../../../operations/words.ts";
+import { dueNote, statusText } from "../../../operations/words.ts";
 import { get, hasStatus } from "../../shared/api.ts";
 import { formatDuration, formatTime, sentence } from "../../shared/format.ts";
 import { usePoll, useTitle } from "../../shared/hooks.ts";
@@ -9,6 +9,7 @@ import { useActions } from "../actions/actions.tsx";
 import { BulkButtons } from "../actions/bulk-actions.tsx";
 import { TasksInDoubt } from "../actions/cisco.tsx";
 import { eventAddress, eventsAddress, queryOf } from "../address.ts";
+import { TaskButtons } from "../floor/dialogs.tsx";
 import { StateBadge } from "../states.tsx";
 import { subjectOf } from "./event-table.tsx";
 
@@ -95,6 +96,11 @@ function EventView({ first, status }: { first: EventDetail; status: SpoolStatus 
     [revision],
   );
   const { state, siebelStatus, nextTry, finished, received } = event;
+  const isBuiltin =
+    usePoll((signal) => get("api/queues", signal), {
+      everyMs: EVERY_MS,
+      until: ({ error: failure }) => !hasStatus(failure, 0),
+    }).data !== undefined;
   const gone = hasStatus(error, 404);
   const remedy = event.remedy && (HAS_BUTTON.test(event.remedy) ? withoutCommand(event.remedy) : event.remedy);
   const took = formatDuration((finished ? Date.parse(finished) : now) - Date.parse(received));
@@ -108,6 +114,9 @@ function EventView({ first, status }: { first: EventDetail; status: SpoolStatus 
           </h2>
           {state !== "done" && !gone && (
             <div class="row">
+              {isBuiltin && state === "waiting" && (
+                <TaskButtons task={event.key} priority={event.priority} waits={event.agentId === undefined} />
+              )}
               <BulkButtons target={{ events: [event] }} />
             </div>
           )}
@@ -131,6 +140,8 @@ function EventView({ first, status }: { first: EventDetail; status: SpoolStatus 
             ["In Siebel", siebelStatus && statusText(siebelStatus)],
             ["Group", event.group],
             ["Received", `${formatTime(received)}${finished ? "" : `, ${took} ago`}`],
+            ["Due", event.dueAt && formatTime(event.dueAt) + dueNote(event, now)],
+            ["Priority", event.priority?.toString()],
             ["Finished", finished && `${formatTime(finished)}, after ${took}`],
             event.file ? ["File", event.file] : ["Event id", event.id],
           ]}

@@ -1,17 +1,10 @@
 import { useMemo } from "preact/hooks";
-import { numberText } from "../../../base/counts.ts";
 import { formatExactly } from "../../shared/format.ts";
-import { Chart, type ChartKind } from "./chart.tsx";
+import { Chart, COUNTS, DURATIONS, type ChartKind } from "./chart.tsx";
 import { Choices, Panel } from "./panel.tsx";
-import { pointsOf, SPANS, useSeries } from "./series.ts";
+import { pointsOf, SPANS, useSeries, type Point } from "./series.ts";
 
-const COUNTS = {
-  format: numberText,
-  steps: [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7].flatMap((power) => [power, 2 * power, 5 * power]),
-};
-const seconds = (unit: number, counts: number[]) => counts.map((count) => count * unit * 1000);
-
-const FLOW: ChartKind = {
+const FLOW: ChartKind<Point> = {
   curves: [
     { field: "stored", label: "Received", colour: "accent" },
     { field: "finished", label: "Finished", colour: "good" },
@@ -19,16 +12,11 @@ const FLOW: ChartKind = {
   ],
   ...COUNTS,
 };
-const DEPTH: ChartKind = { curves: [{ field: "total", label: "Events", colour: "accent" }], ...COUNTS };
-const AGE: ChartKind = {
+const DEPTH: ChartKind<Point> = { curves: [{ field: "total", label: "Events", colour: "accent" }], ...COUNTS };
+const AGE: ChartKind<Point> = {
   curves: [{ field: "oldestMs", label: "Oldest", colour: "warning" }],
   format: formatExactly,
-  steps: [
-    ...seconds(1, [1, 2, 5, 10, 20]),
-    ...seconds(60, [1, 2, 5, 10, 30]),
-    ...seconds(3600, [1, 2, 6, 12]),
-    ...seconds(86_400, [1, 2, 5, 10, 30, 100, 1000, 10_000]),
-  ],
+  steps: DURATIONS,
 };
 
 export function Charts({ params }: { params: URLSearchParams }) {
@@ -40,7 +28,9 @@ export function Charts({ params }: { params: URLSearchParams }) {
   return (
     <Panel title="Activity" aside={<Choices name="span" labels={labels} chosen={span} params={params} />}>
       {points.length < 2 ? (
-        <p class="note muted">{series ? "The charts begin about 20 seconds after the daemon's start." : "Loading…"}</p>
+        <p class="note muted">
+          {series ? "The charts begin about 20 seconds after the daemon's first start." : "Loading…"}
+        </p>
       ) : (
         <div class="charts">
           <Chart

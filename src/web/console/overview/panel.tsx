@@ -15,18 +15,20 @@ export function Panel({ title, aside, children }: PanelProps) {
   );
 }
 
-type Choice = { name: string; labels: Record<string, string>; chosen: string; params: URLSearchParams };
+type Choice = {
+  name: string;
+  labels: Record<string, string>;
+  chosen: string;
+  params: URLSearchParams;
+  address?: typeof overviewAddress;
+};
 
-/** Links that set one parameter of the overview's address. */
-export function Choices({ name, labels, chosen, params }: Choice) {
+/** Links that set one parameter of the page's address. */
+export function Choices({ name, labels, chosen, params, address = overviewAddress }: Choice) {
   return (
     <div class="choices">
       {Object.entries(labels).map(([value, label]) => (
-        <a
-          key={value}
-          href={overviewAddress({ ...Object.fromEntries(params), [name]: value })}
-          aria-current={value === chosen}
-        >
+        <a key={value} href={address({ ...Object.fromEntries(params), [name]: value })} aria-current={value === chosen}>
           {label}
         </a>
       ))}

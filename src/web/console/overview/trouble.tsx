@@ -7,8 +7,9 @@ import { ActionButton, useActions } from "../actions/actions.tsx";
 import { bulkPlan } from "../actions/bulk-actions.tsx";
 import { IN_DOUBT, TasksInDoubt } from "../actions/cisco.tsx";
 import { flushPlan, logInPlan, PauseButton } from "../actions/controls.tsx";
+import { FloodButtons } from "../actions/flood.tsx";
 import { syncPlan } from "../actions/sync.tsx";
-import { eventAddress, eventsAddress } from "../address.ts";
+import { eventAddress, eventsAddress, FLOOR_ADDRESS } from "../address.ts";
 
 function eventsOf({ code, state, about }: Trouble, pause: Pause | undefined): Filter | undefined {
   if (state) return { state: [state] };
@@ -21,7 +22,16 @@ function eventsOf({ code, state, about }: Trouble, pause: Pause | undefined): Fi
 }
 
 /** The remedy as a button, where it is a command. */
-function cureOf({ code, state }: Trouble, pause: Pause | undefined): ComponentChildren {
+function cureOf({ code, state, about }: Trouble, pause: Pause | undefined, mayAct: boolean): ComponentChildren {
+  if (code === "flood") return mayAct && about && <FloodButtons task={about} />;
+  if (code === "held-too-long")
+    return (
+      mayAct && (
+        <a class="button small" href={FLOOR_ADDRESS}>
+          Show the floor
+        </a>
+      )
+    );
   if (pause) return <PauseButton aim={pause} paused />;
   const button = (text: string, plan: typeof flushPlan) => (
     <ActionButton small action={plan}>
@@ -39,8 +49,9 @@ function cureOf({ code, state }: Trouble, pause: Pause | undefined): ComponentCh
 
 function Item({ trouble, pause, status }: { trouble: Trouble; pause: Pause | undefined; status: SpoolStatus }) {
   const { level, code, since, examples = [] } = trouble;
-  const [events, cure] = [eventsOf(trouble, pause), cureOf(trouble, pause)];
-  const filter = useMay("GET /api/events") && events;
+  const maySeeEvents = useMay("GET /api/events");
+  const [events, cure] = [eventsOf(trouble, pause), cureOf(trouble, pause, maySeeEvents)];
+  const filter = maySeeEvents && events;
   const shown = (text: string) => (cure || events ? withoutCommand(text) : text);
   return (
     <li class={`card trouble ${level}`}>
