@@ -4,6 +4,7 @@
 // reject) and is matched again, and a task is submitted for each that ends, so that the backlog keeps its size.
 // One task in ten has a preferred agent, each is due by a calendar, each customer has about three in a conversation, and
 // half of the queues assign. There is no disk and no HTTP: this is the router alone.
+import { setImmediate } from "node:timers/promises";
 import { systemClock } from "../../src/base/clock.ts";
 import { silentLog } from "../../src/base/log.ts";
 import { Notices } from "../../src/base/notices.ts";
@@ -72,11 +73,15 @@ async function measure(backlog) {
   while (tickets < backlog + 3 * AGENTS) await router.submit(ticketNumber(tickets++));
   for (const { id } of settings.agents) await router.setReady(id, true);
   router.ready();
+  // Assigned tasks show once they are recorded.
+  await setImmediate();
 
-  const start = performance.now();
+  let [start, atDesks] = [performance.now(), 0];
   for (let cycles = 0, turn = 0; cycles < CYCLES; turn++) {
     const agentId = `agent-${turn % AGENTS}`;
+    atDesks -= performance.now();
     const { tasks } = router.desk(agentId);
+    atDesks += performance.now();
     if (tasks.length === 0) continue;
     const { ticketId, task, state, queue: scriptSelector, ageMs } = tasks[0];
     if (++cycles % 10 === 0 && state === "offered" && !settings.queues[scriptSelector].assign) {
@@ -89,10 +94,10 @@ async function measure(backlog) {
       await router.submit(ticketNumber(tickets++));
     }
   }
-  const microseconds = ((performance.now() - start) * 1000) / CYCLES;
+  const [microseconds, desk] = [performance.now() - start - atDesks, atDesks].map((ms) => (ms * 1000) / CYCLES);
   const waiting = router.queues().reduce((sum, queue) => sum + queue.waiting, 0);
   await router.close();
-  return { backlog, waiting, microseconds };
+  return { backlog, waiting, microseconds, desk };
 }
 
 /** The sizes take turns, after a round to warm up, so that other load on the machine falls on both. */
@@ -104,6 +109,7 @@ export async function benchMatching() {
     const mine = runs.filter((run) => run.backlog === backlog);
     const times = mine.map((run) => Math.round(run.microseconds)).toSorted((a, b) => a - b);
     const spread = { medianMicroseconds: times[Math.floor(ROUNDS / 2)], least: times[0], most: times.at(-1) };
-    return { backlog, waitingAtEnd: mine.at(-1).waiting, ...spread };
+    const desks = mine.map((run) => Math.round(run.desk)).toSorted((a, b) => a - b);
+    return { backlog, waitingAtEnd: mine.at(-1).waiting, ...spread, andForTheDesk: desks[Math.floor(ROUNDS / 2)] };
   });
 }
