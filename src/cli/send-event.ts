@@ -3,6 +3,7 @@ import { Option, type Command } from "commander";
 import { BadInput, UserError } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
 import { loadConfig } from "../settings.ts";
+import { checkFits } from "../kafka/avro/write.ts";
 import { LARGEST_PAYLOAD } from "../kafka/json.ts";
 import { placeInSpool } from "../kafka/outbox-file.ts";
 import { toMessage } from "../kafka/send-event.ts";
@@ -23,6 +24,7 @@ async function sendEvent(spool: string, file: string, options: SendOptions): Pro
   let message;
   try {
     message = toMessage(decodeText(await readInput(file, LARGEST_PAYLOAD)), layoutOf(kafka));
+    checkFits(kafka?.avro ?? [], message);
   } catch (error) {
     throw error instanceof BadInput ? new UserError(`The property set cannot be sent: ${error.message}.`) : error;
   }
@@ -55,7 +57,7 @@ export function addSendEvent(program: Command): void {
     changes: "outside the spool",
   })
     .argument("[file]", "the property set, in Siebel's notation or as JSON; - is standard input", "-")
-    .option("--config <file>", "a YAML config, for the payload structure and the brokers")
+    .option("--config <file>", "a YAML config, for the payload structure, the schemas and the brokers")
     .addOption(new Option("--wait", "send it now, past the spool, and wait for the broker").conflicts("dryRun"))
     .action(sendEvent);
 }

@@ -1,9 +1,11 @@
 // An event's lines without the customer. Nothing here grows, so a record of the history can keep its place.
-import { bytesOf, MESSAGE, tryMessage } from "../kafka/message.ts";
+import { MESSAGE, tryMessage } from "../kafka/message.ts";
+import { readingsOf } from "../kafka/payload.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { mailboxesIn } from "../task/addresses.ts";
 import { TASK_FIELDS } from "../task/task.ts";
 import type { Customer } from "./customer.ts";
+import type { ErasureJob } from "./job.ts";
 
 export type Lines = Pick<EventFile, "header" | "facts">;
 /** As they are found, which may be after an edit by hand. */
@@ -35,13 +37,16 @@ export function tasksOf(lines: Lines): string[] {
   return ids.filter((id) => typeof id === "string");
 }
 
-/** What a message from Kafka or to it carries. */
-export function payloadOf(kind: string, { header }: Lines): string {
+/** What a message from Kafka or to it carries. It may be empty if that does not name the customer. */
+export function payloadOf(
+  kind: string,
+  { header }: Lines,
+  { topics, customer }: Pick<ErasureJob, "topics" | "customer">,
+): string {
   const message = kind === MESSAGE ? tryMessage(header) : undefined;
   if (!message) return isObject(header.message) ? String(header.message.value) : "";
-  const bytes = bytesOf(message);
-  // Bytes that are not UTF-8 have an address in one byte a letter, or in two.
-  return message.value ?? bytes.toString("latin1").replaceAll("\0", "");
+  const topic = topics.find(({ name }) => name === message.topic);
+  return readingsOf(message, topic).find(customer.isNamedIn) ?? "";
 }
 
 function rewritten(value: unknown, customer: Customer, isTheirs: boolean, name = ""): unknown {

@@ -20,7 +20,7 @@ function withoutCustomer(job: ErasureJob, record: Finished): Finished | undefine
   const isTheirs = isOwn || (kind === MESSAGE && tasksOf(before).some((each) => tasks.has(each)));
   const after = { ...record, ...(isTheirs ? erased : blotted)(before, customer) };
   // It is done with, and which of its fields are about whom is not known.
-  if (!isTheirs && customer.isNamedIn(payloadOf(kind, before))) after.header = erased(before, customer).header;
+  if (!isTheirs && customer.isNamedIn(payloadOf(kind, before, job))) after.header = erased(before, customer).header;
   if (kind === DROP && customer.isNamedIn(key)) {
     Object.assign(after, { key: "", header: { ...after.header, event: makeName(id, DROP, "").stem } });
   }

@@ -4,8 +4,8 @@ import { forEachGently } from "../base/each.ts";
 import { BadInput, messageOf } from "../base/errors.ts";
 import { withoutAddresses } from "../base/redact.ts";
 import { recordOf } from "../kafka/mapping.ts";
-import { bytesOf, MESSAGE, tryMessage, type MessageFact } from "../kafka/message.ts";
-import { readPayload } from "../kafka/read-payload.ts";
+import { MESSAGE, tryMessage, type MessageFact } from "../kafka/message.ts";
+import { eventOf } from "../kafka/payload.ts";
 import type { Scheduled } from "../scheduler/record.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
 import { Unreadable, writeLines, type EventFile } from "../spool/event-file.ts";
@@ -81,7 +81,7 @@ function mapped({ topics }: ErasureJob, { header }: Lines) {
   const message = tryMessage(header);
   const topic = topics.find(({ name }) => name === message?.topic);
   try {
-    return message && topic?.action ? recordOf(readPayload(bytesOf(message)), topic) : undefined;
+    return message && topic?.action ? recordOf(eventOf(message, topic), topic) : undefined;
   } catch (error) {
     if (error instanceof BadInput) return undefined;
     throw error;
@@ -91,7 +91,7 @@ function mapped({ topics }: ErasureJob, { header }: Lines) {
 /** One of theirs becomes a removal, which keeps its place among the task's other messages. */
 function remedyForMessage(job: ErasureJob, entry: Entry, file: EventFile): Remedy {
   const { customer, spool } = job;
-  const payload = payloadOf(entry.kind, file);
+  const payload = payloadOf(entry.kind, file, job);
   const isNamed = customer.isNamedIn(payload);
   const record = mapped(job, file);
   const rest = customer.blotOut(payload);

@@ -1,5 +1,3 @@
-import type { KafkaHealth } from "./health.ts";
-
 export type Incoming = {
   topic: string;
   partition: number;
@@ -23,15 +21,32 @@ export interface Producer {
   send(message: Outgoing): Promise<Receipt>;
 }
 
+/** A partition holds the offsets from `start` to before `end`. The consumer group is to read `committed` next. */
+export type Offsets = { topic: string; partition: number; start: bigint; end: bigint; committed?: bigint };
+
+/** The oldest message, unless the partition still has the committed one. */
+export const resumeAt = ({ start, end, committed = start }: Offsets): bigint =>
+  committed < start || committed > end ? start : committed;
+
+/** What a consumer hands over and tells. */
+export type Reading = {
+  /** Gets messages of one partition, in order. They are committed when it resolves. */
+  take(messages: Incoming[]): Promise<void>;
+  /** Before a partition is read from `resumeAt`, and before that is committed. */
+  resuming(offsets: Offsets): void;
+  committed(topic: string, partition: number, next: bigint): void;
+  /** Why one topic cannot be read, while the others are. Undefined once it can. */
+  blocked(topic: string, cause: string | undefined): void;
+};
+
 /** All that evtspool asks of a Kafka client. */
 export interface Broker extends Producer {
-  /**
-   * Gives `take` messages of one partition at a time, in order, and commits them when it resolves. Resolves after
-   * `signal` aborts, and rejects when the consumer has failed for good.
-   */
-  consume(topics: string[], take: (messages: Incoming[]) => Promise<void>, signal: AbortSignal): Promise<void>;
-  /** Those that this user may see. Like `lag`, it changes nothing and joins no group. */
+  /** Resolves after `signal` aborts, or to be called again. Rejects when the consumer has failed for good. */
+  consume(topics: string[], reading: Reading, signal: AbortSignal): Promise<void>;
+  /** Those that this user may see. Like the next two, it changes nothing and joins no group. */
   topics(): Promise<string[]>;
-  lag(topics: string[]): Promise<KafkaHealth["lag"]>;
+  offsets(topics: string[]): Promise<Offsets[]>;
+  /** Fetches the next messages. Undefined if that works. */
+  whyUnreadable(topic: string): Promise<string | undefined>;
   close(): Promise<void>;
 }

@@ -1,5 +1,7 @@
+import type { Reconciliation } from "../sync/reconciliation.ts";
 import type { Parts } from "../workflow/parts.ts";
 import type { Workflow } from "../workflow/workflow.ts";
+import { checkFits } from "./avro/write.ts";
 import type { Incoming, Producer } from "./broker.ts";
 import { Memory } from "./memory.ts";
 import { MessageEvents, type MessageParts } from "./message-events.ts";
@@ -10,7 +12,7 @@ import { toMessage } from "./send-event.ts";
 import { handlerOf, type KafkaSettings } from "./settings.ts";
 import { layoutOf } from "./write-payload.ts";
 
-export type KafkaHost = { parts: Parts; workflow: Workflow };
+export type KafkaHost = { parts: Parts; workflow: Workflow; reconciliation: Pick<Reconciliation, "compareNow"> };
 
 /** Resolves once the messages are on disk. After a DiskFault, call it again with the same ones. */
 export type StoreMessages = (messages: Incoming[]) => Promise<void>;
@@ -30,6 +32,7 @@ export async function addKafkaEventTypes(
   const sending: MessageParts["sending"] = {
     queueEvent: async (propertySet) => {
       const message = toMessage(propertySet, layout);
+      checkFits(settings.avro, message);
       await scheduler.retryOnDiskFault(() => enqueue(spool, message));
     },
     sendEvent: async (propertySet) => producer.send(toMessage(propertySet, layout)),

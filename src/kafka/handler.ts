@@ -8,7 +8,7 @@ import type { Message } from "./message.ts";
 import type { PropertySet } from "./property-set.ts";
 
 export type HandlerCall = Call & {
-  /** Where the event came from. `value` is its JSON as it came. */
+  /** Where the event came from. `value` is its JSON as it came, and `valueBase64` its Avro. */
   message: Message;
   /** SendEvent through the spool: resolves once on disk, also while Kafka is down. */
   queueEvent(this: void, propertySet: PropertySet | string): Promise<void>;

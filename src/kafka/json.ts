@@ -3,6 +3,7 @@ import { BadInput, messageOf } from "../base/errors.ts";
 
 export const LARGEST_PAYLOAD = 4 * 2 ** 20;
 export const DEEPEST_NESTING = 32;
+export const OPENS_AS_JSON = /^\s*\{\s*"/;
 
 export type JsonObject = Record<string, unknown>;
 

@@ -3,8 +3,9 @@ import type { Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Problem } from "../base/notices.ts";
 import type { Broker } from "./broker.ts";
-import { connect } from "./client.ts";
-import type { KafkaHealth } from "./health.ts";
+import { connect } from "./client/connect.ts";
+import { Gaps } from "./gaps.ts";
+import { lagOf, type KafkaHealth } from "./health.ts";
 import { addKafkaEventTypes, type KafkaHost } from "./event-types.ts";
 import { KAFKA } from "./outbox.ts";
 import type { KafkaSettings } from "./settings.ts";
@@ -32,9 +33,16 @@ export async function createKafka(
   open: (settings: KafkaSettings, context: Context) => Broker = connect,
 ): Promise<Kafka> {
   const { clock, log, notices } = context;
-  const { scheduler } = engine.parts;
+  const { scheduler, spool } = engine.parts;
   const broker = open(settings, context);
   const store = await addKafkaEventTypes(settings, engine, broker);
+  const compareWithSiebel = () => engine.reconciliation.compareNow();
+  const gaps = await new Gaps({
+    ...context,
+    store: spool.store,
+    group: settings.consumerGroup,
+    compareWithSiebel,
+  }).load();
   const destination = scheduler.destinations.get(KAFKA);
   destination.probe = async () => void (await broker.topics());
 
@@ -44,8 +52,9 @@ export async function createKafka(
   let seen: KafkaHealth = { brokers: "down", cause: "no broker has answered yet", lag: [] };
   let current: { topics: string[]; subscription: Subscription } | undefined;
   let missingTopics: Problem | undefined;
+  notices.addSource(() => gaps.problems);
   notices.addSource(() => {
-    if (seen.brokers === "up") return [missingTopics, current?.subscription.problem];
+    if (seen.brokers === "up") return [missingTopics, ...(current?.subscription.problems ?? [])];
     const message = `Kafka's brokers are down: ${seen.cause ?? "they do not answer"}`;
     return [{ level: "problem", code: "kafka-down", message, remedy: "Messages wait in Kafka until they answer." }];
   });
@@ -61,7 +70,7 @@ export async function createKafka(
       missingTopics = { level: "notice", ...trouble };
     }
     await current?.subscription.stop();
-    if (!signal.aborted) current = { topics, subscription: new Subscription(topics, broker, store, context) };
+    if (!signal.aborted) current = { topics, subscription: new Subscription(topics, { broker, store, gaps }, context) };
   }
 
   async function look(): Promise<KafkaHealth> {
@@ -77,7 +86,7 @@ export async function createKafka(
     const missing = absent.length > 0 ? `there is no topic ${absent.join(", ")}` : undefined;
     await subscribe(topics, missing);
     try {
-      return { brokers: "up", cause: missing, lag: signal.aborted ? seen.lag : await broker.lag(topics) };
+      return { brokers: "up", cause: missing, lag: signal.aborted ? seen.lag : lagOf(await broker.offsets(topics)) };
     } catch (error) {
       return { brokers: "up", cause: missing ?? `the lag is unknown: ${messageOf(error)}`, lag: seen.lag };
     }
@@ -86,6 +95,7 @@ export async function createKafka(
   async function keepLooking(): Promise<void> {
     while (!signal.aborted) {
       seen = await look();
+      if (!signal.aborted) await gaps.save();
       await sleep(clock, LOOK_EVERY, signal);
     }
   }
@@ -93,6 +103,7 @@ export async function createKafka(
   async function stopConsuming(): Promise<void> {
     stopping.abort();
     await current?.subscription.stop();
+    await gaps.save();
   }
 
   return {

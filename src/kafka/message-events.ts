@@ -15,8 +15,8 @@ import type { SiebelEvent } from "./event.ts";
 import { withoutValues, type HandlerCall } from "./handler.ts";
 import { actionOf, mediaUrlOf, recordOf } from "./mapping.ts";
 import { overtakes, type Memory } from "./memory.ts";
-import { bytesOf, labelOf, readMessage, type Message, type MessageFact } from "./message.ts";
-import { readPayload } from "./read-payload.ts";
+import { labelOf, readMessage, type Message, type MessageFact } from "./message.ts";
+import { eventOf } from "./payload.ts";
 import { handlerOf, type TopicSettings } from "./settings.ts";
 
 /** A new task needs space above the reserve. */
@@ -69,13 +69,13 @@ export class MessageEvents implements EventType {
   }
 
   interruptedStep(_entry: Entry, { header, facts }: EventFile): string | undefined {
-    const topic = this.#given.topics.find(({ name }) => name === header.topic);
+    const topic = this.#topicNamed(header.topic);
     return facts.some(({ fact }) => fact === "decided") ? undefined : topic && handlerOf(topic)?.role;
   }
 
   scrub(text: string, { header }: EventFile): string {
     try {
-      return withoutValues(text, readPayload(bytesOf(readMessage(header))));
+      return withoutValues(text, eventOf(readMessage(header), this.#topicNamed(header.topic)));
     } catch {
       // No handler has seen it, and our own errors quote no value.
       return text;
@@ -86,11 +86,15 @@ export class MessageEvents implements EventType {
     this.#given.memory.add(header, facts);
   }
 
+  #topicNamed(name: unknown): TopicSettings | undefined {
+    return this.#given.topics.find((topic) => topic.name === name);
+  }
+
   #decide(message: Message): Next {
     const { spool, timeStyle } = this.#given.parts;
-    const topic = this.#given.topics.find(({ name }) => name === message.topic);
+    const topic = this.#topicNamed(message.topic);
     if (!topic) throw new Unreadable(`the topic ${message.topic} is no longer among kafka.topics`);
-    const event = orUnreadable("the message cannot be read", () => readPayload(bytesOf(message)));
+    const event = orUnreadable("the message cannot be read", () => eventOf(message, topic));
     const step = (name: string, need: Need, decide: (call: StepCall) => Promise<MessageChoice>): Next => ({
       type: "step",
       name,

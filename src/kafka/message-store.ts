@@ -3,12 +3,13 @@ import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { ID_LENGTH, makeName } from "../spool/names.ts";
 import type { Parts } from "../workflow/parts.ts";
+import { avroFor } from "./avro/settings.ts";
 import type { Incoming } from "./broker.ts";
 import { idOf } from "./event.ts";
 import { mediaUrlOf } from "./mapping.ts";
 import type { Memory } from "./memory.ts";
 import { labelOf, MESSAGE, toStored, tryMessage, type Message } from "./message.ts";
-import { readPayload } from "./read-payload.ts";
+import { eventOf } from "./payload.ts";
 import type { TopicSettings } from "./settings.ts";
 
 /** Files that are written at once, and so share their folder's sync. */
@@ -18,10 +19,10 @@ const WIDTH = 64;
  * The record's id, whatever the topic: a site often has one topic for new records and another for removals.
  * Messages that name no record keep the order of their partition.
  */
-function keyOf({ key, value, partition }: Incoming, topic: TopicSettings): string {
+function keyOf({ key, partition }: Incoming, message: Message, topic: TopicSettings): string {
   let id: string | undefined;
   try {
-    const event = readPayload(value ?? new Uint8Array());
+    const event = eventOf(message, topic);
     id = topic.action ? mediaUrlOf(event, topic) : idOf(event, topic.idField);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
@@ -54,14 +55,16 @@ export class MessageStore {
 
   /** Their offsets may be committed when this resolves. After a DiskFault, call it again with the same messages. */
   async store(messages: Incoming[]): Promise<void> {
-    const byRecord = new Map<string, Incoming[]>();
-    for (const message of messages.filter(({ value }) => value !== null)) {
-      const key = keyOf(message, this.#topicOf(message));
+    const byRecord = new Map<string, Message[]>();
+    for (const incoming of messages.filter(({ value }) => value !== null)) {
+      const topic = this.#topicOf(incoming);
+      const message = toStored(incoming, avroFor(topic.avro, incoming) !== undefined);
+      const key = keyOf(incoming, message, topic);
       if (!byRecord.get(key)?.push(message)) byRecord.set(key, [message]);
     }
     // One record's messages are written in turn, so that a fault or a power cut leaves no gap among them.
-    const storeInTurn = async ([key, ofRecord]: [string, Incoming[]]) => {
-      for (const message of ofRecord) await this.#storeOne(key, toStored(message));
+    const storeInTurn = async ([key, ofRecord]: [string, Message[]]) => {
+      for (const message of ofRecord) await this.#storeOne(key, message);
     };
     await forEachGently(byRecord, storeInTurn, { width: WIDTH });
   }

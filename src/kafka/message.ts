@@ -33,13 +33,14 @@ export type MessageFact = { at?: string } &
     | { fact: "handed"; superseded?: true }
   );
 
-export function toStored({ key, value, headers = {}, ...position }: Incoming): Message {
+/** Avro is kept as bytes even where those happen to be UTF-8. */
+export function toStored({ key, value, headers = {}, ...position }: Incoming, isAvro = false): Message {
   const bytes = Buffer.from(value ?? []);
   return {
     ...position,
     ...(key && { key: Buffer.from(key).toString(isUtf8(key) ? "utf8" : "base64") }),
     ...(Object.keys(headers).length > 0 && { headers }),
-    ...(isUtf8(bytes) ? { value: bytes.toString() } : { valueBase64: bytes.toString("base64") }),
+    ...(!isAvro && isUtf8(bytes) ? { value: bytes.toString() } : { valueBase64: bytes.toString("base64") }),
   };
 }
 

@@ -7,7 +7,8 @@ import type { NewEvent } from "../spool/transaction.ts";
 import type { EventType } from "../scheduler/event-type.ts";
 import type { StatusChange } from "../workflow/parts.ts";
 import type { Outgoing, Producer } from "./broker.ts";
-import { OUTBOX_GROUP, topicName } from "./settings.ts";
+import { OUTBOX_GROUP } from "./settings.ts";
+import { topicName } from "./topic-name.ts";
 import { writePayload, type Layout } from "./write-payload.ts";
 
 /** The name of the destination. */
@@ -41,8 +42,10 @@ export function enqueue(spool: Spool, message: Outgoing): Promise<void> {
   });
 }
 
+type Published = Omit<StatusChange, "task"> & { task: { MediaURL: string } };
+
 /** It holds nothing that the customer wrote. */
-export function statusMessage(change: StatusChange, topic: string, layout: Layout, now: number): Outgoing {
+export function statusMessage(change: Published, topic: string, layout: Layout, now: number): Outgoing {
   const { id, task, group, status, agentId = "", reason = "" } = change;
   const fields = {
     Id: task.MediaURL,

@@ -1,6 +1,6 @@
 // Siebel's property sets: in the notation of its manual, or as JSON.
 import { BadInput } from "../base/errors.ts";
-import { checkDepth, checkSize, isObject, lineAt, parseJson } from "./json.ts";
+import { checkDepth, checkSize, isObject, lineAt, OPENS_AS_JSON, parseJson } from "./json.ts";
 
 export type PropertySet = { properties?: Record<string, string | number | boolean>; children?: PropertySet[] };
 export type CheckedSet = { properties: Record<string, string>; children: CheckedSet[] };
@@ -62,5 +62,5 @@ export function readPropertySet(given: PropertySet | string): CheckedSet {
   if (typeof given !== "string") return readObject(given);
   checkSize(given.length);
   if (!given.trim()) throw new BadInput("it is empty");
-  return /^\s*\{\s*"/.test(given) ? readObject(parseJson(given)) : readNotation(given);
+  return OPENS_AS_JSON.test(given) ? readObject(parseJson(given)) : readNotation(given);
 }

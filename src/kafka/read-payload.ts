@@ -1,11 +1,10 @@
-// From a message's bytes to the normal form. No error quotes the payload.
+// From a message's JSON to the normal form. No error quotes the payload.
 import { BadInput } from "../base/errors.ts";
 import { decodeText } from "../base/text.ts";
 import type { EventRecord, SiebelEvent } from "./event.ts";
 import { checkDepth, checkSize, isObject, parseJson, type JsonObject } from "./json.ts";
 
-/** The openings of Avro in a schema registry's framing, as a single object, and as a container file. */
-const AVRO = ["0000", "c301", "4f626a01"];
+const MAY_BE_AVRO = "it may be Avro: if so, give the topic its schema in kafka.avro";
 const NAMES = ["BusinessObjName", "BusinessCompName"];
 
 const isNested = (value: unknown) => typeof value === "object" && value !== null;
@@ -57,7 +56,8 @@ function readStructure1(payload: JsonObject, components: [string, unknown][]) {
   return { component, fields: record.fields, children: { ...record.children, ...children } };
 }
 
-function readObject(payload: JsonObject): SiebelEvent {
+/** Throws BadInput. */
+export function readObject(payload: JsonObject): SiebelEvent {
   const components = Object.entries(payload).filter(([, value]) => isNested(value));
   const [first, second] = components;
   if (!first) {
@@ -77,16 +77,16 @@ function readObject(payload: JsonObject): SiebelEvent {
 /** Throws BadInput. */
 export function readPayload(bytes: Uint8Array): SiebelEvent {
   checkSize(bytes.length);
-  const opening = Buffer.from(bytes.subarray(0, 4)).toString("hex");
-  if (AVRO.some((magic) => opening.startsWith(magic))) {
-    throw new BadInput("it is not JSON but looks like Avro: have Siebel publish this topic as JSON");
-  }
   let text: string;
   try {
     text = decodeText(bytes);
   } catch {
-    throw new BadInput("it is not JSON: its bytes are not UTF-8 text, so it may be Avro or in another encoding");
+    throw new BadInput(
+      `it is not JSON: its bytes are not UTF-8 text. Unless it is in another encoding, ${MAY_BE_AVRO}`,
+    );
   }
+  // Avro's lengths and small numbers are valid UTF-8, and some are letters.
+  if (/^\s*[^\s{[]/.test(text)) throw new BadInput(`it is not JSON with a { at its start, so ${MAY_BE_AVRO}`);
   const payload = parseJson(text);
   if (!isObject(payload)) throw new BadInput("it is JSON, but not an object with a business component");
   return readObject(payload);

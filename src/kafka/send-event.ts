@@ -5,7 +5,7 @@ import type { Outgoing } from "./broker.ts";
 import { idOf } from "./event.ts";
 import { checkSize } from "./json.ts";
 import { readPropertySet, type CheckedSet, type PropertySet } from "./property-set.ts";
-import { topicName } from "./settings.ts";
+import { topicName } from "./topic-name.ts";
 import { writePayload, type Component, type ComponentRecord, type Layout } from "./write-payload.ts";
 
 const isComponent = ({ properties }: CheckedSet) => "BusinessCompName" in properties;

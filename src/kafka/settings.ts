@@ -5,13 +5,11 @@ import { filePath, httpUrl, positiveDuration, secret } from "../config/values.ts
 import { TASK_FIELDS } from "../task/task.ts";
 import type { SiteModule } from "../scheduler/thread/messages.ts";
 import { groupName } from "../task/group-settings.ts";
+import { avroSettings, type AvroSettings } from "./avro/settings.ts";
+import { topicName } from "./topic-name.ts";
 
 /** The folder of events that are on their way to Kafka. */
 export const OUTBOX_GROUP = "kafka-out";
-
-export const topicName = z
-  .string()
-  .regex(/^(?!\.\.?$)[\w.-]{1,249}$/, "a topic's name has up to 249 letters, digits, - _ and .");
 
 const broker = z
   .string()
@@ -90,7 +88,8 @@ const topic = z
     if ((group ?? name).toLowerCase() === OUTBOX_GROUP) refuse(`${OUTBOX_GROUP} is taken: set another group`);
   })
   .transform((given) => ({ ...given, group: given.group ?? given.name }));
-export type TopicSettings = z.output<typeof topic>;
+/** `avro` has the entries of `kafka.avro` for this topic. */
+export type TopicSettings = z.output<typeof topic> & { avro: AvroSettings[] };
 
 export const kafkaSettings = z
   .strictObject({
@@ -112,9 +111,10 @@ export const kafkaSettings = z
       .meta({ description: "`true`, `false`, or the keys below", guards: true, unset: "on with `kafka.sasl`" }),
     sasl: sasl.optional().meta({ description: "The login, by one of these mechanisms", guards: true }),
     topics: z.array(topic).default([]),
+    avro: avroSettings.default([]),
     statusTopic: topicName.optional().describe("Where [status changes](kafka.md#status-changes-out) go"),
     structure: z.int().min(1, "write 1 or 2").max(2, "write 1 or 2").optional().meta({
-      description: "The structure of all that is published. A variable that is empty or invalid means 1",
+      description: "The structure of the JSON that is published. A variable that is empty or invalid means 1",
       unset: "`SIEBEL_EVENT_PUBSUB_PAYLOAD_STRUCT`",
     }),
     singleRecordAsJSONObject: z
@@ -122,13 +122,21 @@ export const kafkaSettings = z
       .default(false)
       .describe("In structure 2, write a lone child record as an object"),
   })
-  .superRefine(({ topics, statusTopic }, context) => {
+  .superRefine(({ topics, statusTopic, avro }, context) => {
+    for (const [index, { topic: name, framing, schemaId }] of avro.entries()) {
+      if (name !== statusTopic || framing !== "registry" || schemaId !== undefined) continue;
+      context.addIssue({ code: "custom", path: ["avro", index], message: "statuses are written to it: set schemaId" });
+    }
     for (const [index, { name, action }] of topics.entries()) {
       const refuse = (message: string) => context.addIssue({ code: "custom", path: ["topics", index], message });
       if (topics.findIndex((other) => other.name === name) < index) refuse("this topic is listed twice: keep one");
       if (action && name === statusTopic) refuse("each status would come back as a request: use another statusTopic");
     }
-  });
+  })
+  .transform((given) => ({
+    ...given,
+    topics: given.topics.map((each) => ({ ...each, avro: given.avro.filter((entry) => entry.topic === each.name) })),
+  }));
 export type KafkaSettings = z.output<typeof kafkaSettings>;
 
 export const handlerOf = ({ name, handler }: TopicSettings): SiteModule | undefined =>

@@ -2,8 +2,9 @@ import { backoff, sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import type { Problem } from "../base/notices.ts";
-import type { Broker, Incoming } from "./broker.ts";
+import type { Broker, Incoming, Reading } from "./broker.ts";
 import type { StoreMessages } from "./event-types.ts";
+import type { Gaps } from "./gaps.ts";
 
 const FIRST_RETRY = 1000;
 const LONGEST_RETRY = 15_000;
@@ -16,31 +17,45 @@ const FAILING = {
   remedy: "Messages wait in Kafka until it works. Try: evtspool check <spool> --config FILE",
 };
 
+const BLOCKED = {
+  code: "kafka-topic",
+  remedy: "Its messages wait in Kafka, and other topics are read. It is taken up by itself once that is mended.",
+};
+
+export type SubscriptionParts = { broker: Broker; store: StoreMessages; gaps: Gaps };
+
 /** Keeps a consumer going on a list of topics, until it is stopped. */
 export class Subscription {
-  readonly #broker: Broker;
-  readonly #store: StoreMessages;
+  readonly #parts: SubscriptionParts;
   readonly #context: Context;
   readonly #stopping = new AbortController();
   readonly #running: Promise<void>;
+  /** Why each of these topics cannot be read. */
+  readonly #blocked = new Map<string, string>();
   #failures = 0;
   #failure: string | undefined;
   #diskFault: string | undefined;
 
-  constructor(topics: string[], broker: Broker, store: StoreMessages, context: Context) {
-    this.#broker = broker;
-    this.#store = store;
+  constructor(topics: string[], parts: SubscriptionParts, context: Context) {
+    this.#parts = parts;
     this.#context = context;
     this.#running = topics.length > 0 ? this.#keepConsuming(topics) : Promise.resolve();
   }
 
-  /** Why no messages are being taken. */
+  /** Why no messages are being taken, or none of some topic. */
   get cause(): string | undefined {
-    return this.#diskFault ?? this.#failure;
+    return this.#diskFault ?? this.#failure ?? [...this.#blocked.values()][0];
   }
 
-  get problem(): Problem | undefined {
-    return this.cause === undefined ? undefined : { level: "notice", ...FAILING, message: `Kafka: ${this.cause}` };
+  get problems(): Problem[] {
+    const ofAll = this.#diskFault ?? this.#failure;
+    if (ofAll !== undefined) return [{ level: "notice", ...FAILING, message: `Kafka: ${ofAll}` }];
+    return Array.from(this.#blocked, ([about, cause]) => ({
+      level: "problem",
+      ...BLOCKED,
+      about,
+      message: `Kafka: ${cause}.`,
+    }));
   }
 
   stop(): Promise<void> {
@@ -56,7 +71,7 @@ export class Subscription {
       const session = AbortSignal.any([signal, ended.signal]);
       const cancelSettling = clock.after(SETTLED_AFTER, () => this.#worked());
       try {
-        await this.#broker.consume(topics, (messages) => this.#take(messages, session), session);
+        await this.#parts.broker.consume(topics, this.#reading(session), session);
       } catch (error) {
         const message = `Consuming from Kafka failed, and is tried again: ${messageOf(error)}`;
         this.#failure = `consuming failed: ${messageOf(error)}`;
@@ -67,6 +82,31 @@ export class Subscription {
       cancelSettling();
       await sleep(clock, backoff(this.#failures, FIRST_RETRY, LONGEST_RETRY), signal);
     }
+  }
+
+  #reading(session: AbortSignal): Reading {
+    const { gaps } = this.#parts;
+    return {
+      take: (messages) => this.#take(messages, session),
+      resuming: (offsets) => gaps.resuming(offsets),
+      committed: (topic, partition, next) => gaps.committed(topic, partition, next),
+      blocked: (topic, cause) => (cause === undefined ? this.#unblock(topic) : this.#block(topic, cause)),
+    };
+  }
+
+  #block(topic: string, why: string): void {
+    const { log, notices } = this.#context;
+    const cause = `topic ${topic} cannot be read: ${why}`;
+    const isNews = !this.#blocked.has(topic);
+    this.#blocked.set(topic, cause);
+    if (!isNews) return;
+    log.error(`Kafka: ${cause}.`);
+    notices.emit({ type: "trouble", ...BLOCKED, message: `Kafka: ${cause}.` });
+  }
+
+  #unblock(topic: string): void {
+    if (this.#blocked.delete(topic)) this.#context.log.info(`Kafka: topic ${topic} is read again.`);
+    this.#worked();
   }
 
   #worked(): void {
@@ -80,7 +120,7 @@ export class Subscription {
     for (;;) {
       signal.throwIfAborted();
       try {
-        await this.#store(messages);
+        await this.#parts.store(messages);
         if (this.#diskFault) log.info("Consuming from Kafka goes on.");
         this.#diskFault = undefined;
         return this.#worked();

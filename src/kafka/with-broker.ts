@@ -1,7 +1,7 @@
 import { quietContext } from "../base/context.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import type { Broker } from "./broker.ts";
-import { connect } from "./client.ts";
+import { connect } from "./client/connect.ts";
 import type { KafkaSettings } from "./settings.ts";
 
 /** For a command, outside the daemon. Throws UserError. */

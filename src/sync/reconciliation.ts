@@ -62,6 +62,12 @@ export class Reconciliation {
     return result;
   }
 
+  /** Brings the next comparison forward. Unlike a sync, it leaves another adapter's tasks alone, and is tried again. */
+  compareNow(): void {
+    this.#offPage.makeDue();
+    this.#planIn(0);
+  }
+
   /** What a sync would do, but for taking over the tasks beyond a page. It changes nothing. */
   async preview(watch: SyncWatch): Promise<SnapshotResult> {
     const { spool, siebel, timeStyle } = this.#parts;

@@ -1,15 +1,20 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import zlib from "node:zlib";
 import { expect } from "chai";
 import fs from "fs-extra";
+import { quietContext } from "../../src/base/context.ts";
+import { connect } from "../../src/kafka/client/connect.ts";
+import { kafkaSettings } from "../../src/kafka/settings.ts";
 import * as sample from "../kafka/samples.js";
+import { afterTest } from "../support/cleanup.js";
 import { evtspool } from "../support/daemon.js";
 import { ids, linesOf } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 import { useBroker } from "./broker.js";
 import { consoleConsumer, consoleProducer, createKafkaSite, createTopic, newName, produce } from "./topics.js";
-import { readTopic, withAdmin, withProducer } from "./topics.js";
+import { committedBy, endsOf, logged, readTopic, settingsFor, withAdmin, withProducer } from "./topics.js";
 
 const { activity, activityTopic, statusFields } = sample;
 
@@ -34,38 +39,135 @@ describe("events on a real broker", function () {
     expect((await site.seen(2)).map(({ event }) => event)).to.deep.equal([sample.normalForm, sample.normalForm]);
   });
 
-  it("reads the gzip, snappy, lz4 and zstd batches of Java's producer", async () => {
+  it("reads the gzip, snappy, lz4 and zstd batches of Java's producer, or says that zstd needs Node 22", async () => {
     const codecs = ["gzip", "snappy", "lz4", "zstd"];
     // Batches of several blocks, of which some compress well and others hardly at all.
     const noise = (id) => createHash("shake256", { outputLength: 3000 }).update(id).digest("base64");
     const notes = ids(120).map((id, index) => (index < 60 ? noise(id) : `Grüße ${id} `.repeat(300)));
     const lines = notes.map((Note) => activity("1-A", { Note }));
-    for (const codec of codecs) {
+    const write = async (codec, index) => {
       await createTopic(broker, codec, 1);
       await consoleProducer(broker, codec, lines, ["--compression-codec", codec, "--batch-size", "400000"]);
       // The low bits of a stored batch's attributes name its codec.
-      expect(broker.segmentOf(codec).readUInt16BE(21) & 7).to.equal(codecs.indexOf(codec) + 1);
-    }
+      expect(broker.segmentOf(codec).readUInt16BE(21) & 7).to.equal(index + 1);
+    };
+    await Promise.all(codecs.map(write));
+    const readable = zlib.zstdDecompressSync ? codecs : codecs.slice(0, -1);
     const site = await recordingSite(codecs);
-    await site.start();
-    const seen = await site.seen(codecs.length * notes.length);
-    for (const codec of codecs) {
+    const daemon = await site.start();
+    const seen = await site.seen(readable.length * notes.length);
+    for (const codec of readable) {
       expect(seen.filter(({ topic }) => topic === codec).map(({ event }) => event.fields.Note)).to.deep.equal(notes);
     }
+    if (readable === codecs) return;
+    const cause = /topic zstd cannot be read: .*zstd, which needs Node 22/;
+    await logged(daemon, cause);
+    expect((await evtspool(["check", site.spool, "--config", site.configFile])).stdout).to.match(cause);
+    expect(await committedBy(broker, site.settings, "zstd")).to.equal(0);
   });
 
-  it("keeps what is not JSON, skips tombstones and aborted transactions, and goes on", async () => {
+  it("delivers nothing of two producers' aborted transactions that interleave", async () => {
+    const topic = await createTopic(broker, undefined, 1);
+    const transactional = (action) =>
+      withProducer(broker, action, { transactionalId: newName("tx"), idempotent: true });
+    const begin = async (producer, id) => {
+      const transaction = await producer.beginTransaction();
+      await transaction.send({ messages: [{ topic, value: activity(id) }] });
+      return transaction;
+    };
+    const site = await recordingSite([topic]);
+    await transactional((one) =>
+      transactional(async (other) => {
+        for (const ending of ["abort", "commit"]) {
+          const [a, b] = [await begin(one, `1-A-${ending}`), await begin(other, `1-B-${ending}`)];
+          await b.abort();
+          await a[ending]();
+        }
+      }),
+    );
+    await site.start();
+    // Four messages and four markers.
+    await until(async () => (await committedBy(broker, site.settings, topic)) === 8);
+    await site.untilEmpty();
+    expect((await site.seen(1)).map(({ event }) => event.fields.Id)).to.deep.equal(["1-A-commit"]);
+  });
+
+  it("goes on from the offsets that Java's consumer has committed, and reads a partition that is added", async () => {
+    const topic = await createTopic(broker, undefined, 1);
+    const site = await createKafkaSite(broker, { topics: [activityTopic(topic)] });
+    await produce(
+      broker,
+      topic,
+      ids(3).map((id) => ({ value: activity(id) })),
+    );
+    await consoleConsumer(broker, topic, 2, ["--group", site.settings.consumerGroup]);
+    await site.start();
+    await site.untilStatus("1-T2", "02");
+    await withAdmin(broker, (admin) =>
+      admin.createPartitions({ topics: [{ name: topic, count: 2, assignments: null }] }),
+    );
+    await until(async () => (await endsOf(broker, topic).catch(() => [])).length === 2);
+    await produce(broker, topic, [{ partition: 1, value: activity("1-NEW") }]);
+    await site.untilStatus("1-NEW", "02");
+    expect(site.submitted()).to.deep.equal(["1-T2", "1-NEW"]);
+  });
+
+  it("gives a message its key, its headers, and the broker's time where the topic wants that", async () => {
+    const topic = await createTopic(broker, undefined, 1, { "message.timestamp.type": "LogAppendTime" });
+    const headers = new Map(
+      [
+        ["via", "a"],
+        ["via", "b"],
+      ].map((pair) => pair.map((text) => Buffer.from(text))),
+    );
+    const before = Date.now();
+    await produce(broker, topic, [{ key: "1-A", value: "{}", headers, timestamp: 1000n }]);
+    const client = connect(kafkaSettings.parse(settingsFor(broker)), quietContext());
+    afterTest(() => client.close());
+    const [taken, stopped] = [[], new AbortController()];
+    const take = async (messages) => (taken.push(...messages), stopped.abort());
+    await client.consume([topic], { take, resuming() {}, committed() {}, blocked() {} }, stopped.signal);
+    expect(taken.map(({ key, headers: got }) => [String(key), got])).to.deep.equal([["1-A", { via: "a,b" }]]);
+    expect(taken[0].timestamp).to.be.at.least(before);
+  });
+
+  it("publishes idempotently to the partitions of Java's producer, past a message that is refused", async () => {
+    const [ours, javas] = await Promise.all(
+      [1, 2].map(() => createTopic(broker, undefined, 5, { "max.message.bytes": "20000" })),
+    );
+    const keys = ids(40);
+    const client = connect(kafkaSettings.parse(settingsFor(broker)), quietContext());
+    afterTest(() => client.close());
+    const send = (key, Note = "") => client.send({ id: key, topic: ours, key, value: activity(key, { Note }) });
+    const keyed = ["--reader-property", "parse.key=true"];
+    await consoleProducer(
+      broker,
+      javas,
+      keys.map((key) => `${key}\t{}`),
+      keyed,
+    );
+    const sending = keys.map((key) => send(key));
+    expect(await send("1-LARGE", "x".repeat(30_000)).catch(String)).to.match(
+      /larger than the topic's max.message.bytes/,
+    );
+    const receipts = await Promise.all(sending);
+
+    const places = async (topic) => (await readTopic(broker, topic)).map(({ key, partition }) => `${key} ${partition}`);
+    const [sent, expected] = [await places(ours), await places(javas)];
+    expect(sent).to.have.members(expected);
+    const offsetOf = (place, partition) => sent.filter((each) => each.endsWith(` ${partition}`)).indexOf(place);
+    expect(receipts.map(({ offset }) => Number(offset))).to.deep.equal(
+      receipts.map(({ partition }, index) => offsetOf(`${keys[index]} ${partition}`, partition)),
+    );
+    // A stored batch's producer id, which is -1 unless the producer is idempotent.
+    expect(Number(broker.segmentOf(ours).readBigInt64BE(43))).to.be.at.least(0);
+  });
+
+  it("keeps what is not JSON, skips tombstones, and goes on", async () => {
     const topic = await createTopic(broker, undefined, 1);
     const bad = [sample.withTrailingComma, sample.avro, null].map((value) => ({ key: "1-A", value }));
     await produce(broker, topic, bad);
-    const transact = async (producer) => {
-      for (const [id, ending] of Object.entries({ "1-NEVER": "abort", "1-A": "commit" })) {
-        const transaction = await producer.transaction();
-        await transaction.send({ topic, messages: [{ value: activity(id) }] });
-        await transaction[ending]();
-      }
-    };
-    await withProducer(broker, transact, { transactionalId: newName("siebel"), idempotent: true });
+    await produce(broker, topic, [{ value: activity("1-A") }]);
     const site = await createKafkaSite(broker, { topics: [activityTopic(topic)] });
     const daemon = await site.start();
     await site.untilStatus("1-A", "02");
@@ -75,7 +177,7 @@ describe("events on a real broker", function () {
     expect(comma[0].value).to.equal(sample.withTrailingComma);
     expect(comma[1].cause).to.match(/trailing comma/);
     expect(Buffer.from(avro[0].valueBase64, "base64")).to.deep.equal(sample.avro);
-    expect(avro[1].cause).to.match(/Avro/);
+    expect(avro[1].cause).to.match(/may be Avro.* kafka\.avro/);
     expect(others).to.deep.equal([]);
     expect(site.submitted()).to.deep.equal(["1-A"]);
   });
@@ -110,8 +212,9 @@ describe("events on a real broker", function () {
     await produce(broker, topic, [{ value: activity("1-A") }]);
     await until(() => site.files().some((name) => name.endsWith(".xevt")));
     const stopped = daemon.stop();
-    const members = async (admin) => (await admin.describeGroups([site.settings.consumerGroup])).groups[0].members;
-    await withAdmin(broker, (admin) => until(async () => (await members(admin)).length === 0));
+    const group = site.settings.consumerGroup;
+    const members = async (admin) => (await admin.describeGroups({ groups: [group] })).get(group).members;
+    await withAdmin(broker, (admin) => until(async () => (await members(admin)).size === 0));
     await produce(broker, topic, [{ value: activity("1-B") }]);
     fs.writeFileSync(join(site.folder, "go"), "");
     expect((await stopped).code).to.equal(0);

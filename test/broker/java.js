@@ -1,4 +1,4 @@
-// Apache Kafka's own programs, from the jars that pom.xml lists.
+// Apache Kafka's own programs and Apache Avro, from the jars that pom.xml lists.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { tmpdir } from "node:os";

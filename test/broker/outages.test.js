@@ -1,23 +1,17 @@
 import { expect } from "chai";
-import { activity, activityTopic, statusFields } from "../kafka/samples.js";
+import { quietContext } from "../../src/base/context.ts";
+import { connect } from "../../src/kafka/client/connect.ts";
+import { kafkaSettings } from "../../src/kafka/settings.ts";
+import { activity, activityTopic } from "../kafka/samples.js";
+import { afterTest } from "../support/cleanup.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 import { useBroker } from "./broker.js";
-import { createKafkaSite, createTopic, freeze, produce, readTopic } from "./topics.js";
+import { createKafkaSite, createTopic, endsOf, freeze, produce, settingsFor, wronglyPublished } from "./topics.js";
 
-const COUNT = 20_000;
+const COUNT = Number(process.env.EVTSPOOL_KAFKA_MESSAGES ?? 20_000);
 const PATIENCE = 400_000;
-
-/** For each task, its published statuses without immediate repeats. */
-async function publishedStatuses(broker, topic) {
-  const byTask = new Map();
-  for (const { key, id, payload } of await readTopic(broker, topic)) {
-    const known = byTask.get(key) ?? [];
-    if (known.at(-1)?.id !== id) byTask.set(key, [...known, { id, status: statusFields(payload).MCA_RoutingStatus }]);
-  }
-  return new Map([...byTask].map(([task, all]) => [task, all.map(({ status }) => status).join()]));
-}
 
 describe("crashes and outages with a real broker", function () {
   this.timeout(900_000);
@@ -57,8 +51,32 @@ describe("crashes and outages with a real broker", function () {
     const isEmpty = async () => (await daemon.api("GET", "/api/status")).total === 0;
     await until(isEmpty, () => `an empty spool, not ${site.files().slice(0, 5).join(" ")}`, PATIENCE);
     expect(site.submitted().sort()).to.deep.equal(all.toSorted());
-    const published = await publishedStatuses(broker, statusTopic);
-    expect(all.filter((id) => published.get(id) !== "01,02")).to.deep.equal([]);
+    expect(await wronglyPublished(broker, statusTopic, all)).to.deep.equal([]);
+  });
+
+  it("gets no call from a leader whose fence has lapsed, even before its timer says so", async () => {
+    const topic = await createTopic(broker, undefined, 1);
+    let isHeld = true;
+    const check = () => {
+      if (!isHeld) throw new Error("the lease has lapsed");
+    };
+    const context = { ...quietContext(), fence: { check, signal: new AbortController().signal } };
+    const client = connect(kafkaSettings.parse(settingsFor(broker)), context);
+    afterTest(() => client.close());
+    const send = (id) => client.send({ id, topic, value: activity(id) }).then(() => "sent", String);
+    expect(await send("1-A")).to.equal("sent");
+
+    const [commits, stopped] = [[], new AbortController()];
+    afterTest(() => stopped.abort());
+    const reading = {
+      take: async () => void (isHeld = false),
+      committed: (_topic, _partition, next) => commits.push(next),
+      resuming() {},
+      blocked() {},
+    };
+    expect(await client.consume([topic], reading, stopped.signal).catch(String)).to.match(/lease has lapsed/);
+    expect(await send("1-B")).to.match(/lease has lapsed/);
+    expect([commits, await endsOf(broker, topic)]).to.deep.equal([[0n], [1]]);
   });
 
   it("routes on while the broker hangs, and publishes after a restart what was pending", async () => {
@@ -77,7 +95,6 @@ describe("crashes and outages with a real broker", function () {
     broker.signal("SIGCONT");
     await site.start();
     await site.untilEmpty();
-    const published = await publishedStatuses(broker, statusTopic);
-    expect(all.filter((id) => published.get(id) !== "01,02")).to.deep.equal([]);
+    expect(await wronglyPublished(broker, statusTopic, all)).to.deep.equal([]);
   });
 });

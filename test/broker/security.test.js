@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { AclOperations, AclPermissionTypes, ResourcePatternTypes, ResourceTypes } from "@platformatic/kafka";
 import { expect } from "chai";
 import { activity, activityTopic } from "../kafka/samples.js";
 import { testCertificates } from "../support/certificates.js";
 import { afterTest } from "../support/cleanup.js";
+import { evtspool } from "../support/daemon.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 import { issueToken, useBroker, USER } from "./broker.js";
-import { createKafkaSite, createTopic, produce, readTopic } from "./topics.js";
+import { createKafkaSite, createTopic, logged, produce, readTopic, withAdmin, wronglyPublished } from "./topics.js";
 
 const tls = { ca: "ca.pem" };
 
@@ -57,6 +59,55 @@ describe("logging in to a real broker", function () {
   }
 
   const scram = withPassword("SCRAM-SHA-512");
+  /** With this ACL on it, a topic or a group is closed to the user for all else. */
+  const allow = (type, resourceName, operation) => ({
+    resourceType: ResourceTypes[type],
+    resourceName,
+    resourcePatternType: ResourcePatternTypes.LITERAL,
+    principal: `User:${USER.username}`,
+    host: "*",
+    operation: AclOperations[operation],
+    permissionType: AclPermissionTypes.ALLOW,
+  });
+  const grant = (...creations) => withAdmin(broker, (admin) => admin.createAcls({ creations }));
+  const check = async (site) => (await evtspool(["check", site.spool, "--config", site.configFile])).stdout;
+
+  it("names the topics that ACLs refuse, reads the others, and loses nothing once they allow them", async () => {
+    const site = await siteWith(scram());
+    const { topics, statusTopic } = site.settings;
+    const [closed, hidden] = await Promise.all([createTopic(broker), createTopic(broker)]);
+    await produce(broker, closed, [{ value: activity("1-B") }]);
+    await produce(broker, hidden, [{ value: activity("1-C") }]);
+    const toAnother = { ...allow("TOPIC", hidden, "READ"), principal: "User:another" };
+    await grant(allow("TOPIC", closed, "DESCRIBE"), allow("TOPIC", statusTopic, "DESCRIBE"), toAnother);
+    const alsoRead = (...names) =>
+      site.configure({ kafka: { ...site.settings, topics: [...topics, ...names.map((name) => activityTopic(name))] } });
+    const refusal = `topic ${closed} cannot be read: this user may not read it`;
+    alsoRead(closed);
+    expect(await check(site)).to.include(refusal);
+
+    alsoRead(closed, hidden);
+    const daemon = await site.start();
+    await site.untilStatus("1-A", "02");
+    await logged(daemon, new RegExp(refusal));
+    await logged(daemon, new RegExp(`there is no topic ${hidden}`));
+    await until(() => daemon.stdout.includes(`${statusTopic}: this user may not write to the topic`));
+    await until(async () => JSON.stringify((await daemon.api("GET", "/api/status")).trouble).includes(refusal));
+    expect(site.submitted()).to.deep.equal(["1-A"]);
+
+    await grant(allow("TOPIC", closed, "READ"), allow("TOPIC", hidden, "READ"), allow("TOPIC", statusTopic, "WRITE"));
+    await Promise.all(["1-B", "1-C"].map((id) => site.untilStatus(id, "02")));
+    await site.untilEmpty();
+    expect(site.submitted().sort()).to.deep.equal(["1-A", "1-B", "1-C"]);
+    expect(await wronglyPublished(broker, statusTopic, site.submitted())).to.deep.equal([]);
+  });
+
+  it("names a consumer group that ACLs refuse", async () => {
+    const site = await siteWith(scram());
+    await grant(allow("GROUP", site.settings.consumerGroup, "DESCRIBE"));
+    await logged(await site.start(), /may not read the group that kafka\.consumerGroup names/);
+  });
+
   const refused = {
     "a wrong password": [
       () => ({ ...scram(), sasl: { ...scram().sasl, password: `${USER.password}2` } }),

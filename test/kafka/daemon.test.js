@@ -20,6 +20,7 @@ async function brokenBroker() {
   return Object.assign(broker, { kafka: { brokers, topics: [activityTopic("tasks")], statusTopic: "statuses" } });
 }
 
+/** Only CommonJS is listed: of the Kafka client, that is its dependencies, such as mnemonist. */
 const LIST_PACKAGES = `process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));`;
 
 describe("Kafka in the daemon", function () {
@@ -36,11 +37,11 @@ describe("Kafka in the daemon", function () {
     }
     let daemon = await start();
     expect(await reload(daemon, { kafka })).to.match(/restart: kafka\.$/);
-    expect((await daemon.stop()).stderr).not.to.match(/kafkajs|snappyjs|lz4js/);
+    expect((await daemon.stop()).stderr).not.to.match(/mnemonist|avsc/);
 
     daemon = await start();
     expect(await reload(daemon, { kafka: { ...kafka, structure: 2 } })).to.match(/restart: kafka\.structure\.$/);
-    expect((await daemon.stop()).stderr).to.match(/kafkajs/);
+    expect((await daemon.stop()).stderr).to.match(/mnemonist/);
   });
 
   it("calls no broker in a simulated run", async () => {

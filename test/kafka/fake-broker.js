@@ -44,7 +44,7 @@ export class FakeBroker {
       await reach();
       return reply;
     };
-    const consume = async (topics, take, signal) => {
+    const consume = async (topics, { take }, signal) => {
       const next = await call(() => new Map(this.committed));
       const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
       while (!signal.aborted) {
@@ -63,7 +63,13 @@ export class FakeBroker {
       consume,
       send: (message) => call(() => ({ partition: 0, offset: String(this.sent.push(message) - 1) })),
       topics: () => call(() => [...this.logs.keys()]),
-      lag: (topics) => call(() => topics.map((topic) => ({ topic, partition: 0, messages: this.lagOf(topic) }))),
+      offsets: (topics) =>
+        call(() =>
+          topics.map((topic) => {
+            const [end, committed] = [this.logs.get(topic).length, this.committed.get(topic)].map(BigInt);
+            return { topic, partition: 0, start: 0n, end, committed };
+          }),
+        ),
       close: async () => {},
     };
   }

@@ -4,8 +4,9 @@ import { expect } from "chai";
 import { ROOT, World } from "../proof/world.js";
 import { writeDay } from "../support/history.js";
 import { sampleTask } from "../support/tasks.js";
+import { avroActivity } from "./avro-samples.js";
 import { activity, activityTopic, normalForm, propertySet, structure1, withTrailingComma } from "./samples.js";
-import { addKafka, publishedStatuses } from "./world.js";
+import { activitiesInAvro, addKafka, publishedStatuses } from "./world.js";
 
 const handler = fileURLToPath(new URL("handler-module.js", import.meta.url));
 const handled = { topics: [{ name: "tasks", handler }] };
@@ -51,6 +52,17 @@ describe("messages from Kafka", () => {
         broker.add("tasks", '{"Id":"A","ToSubscriber":"True"}');
         await world.settled();
         expect(publishedStatuses(broker, "A")).to.deep.equal(["01", "03"]);
+      }));
+
+    it("become tasks and removals from Avro, past bytes that do not fit", () =>
+      play({ avro: activitiesInAvro() }, async (world, broker) => {
+        world.router.instant = false;
+        broker.add("tasks", avroActivity("A").subarray(0, 5));
+        broker.add("tasks", avroActivity("A"));
+        await world.until(() => world.router.live("A"));
+        broker.add("tasks", avroActivity("A", { Status: "Cancelled" }));
+        await world.until(() => world.siebel.status.get("A") === "03");
+        expect(causes(world)[0]).to.match(/at Action\.Description: it is cut short/);
       }));
 
     it("route nothing that Siebel has finished since", () =>
@@ -173,6 +185,15 @@ describe("messages from Kafka", () => {
         broker.add("tasks", activity("B", { Note: "B1" }));
         await world.settled();
         expect(done).to.deep.equal(["B1", "A1", "A2", "A3"]);
+        expect(causes(world)).to.deep.equal(["Cannot file [value]"]);
+      }));
+
+    it("has its error scrubbed of an Avro message's values", () =>
+      play({ ...handled, avro: activitiesInAvro() }, async (world, broker) => {
+        globalThis.handleKafkaEvent = async ({ fields }) =>
+          Promise.reject(new Error(`Cannot file ${fields.Description}`));
+        broker.add("tasks", avroActivity("A"));
+        await world.until(() => causes(world).length > 0);
         expect(causes(world)).to.deep.equal(["Cannot file [value]"]);
       }));
 

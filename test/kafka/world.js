@@ -1,9 +1,20 @@
+import { join } from "node:path";
+import fs from "fs-extra";
 import { createKafka } from "../../src/kafka/kafka.ts";
 import { handlerModules, kafkaSettings } from "../../src/kafka/settings.ts";
+import { scratchFolder } from "../support/cleanup.js";
+import { activitySchema } from "./avro-samples.js";
 import { FakeBroker } from "./fake-broker.js";
 import { activityTopic, statusFields } from "./samples.js";
 
 const STATUS_TOPIC = "statuses";
+
+/** `kafka.avro` for activities on the topic "tasks". */
+export function activitiesInAvro() {
+  const schema = join(scratchFolder(), "activity.avsc");
+  fs.writeJsonSync(schema, activitySchema);
+  return [{ topic: "tasks", schema }];
+}
 
 /** Gives a World of test/proof a broker, and Kafka to each of its engines. Call it before the first await. */
 export function addKafka(world, given = {}) {

@@ -2,8 +2,9 @@
 import { expect } from "chai";
 import { erase, planErasure } from "../../src/erasure/erase.ts";
 import { kafkaSettings } from "../../src/kafka/settings.ts";
+import { avroActivity } from "../kafka/avro-samples.js";
 import { activity, activityTopic } from "../kafka/samples.js";
-import { addKafka } from "../kafka/world.js";
+import { activitiesInAvro, addKafka } from "../kafka/world.js";
 import { ADDRESS, THEIRS } from "../support/erasure.js";
 import { endsWith } from "./scenarios.js";
 import { sweep } from "./sweep.js";
@@ -99,5 +100,33 @@ describe("an erasure", function () {
       await settled(1);
       expect((await eraseThem(world, settings)).map(({ what }) => what)).to.eql(["message"]);
       expect(traces(world)).to.have.length(1);
+    }));
+
+  it("takes their Avro messages, where the lengths around an address look like letters", () =>
+    new World().run(async (world) => {
+      const kafka = { topics: [activityTopic("tasks")], avro: activitiesInAvro() };
+      const broker = addKafka(world, kafka);
+      // 33 bytes have the length "B".
+      const Description = "My clock has stopped again today.";
+      const named = `Please write to ${ADDRESS}`;
+      world.router.instant = true;
+      for (const id of ["DONE", "NAMED", "STUCK", "OTHER"]) world.siebel.add({ MediaURL: id, ChannelType: "Email" });
+      broker.add("tasks", avroActivity("DONE", { Sender: ADDRESS, Description }));
+      broker.add(
+        "tasks",
+        avroActivity("NAMED", { Sender: "other@example.org", Description: named, Status: Description }),
+      );
+      broker.add("tasks", avroActivity("STUCK", { Sender: ADDRESS, Description, MCA_RouteTimeStamp: "never" }));
+      broker.add("tasks", avroActivity("CUT", { Sender: ADDRESS, Description }).subarray(0, -1));
+      const others = avroActivity("OTHER", { Sender: "other@example.org", MCA_RouteTimeStamp: "never" });
+      broker.add("tasks", others);
+      await world.until(() => world.files().length === 3 && world.files().every((name) => name.endsWith(".error")));
+      expect(traces(world)).to.have.length(3);
+
+      const { topics } = kafkaSettings.parse({ brokers: "127.0.0.1:9092", ...kafka });
+      expect([await eraseThem(world, topics), traces(world)]).to.eql([[], []]);
+      await world.until(() => world.siebel.status.get("STUCK") === "03" && world.files().length === 1);
+      const kept = world.disk.paths().filter((path) => world.disk.bytesOf(path).includes(others.toString("base64")));
+      expect(kept).to.have.length(1);
     }));
 });

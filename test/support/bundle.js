@@ -36,8 +36,8 @@ export async function mochaGlobalSetup() {
     splitting: true,
     platform: "node",
     format: "esm",
-    // The product patches one of its inner modules, which it finds by path.
-    external: ["kafkajs"],
+    // It reads its codecs from a WebAssembly file beside it.
+    external: ["@platformatic/kafka"],
     banner: { js: `const require = process.getBuiltinModule("module").createRequire(import.meta.url);` },
     minifyWhitespace: true,
     legalComments: "none",

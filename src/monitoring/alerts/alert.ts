@@ -33,6 +33,7 @@ const TROUBLE_TITLES: Record<string, string> = {
   "cisco-search-behind": "Cisco's search is behind",
   "cisco-maybe-doubled": "A task may be at Cisco twice",
   "kafka-topic": "A Kafka topic cannot be read",
+  "kafka-gap": "Kafka has lost messages before they were read",
   "kafka-consumer": "The Kafka consumer keeps failing",
   "leader-changed": "Another node leads the cluster",
   "node-missing": "A node of the cluster is missing",

@@ -1,6 +1,6 @@
 import { rootCertificates } from "node:tls";
-import { messageOf } from "../base/errors.ts";
-import { createHttpClient } from "../http/client.ts";
+import { messageOf } from "../../base/errors.ts";
+import { createHttpClient } from "../../http/client.ts";
 
 const TIMEOUT = 10_000;
 
