@@ -29,6 +29,7 @@ export function contributionsOf(
   let queue = NOT_QUEUED;
   let holder: { agentId: string; since: number } | undefined;
   let isAnswered = false;
+  let parkedBy: string | undefined;
   const ofTask = (figures: Figures) =>
     found.push(
       { by: "group", day, name: group, ...figures },
@@ -58,9 +59,10 @@ export function contributionsOf(
       const level = dueAt === undefined ? {} : { due: 1, within: Number(at <= dueAt) };
       const answer = { answered: 1, wait: rules.calendar.between(clockStartOf(state, timeStyle), at), ...level };
       if (!isAnswered) ofTask({ received: 1, ...answer });
-      ofAgent(outcome.agentId, at, { received: 1, ...(!isAnswered && answer) });
+      ofAgent(outcome.agentId, at, { received: Number(outcome.agentId !== parkedBy), ...(!isAnswered && answer) });
       isAnswered = true;
     }
+    if (before) parkedBy = outcome.type === "returned" && outcome.notBefore !== undefined ? before.agentId : undefined;
     if (outcome.type !== "returned" || outcome.notBefore !== undefined) continue;
     const deed = before ? { transfers: 1 } : { REJECT: { rejects: 1 }, RONA: { missed: 1 } }[outcome.reason];
     if (deed) ofTask(deed);

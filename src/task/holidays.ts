@@ -27,14 +27,42 @@ type Occurrence = { item: ICAL.Event; startDate: ICAL.Time; endDate: ICAL.Time }
 
 function* occurrencesOf(event: ICAL.Event, lastYear: number): Generator<Occurrence, void, void> {
   if (!event.isRecurring()) return yield { item: event, startDate: event.startDate, endDate: event.endDate };
+  const { component, startDate: first } = event;
+  const rule = component.getFirstPropertyValue("rrule") as ICAL.Recur | null;
+  // The library leaves the first out where there is no rule, and moves 29 February to 1 March.
+  if (!rule) component.addPropertyWithValue("rdate", first);
+  const keepsItsDay =
+    rule?.freq === "YEARLY" && Object.keys(rule.parts).length === 0 && !component.hasProperty("rdate");
   const starts = event.iterator();
   for (let start = starts.next(); start && start.year <= lastYear; start = starts.next())
-    yield event.getOccurrenceDetails(start);
+    if (!keepsItsDay || start.day === first.day) yield event.getOccurrenceDetails(start);
+}
+
+/** The library would carry a 13th month into the next year, and cannot read a date that is not marked as one. */
+function withCheckedDates(text: string): string {
+  return text.replace(
+    /^(DTSTART|DTEND|RDATE|EXDATE)(;[^:\n]*)?:(\d{8})(T?)/gim,
+    (all, name, given, date: string, time) => {
+      if (!DateTime.fromFormat(date, "yyyyMMdd").isValid) throw new Error(`${date} is no date`);
+      return time || given ? all : `${name};VALUE=DATE:${date}`;
+    },
+  );
 }
 
 function spansIn(text: string, timeZone: string, thisYear: number): Span[] {
   const { Component, Event, parse } = load();
-  const parsed = parse(text.trim()) as unknown[];
+  const lines = text
+    .replace(/\r\n?/g, "\n")
+    .replace(/\n[ \t]/g, "")
+    .split("\n");
+  const parsed = parse(
+    withCheckedDates(
+      lines
+        .map((line) => line.trimEnd())
+        .join("\n")
+        .trim(),
+    ),
+  ) as unknown[];
   const calendars = (typeof parsed[0] === "string" ? [parsed] : parsed).map((each) => new Component(each as unknown[]));
   const all = calendars.flatMap((calendar) => calendar.getAllSubcomponents("vevent"));
   if (all.length === 0) throw new Error("it has no event");
@@ -53,12 +81,15 @@ function spansIn(text: string, timeZone: string, thisYear: number): Span[] {
       if (own.getFirstPropertyValue("status") === "CANCELLED") continue;
       // Outlook may write a whole day from midnight to midnight in its author's zone.
       const isWholeDay = own.getFirstPropertyValue("x-microsoft-cdo-alldayevent") === "TRUE" && startDate.hour === 0;
-      const named = own.getFirstProperty("dtstart")?.getParameter("tzid") as string | undefined;
-      const [from = 0, to = 0] = [startDate, endDate].map((time) =>
-        isWholeDay ? Date.UTC(time.year, time.month - 1, time.day) : onTheWall(time, timeZone, named),
+      const zones = [own.getFirstProperty("dtstart"), own.getFirstProperty("dtend") ?? own.getFirstProperty("dtstart")];
+      const [from = 0, to = 0] = [startDate, endDate].map((time, index) =>
+        isWholeDay
+          ? Date.UTC(time.year, time.month - 1, time.day)
+          : onTheWall(time, timeZone, zones[index]?.getParameter("tzid") as string | undefined),
       );
       // Some programs end a day's event on that same day.
       const span: Span = [from, startDate.isDate ? Math.max(to, from + 86_400_000) : to];
+      if (span[1] <= from) throw new Error(`the event of ${startDate.toString()} has no end after its start`);
       if (spans.push(span) > MOST_OCCURRENCES) throw new Error(`it has over ${MOST_OCCURRENCES} occurrences`);
     }
   }

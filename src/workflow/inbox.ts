@@ -104,9 +104,12 @@ export class TaskInbox {
     const dueAt = rules.dueAt(startOf(came ?? clock.now(), task, timeStyle));
     const body: TaskBody = { source, ...by, task, ...(stale && { stale }), ...(follows && { follows }) };
     Object.assign(body, { came: isoOf(came), dueAt: isoOf(dueAt) });
+    // One that is known is a repeat, which Siebel will show to need nothing, or someone has opened it anew on purpose.
+    const key = encodeKey(TASK, task.MediaURL);
+    const action = spool.catalog.byKey(key).length > 0 || spool.history.latest(key) ? undefined : rules.action;
     const { isExcess, uncount } =
-      rules.action === "route" ? this.#floods.count(task, rules, groups) : { isExcess: false, uncount: undefined };
-    const [held, closing] = [isExcess || rules.action === "hold", rules.action === "cancel"];
+      action === "route" ? this.#floods.count(task, rules, groups) : { isExcess: false, uncount: undefined };
+    const [held, closing] = [isExcess || action === "hold", action === "cancel"];
     const reason = isExcess
       ? `over ${rules.perSenderHour} an hour from its sender`
       : `the group ${group} holds what it gets`;

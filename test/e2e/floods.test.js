@@ -73,6 +73,21 @@ describe("floods and loops", () => {
     expect(site.siebel.statusOf("1-T19")).to.equal("03");
   });
 
+  it("a repeat of a finished task is neither held nor counted against its sender", async () => {
+    const { site, daemon } = await startWith([{ ...ALL, perSenderHour: 2 }]);
+    await daemon.post(sampleTask("1-A"));
+    await site.fileIn("1-A", "waiting");
+    site.answer("1-A");
+    for (let repeats = 0; repeats < 2; repeats++) {
+      await site.untilEmpty();
+      await daemon.post(sampleTask("1-A"));
+    }
+    await site.untilEmpty();
+    await daemon.post(sampleTask("1-B"));
+    await site.fileIn("1-B", "waiting");
+    expect((await site.json(0, "report", "--from", "yesterday")).total).to.include({ received: 2, answered: 1 });
+  });
+
   it("with no limit, a flood is routed and raises an alert", async () => {
     const { site, daemon } = await startWith([]);
     const floods = async () => (await daemon.api("GET", "/api/status")).trouble.filter(({ code }) => code === "flood");

@@ -120,12 +120,28 @@ describe("a file of holidays", () => {
     ["a yearly rule", ics(["DTSTART;VALUE=DATE:20001224", "DTEND;VALUE=DATE:20001227", "RRULE:FREQ=YEARLY"]), 72],
     ["a year left out", ics(["DTSTART;VALUE=DATE:20001225", "RRULE:FREQ=YEARLY", "EXDATE;VALUE=DATE:20261225"]), 0],
     ["an afternoon", ics(["DTSTART;TZID=Europe/London:20261224T110000", "DTEND:20261224T160000Z"]), 5],
+    ["a first date and a further one", ics(["DTSTART;VALUE=DATE:20260501", "RDATE;VALUE=DATE:20260601"]), 48],
+    ["a date that is not marked as one", ics(["DTSTART:20261225"]), 24],
+    ["29 February in another year", ics(["DTSTART;VALUE=DATE:20240229", "RRULE:FREQ=YEARLY"]), 0],
+    [
+      "an end in another zone",
+      ics(["DTSTART;TZID=Europe/Zurich:20261224T120000", "DTEND;TZID=Europe/London:20261224T120000"]),
+      1,
+    ],
+    ["spaces at the ends of lines", oneDay.replaceAll("\r\n", " \r"), 24],
     ["an event that was called off", ics(["DTSTART;VALUE=DATE:20260801", "STATUS:CANCELLED"]), 0],
   ])
     it(`closes ${String(hours)} hours for ${String(what)}`, () => expect(closedHours(content)).to.equal(hours));
 
   it("is refused if it is something else, or closes every day", () => {
-    for (const content of ["", "<html></html>", ics(), oneDay.slice(0, -30)])
+    for (const content of [
+      "",
+      "<html></html>",
+      ics(),
+      oneDay.slice(0, -30),
+      ics(["DTSTART:20271325"]),
+      ics(["DTSTART:20271225T000000"]),
+    ])
       expect(refusalOf(withFile(content)), content).to.include("no iCalendar file");
     expect(refusalOf(withFile(ics(["DTSTART;VALUE=DATE:20200101", "RRULE:FREQ=DAILY"])))).to.include("never open");
   });

@@ -1,6 +1,6 @@
 // The routing rules: who may have a waiting task, and who is best.
 import type { Agent } from "./agent.ts";
-import { ownerOf } from "./conversations.ts";
+import { isFlood, ownerOf } from "./conversations.ts";
 import { REASONS, returnsOf, type HeldTicket } from "./held-ticket.ts";
 import type { Stage } from "./queues.ts";
 import type { Roster } from "./roster.ts";
@@ -8,9 +8,16 @@ import type { BuiltinSettings } from "./settings.ts";
 
 /**
  * Who may be offered a task for now: `only` that agent, or those with the stage's skills, `except` some.
- * With the claim "first" it goes before all else that its agent could have, and while "parked" to nobody.
+ * A "named" one goes before all else that its agent could have, that of a "conversation" before others of its priority,
+ * and a "parked" one to nobody.
  */
-export type Audience = { stage: Stage; channel: string; only?: string; claim?: "first" | "parked"; except: string[] };
+export type Audience = {
+  stage: Stage;
+  channel: string;
+  only?: string;
+  claim?: "named" | "conversation" | "parked";
+  except: string[];
+};
 
 /** `origin` is the time of day at which the elapsed time was 0. */
 export type FloorTime = { now: number; origin: number };
@@ -46,14 +53,14 @@ function claimOn(
       return { only: roster.find(ticket.forAgent)?.id ?? ticket.forAgent, claim: "parked", until: parkedUntil };
     const until = afterOpen(held, Math.max(parkedUntil, waitsSince.namedAgent), settings.namedAgentWait, origin);
     const named = able(ticket.forAgent);
-    if (named && now < until) return { only: named.id, claim: "first", until };
+    if (named && now < until) return { only: named.id, claim: "named", until };
   }
   const preferred = able(ticket.task.MCA_PreferredAgentID);
   const preferredUntil = waitsSince.preferredAgent + settings.preferredAgentWait;
   if (preferred && returnsOf(ticket).length === 0 && now < preferredUntil)
     return { only: preferred.id, until: preferredUntil };
 
-  const owner = conversation && ownerOf(conversation);
+  const owner = conversation && !isFlood(conversation) ? ownerOf(conversation) : undefined;
   const agent = able(owner?.agentId);
   if (
     !queue.conversations ||
@@ -63,9 +70,14 @@ function claimOn(
   )
     return undefined;
   const { wait, remember } = queue.conversations;
-  if (owner === conversation.last && waitsSince.preferredAgent - owner.at > remember) return undefined;
-  const until = afterOpen(held, Math.max(waitsSince.preferredAgent, owner.at), wait, origin);
-  return now < until ? { only: agent.id, claim: "first", until } : undefined;
+  if (owner === conversation?.last && waitsSince.preferredAgent - owner.at > remember) return undefined;
+  const until = (held.waitsForOwnerUntil ??= afterOpen(
+    held,
+    Math.max(waitsSince.preferredAgent, owner.at),
+    wait,
+    origin,
+  ));
+  return now < until ? { only: agent.id, claim: "conversation", until } : undefined;
 }
 
 /** `until` is when the answer changes. */

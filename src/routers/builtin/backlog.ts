@@ -14,15 +14,23 @@ const byAge = (a: HeldTicket, b: HeldTicket) =>
 const byUrgency = (a: HeldTicket, b: HeldTicket) =>
   b.priority - a.priority || (a.dueAt === b.dueAt ? byAge(a, b) : a.dueAt < b.dueAt ? -1 : 1);
 
-const rankOf = ({ audience }: Bucket) => (audience.claim === "first" ? 0 : 1);
+type Head = { bucket: Bucket; head: HeldTicket };
 
-/** The bucket whose head is next: one that its agent is to have first, then by priority, the earliest due, the oldest. */
-export function mostUrgent(buckets: Iterable<Bucket>): { bucket: Bucket; head: HeldTicket } | undefined {
-  let best: { bucket: Bucket; head: HeldTicket } | undefined;
+const byClaim = (a: Head, b: Head, claim: Audience["claim"]) =>
+  Number(b.bucket.audience.claim === claim) - Number(a.bucket.audience.claim === claim);
+
+const byTurn = (a: Head, b: Head) =>
+  byClaim(a, b, "named") ||
+  b.head.priority - a.head.priority ||
+  byClaim(a, b, "conversation") ||
+  byUrgency(a.head, b.head);
+
+/** The bucket whose head is next. */
+export function mostUrgent(buckets: Iterable<Bucket>): Head | undefined {
+  let best: Head | undefined;
   for (const bucket of buckets) {
     const head = bucket.tickets.front();
-    if (head && (!best || (rankOf(bucket) - rankOf(best.bucket) || byUrgency(head, best.head)) < 0))
-      best = { bucket, head };
+    if (head && (!best || byTurn({ bucket, head }, best) < 0)) best = { bucket, head };
   }
   return best;
 }

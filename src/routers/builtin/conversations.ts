@@ -5,6 +5,7 @@ import type { Task } from "../../task/task.ts";
 import type { HeldTicket } from "./held-ticket.ts";
 
 const MOST_RECENT = 5;
+const MOST_OPEN = 20;
 const LONGEST_SUBJECT = 200;
 const TIDY_EVERY = 600_000;
 
@@ -24,6 +25,9 @@ export type Conversation = {
 
 export const subjectOf = ({ Subject }: Task): string =>
   shorten(readable(shorten(Subject, 4 * LONGEST_SUBJECT)), LONGEST_SUBJECT);
+
+/** Such a sender's tasks go to anyone, so that they neither pile up at one desk nor slow matching down. */
+export const isFlood = ({ open }: Conversation): boolean => open.size > MOST_OPEN;
 
 export const ownerOf = ({ taken, last }: Conversation): Owner | undefined => [...taken.values()].at(-1) ?? last;
 

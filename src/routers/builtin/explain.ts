@@ -1,7 +1,6 @@
 // Why tasks wait, in words for `status` and `show`.
 import { counted } from "../../base/counts.ts";
 import type { Problem } from "../../base/notices.ts";
-import { foldName } from "../../task/mail-text.ts";
 import type { ExplainTicket } from "../managed.ts";
 import type { Audience } from "./audience.ts";
 import type { Floor } from "./floor.ts";
@@ -21,9 +20,10 @@ export function unservedQueues(queues: QueueView[]): Problem[] {
 
 function whyItIsKept({ ticket }: HeldTicket, { only, claim }: Audience): string | undefined {
   if (claim === "parked") return `It is parked for ${only} until ${new Date(ticket.notBefore ?? 0).toISOString()}.`;
-  if (claim !== "first") return undefined;
-  const isNamed = foldName(ticket.forAgent ?? "") === foldName(only ?? "");
-  return `It waits for ${only}, ${isNamed ? "to whom it was given" : "who has or had this customer's mail"}.`;
+  return (
+    claim &&
+    `It waits for ${only}, ${claim === "named" ? "to whom it was given" : "who has or had this customer's mail"}.`
+  );
 }
 
 export function explainWaits(queues: QueueView[], { tickets, backlog }: Floor): ExplainTicket {

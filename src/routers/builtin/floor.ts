@@ -4,7 +4,7 @@ import type { Direction, Outcome, PastTask, RouterHost, Ticket } from "../router
 import type { Agent } from "./agent.ts";
 import { afterOpen, audienceOf, bestAgent, mayOffer, priorityOf, type FloorTime } from "./audience.ts";
 import { Backlog, mostUrgent, type Bucket } from "./backlog.ts";
-import { Conversations, ownerOf, type Conversation } from "./conversations.ts";
+import { Conversations, isFlood, ownerOf, type Conversation } from "./conversations.ts";
 import { holderOf, pack, taskOf, waitsOf, type HeldTicket } from "./held-ticket.ts";
 import { Queues } from "./queues.ts";
 import type { Roster } from "./roster.ts";
@@ -68,6 +68,7 @@ export class Floor {
       calendar: ALWAYS_OPEN,
       stagesAt: [],
       conversation: undefined,
+      waitsForOwnerUntil: undefined,
       priority: 0,
       dueAt: Infinity,
       since: ticket.acceptedAt ?? origin + now,
@@ -204,6 +205,7 @@ export class Floor {
     const { tasks } = this.#host;
     const { now, origin } = this.#time();
     const hours = tasks?.hoursOf(ticket.id);
+    held.waitsForOwnerUntil = undefined;
     held.calendar = hours?.calendar ?? ALWAYS_OPEN;
     held.dueAt = ticket.dueAt ?? hours?.dueAt(ticket.startsAt ?? ticket.receivedAt) ?? Infinity;
     held.stagesAt = queue.stages.map(({ after }) =>
@@ -227,10 +229,8 @@ export class Floor {
     const before = ownerOf(conversation);
     change(conversation);
     const after = ownerOf(conversation);
-    if (after === before) return [];
-    // A task whose wait for that agent had run out waits for them once more.
-    const isMoved = (held: HeldTicket) =>
-      after?.agentId !== before?.agentId || this.backlog.audienceOf(held)?.only === undefined;
+    if (after === before || isFlood(conversation)) return [];
+    const isMoved = (held: HeldTicket) => after?.agentId !== before?.agentId || held.waitsForOwnerUntil === undefined;
     const waiting = [...conversation.open].filter((held) => this.backlog.audienceOf(held) && isMoved(held));
     return [...new Set(waiting.map((held) => (this.#detach(held), this.#enqueue(held))))];
   }

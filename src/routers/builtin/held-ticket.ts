@@ -20,6 +20,8 @@ export type HeldTicket = {
   /** When each stage of its queue begins. */
   stagesAt: number[];
   conversation: Conversation | undefined;
+  /** Set when its customer first has an agent. It waits for one only once. */
+  waitsForOwnerUntil?: number | undefined;
   /** These two order the waiting tasks, and change only while it is in no bucket. `dueAt` is a time of day, or Infinity. */
   priority: number;
   dueAt: number;

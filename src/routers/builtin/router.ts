@@ -18,6 +18,9 @@ import { Team, type TeamEdit } from "./team.ts";
 import type { AgentOnFloor, Colleague, Departure, QueueView, TeamChange } from "./views.ts";
 import { strandedNow, watchForStranded } from "./warnings.ts";
 
+/** How long a start keeps offers back while it reads recent conversations. It then reads on beside them. */
+const RECALL_FOR = 1000;
+
 /** The desks, as the workflow and the administrator see them. */
 export class BuiltinRouter extends Supervision implements ManagedRouter {
   /** As the config has them. */
@@ -76,7 +79,10 @@ export class BuiltinRouter extends Supervision implements ManagedRouter {
   ready(): void {
     this.watchHeldTasks();
     if (this.floor.queues.rememberMs === 0) this.floor.open();
-    else void this.#recall().then(() => this.floor.open());
+    else {
+      const cancel = this.host.clock.after(RECALL_FOR, () => this.floor.open());
+      void this.#recall().then(() => (cancel(), this.floor.open()));
+    }
     for (const agent of this.floor.roster.all()) if (agent.onPage) this.presence.touch(agent);
   }
 

@@ -87,6 +87,35 @@ describe("built-in router: a conversation", () => {
     expect(site.offered("a")).to.eql(["3"]);
   });
 
+  it("goes before older tasks, but not before a higher priority", async () => {
+    const site = await builtinSite(
+      { ...config, queues: { ...config.queues, high: { priority: 1 } } },
+      { ready: ["a"] },
+    );
+    await site.add("1", from("customer"));
+    await site.add("older", from("other"));
+    await site.add("2", from("customer"));
+    await site.add("urgent", { ...from("third"), selector: "high" });
+    expect(await answerAll(site, "a")).to.eql(["1", "urgent", "2", "older"]);
+  });
+
+  it("does not begin its wait anew while its agent works through the others", async () => {
+    const site = await builtinSite(config, { ready: ["a", "b"] });
+    for (const id of ["1", "2", "3"]) await site.add(id, from("customer"));
+    await site.router.accept("a", "1");
+    await site.clock.advance(10 * MINUTE);
+    await site.router.done("a", "1");
+    await site.clock.advance(5 * MINUTE);
+    expect([site.offered("a"), site.offered("b")]).to.eql([["2"], ["3"]]);
+  });
+
+  it("is not made of a flood", async () => {
+    const site = await builtinSite(config);
+    for (let n = 0; n < 30; n++) await site.add(`${n}`, from("robot"));
+    for (const agent of ["a", "b"]) await site.router.setReady(agent, true);
+    expect([site.offered("a"), site.offered("b")]).to.eql([["0"], ["1"]]);
+  });
+
   it("is not made of a shared address, or in a queue that does not ask for it", async () => {
     for (const fields of [from("form"), { ...from("customer"), selector: "plain" }]) {
       const site = await builtinSite({ ...config, queues: { ...config.queues, plain: {} } }, { ready: ["a", "b"] });
