@@ -38,6 +38,15 @@ function* occurrencesOf(event: ICAL.Event, lastYear: number): Generator<Occurren
     if (!keepsItsDay || start.day === first.day) yield event.getOccurrenceDetails(start);
 }
 
+/** Unfolded, and with no spaces at their ends. */
+function inPlainLines(text: string): string {
+  const lines = text.replace(/(?:\r\n?|\n)[ \t]/g, "").split(/\r\n?|\n/);
+  return lines
+    .map((line) => line.trimEnd())
+    .join("\n")
+    .trim();
+}
+
 /** The library would carry a 13th month into the next year, and cannot read a date that is not marked as one. */
 function withCheckedDates(text: string): string {
   return text.replace(
@@ -51,18 +60,7 @@ function withCheckedDates(text: string): string {
 
 function spansIn(text: string, timeZone: string, thisYear: number): Span[] {
   const { Component, Event, parse } = load();
-  const lines = text
-    .replace(/\r\n?/g, "\n")
-    .replace(/\n[ \t]/g, "")
-    .split("\n");
-  const parsed = parse(
-    withCheckedDates(
-      lines
-        .map((line) => line.trimEnd())
-        .join("\n")
-        .trim(),
-    ),
-  ) as unknown[];
+  const parsed = parse(withCheckedDates(inPlainLines(text))) as unknown[];
   const calendars = (typeof parsed[0] === "string" ? [parsed] : parsed).map((each) => new Component(each as unknown[]));
   const all = calendars.flatMap((calendar) => calendar.getAllSubcomponents("vevent"));
   if (all.length === 0) throw new Error("it has no event");

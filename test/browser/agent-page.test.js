@@ -49,7 +49,7 @@ describe("the agent page", () => {
     await button(page, "Done").waitFor();
     await press("Tab", "Tab", "Tab", "Enter");
     await page.getByLabel("Transfer to").waitFor();
-    await press("Tab", "b", "Tab", "Enter");
+    await press("Tab", "Tab", "b", "Tab", "Enter");
     await until(() => site.reports.length === 3);
     expect(happened(site)).to.eql(["REJECT", "routed", "REROUTE"]);
     expect(site.reports[2].scriptSelector).to.equal("Billing");

@@ -48,7 +48,7 @@ describe("the pages, by role", () => {
       await link(page, "Show events").waitFor();
       return offered(page);
     };
-    const ofSupervisor = ["Overview", "Events", "Agents", "Retry now", "Show events"];
+    const ofSupervisor = ["Overview", "Events", "Floor", "Reports", "Agents", "Retry now", "Show events"];
     expect(await becomes("supervisor", "Agents")).to.have.members(ofSupervisor);
     expect(await becomes("administrator", "Audit")).to.have.members([
       ...ofSupervisor,
