@@ -166,7 +166,9 @@ describe("any node of a cluster", () => {
     await load.more(100);
     await nodes[0].lose();
     await load.more(100);
-    expect((await fetch(`http://127.0.0.1:${admin}/api/events`)).status).to.equal(200);
+    const { token } = await nodes[1].json("token add", "reader", "--role", "supervisor");
+    const headers = { authorization: `Bearer ${token}` };
+    expect((await fetch(`http://127.0.0.1:${admin}/api/events`, { headers })).status).to.equal(200);
     await load.stop();
     await site.untilDrained();
     expect({ ...faultsOf(site, load.acknowledged), refused: load.refused }).to.eql({

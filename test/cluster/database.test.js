@@ -52,6 +52,8 @@ describe("a cluster's database", () => {
         expect([healthy, trouble[0].code]).to.eql([false, "database-down"]);
         expect((await fetch(`${node.daemon.adminUrl}/readyz`)).status).to.equal(503);
       }
+      expect(kinds().filter((kind) => kind === "database-down")).to.have.length(1);
+      // One that starts now knows of no other, and alerts too if the outage lasts.
       await nodes[2].daemon.stop();
       await nodes[2].start();
 
@@ -60,7 +62,6 @@ describe("a cluster's database", () => {
       await site.untilDrained();
       expect(faultsOf(site, load.acknowledged)).to.eql({ lost: [], doubled: [] });
       await until(() => kinds().includes("recovered"));
-      expect(kinds().filter((kind) => kind === "database-down")).to.have.length(1);
     });
   }
 
@@ -138,6 +139,6 @@ describe("a cluster's database", () => {
     await site.leader();
     await site.database.query("update mail.cluster set schema = schema + 1");
     for (const run of [await node.daemon.exited, await node.spawn().exited])
-      expect([run.code, run.stderr]).to.match(/^1,The database has schema 2, .* upgrade it/);
+      expect([run.code, run.stderr]).to.match(/^1,The database has schema 3, .* upgrade it/);
   });
 });
