@@ -51,6 +51,8 @@ export class LateUpdates {
     if (!record || statusIn(record) !== STATUS.routing) return;
     await spool.withKey(key, async (tx) => {
       if (spool.catalog.byKey(key).length > 0 || spool.history.latest(key)?.id !== known.id) return;
+      // A NewTask that the 01 has crossed would be taken for a repeat of the new file.
+      if (await spool.replica?.hasWaiting(finished.key)) return this.add(key);
       await this.#inbox.store(tx, readRecord(record, STATUS.routing, timeStyle), { source: "snapshot" });
     });
   }

@@ -103,6 +103,6 @@ const isOpen = (status: string) => status === STATUS.new || status === STATUS.ro
 
 /** Whether a 01 is the earlier event's, which took effect after its final status. NewTask may follow a 03 at any status. */
 export function isLate01(state: TaskState, status: string, before: Before): boolean {
-  if (status !== STATUS.routing || !before?.unconfirmed || !isFinal(before.status)) return false;
+  if (status !== STATUS.routing || state.listedNew || !before?.unconfirmed || !isFinal(before.status)) return false;
   return !state.everUpdated && state.asked === undefined && (before.status !== STATUS.canceled || state.recovered);
 }

@@ -101,6 +101,8 @@ export type TaskState = Direction & {
   unconfirmed01?: boolean;
   reopened?: boolean;
   follows: boolean;
+  /** Siebel's list had it at 00 when no earlier event was left, so it is certainly open. */
+  listedNew: boolean;
   came: TaskBody["came"];
   /** When our first 01 was confirmed. */
   routingSince?: number;
@@ -271,6 +273,7 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
     bare: Boolean(header.bare),
     stale: Boolean(header.stale),
     follows: Boolean(header.follows),
+    listedNew: header.source === "snapshot" && !header.follows && task.MCA_RouteStatus === STATUS.new,
     came: header.came as TaskBody["came"],
     dueAt: Date.parse(header.dueAt as string) || undefined,
     recovered: task.MCA_RouteStatus === STATUS.routing,

@@ -196,6 +196,24 @@ describe("an update that times out and commits late", () => {
     }
   }
 
+  it(
+    "does not hide a reopen that a snapshot has seen just before it",
+    inWorld(async (world) => {
+      const late = world.siebel.holdUpdate("A", "01");
+      await world.open("A");
+      await world.agent("A");
+      await world.drain();
+      await reconciled(world);
+      reopen(world, "A");
+      const syncing = sync(world);
+      await world.until(() => world.files().length > 0);
+      late.commit();
+      await syncing;
+      await settlesAt(world, { A: "02" }, ["A", "A"]);
+      expect(late.rows[0].from).to.equal("00");
+    }),
+  );
+
   for (const [when, commit] of Object.entries(commits)) {
     it(
       `is put right: a 01 after the 02 of a ticket that is still open, ${when}`,
