@@ -29,7 +29,7 @@ export const resumeAt = ({ start, end, committed = start }: Offsets): bigint =>
   committed < start || committed > end ? start : committed;
 
 /** What a consumer hands over and tells. */
-export type Reading = {
+export type Recipient = {
   /** Gets messages of one partition, in order. They are committed when it resolves. */
   take(messages: Incoming[]): Promise<void>;
   /** Before a partition is read from `resumeAt`, and before that is committed. */
@@ -42,7 +42,7 @@ export type Reading = {
 /** All that evtspool asks of a Kafka client. */
 export interface Broker extends Producer {
   /** Resolves after `signal` aborts, or to be called again. Rejects when the consumer has failed for good. */
-  consume(topics: string[], reading: Reading, signal: AbortSignal): Promise<void>;
+  consume(topics: string[], recipient: Recipient, signal: AbortSignal): Promise<void>;
   /** Those that this user may see. Like the next two, it changes nothing and joins no group. */
   topics(): Promise<string[]>;
   offsets(topics: string[]): Promise<Offsets[]>;

@@ -2,7 +2,7 @@ import { backoff, sleep } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import type { Problem } from "../base/notices.ts";
-import type { Broker, Incoming, Reading } from "./broker.ts";
+import type { Broker, Incoming, Recipient } from "./broker.ts";
 import type { StoreMessages } from "./event-types.ts";
 import type { Gaps } from "./gaps.ts";
 
@@ -71,7 +71,7 @@ export class Subscription {
       const session = AbortSignal.any([signal, ended.signal]);
       const cancelSettling = clock.after(SETTLED_AFTER, () => this.#worked());
       try {
-        await this.#parts.broker.consume(topics, this.#reading(session), session);
+        await this.#parts.broker.consume(topics, this.#recipient(session), session);
       } catch (error) {
         const message = `Consuming from Kafka failed, and is tried again: ${messageOf(error)}`;
         this.#failure = `consuming failed: ${messageOf(error)}`;
@@ -84,7 +84,7 @@ export class Subscription {
     }
   }
 
-  #reading(session: AbortSignal): Reading {
+  #recipient(session: AbortSignal): Recipient {
     const { gaps } = this.#parts;
     return {
       take: (messages) => this.#take(messages, session),

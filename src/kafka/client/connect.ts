@@ -25,7 +25,7 @@ export function connect(settings: KafkaSettings, context: Context): Broker {
       return publisher.send(message);
     },
 
-    consume: (topics, reading, signal) => consume(clients, topics, reading, signal),
+    consume: (topics, recipient, signal) => consume(clients, topics, recipient, signal),
 
     topics: () => orOutage(withAdmin((admin) => admin.listTopics())),
 

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { Consumer, type ClusterMetadata } from "@platformatic/kafka";
 import { unlessAborted } from "../../base/abort.ts";
-import type { Reading } from "../broker.ts";
+import type { Recipient } from "../broker.ts";
 import { REQUEST_TIMEOUT, type Clients } from "./clients.ts";
 import { outage } from "./faults.ts";
 import { readTopic } from "./topic-reader.ts";
@@ -42,7 +42,7 @@ function watchPartitions(member: Consumer, onChange: () => void): void {
   });
 }
 
-export async function consume(clients: Clients, topics: string[], reading: Reading, signal: AbortSignal) {
+export async function consume(clients: Clients, topics: string[], recipient: Recipient, signal: AbortSignal) {
   const member = openMember(clients);
   const over = new AbortController();
   const ending = AbortSignal.any([signal, over.signal, clients.ended]);
@@ -66,7 +66,7 @@ export async function consume(clients: Clients, topics: string[], reading: Readi
       generation = new AbortController();
       const current = AbortSignal.any([ending, generation.signal]);
       const assignments = (member.assignments ?? []).filter(({ topic }) => topics.includes(topic));
-      const readers = assignments.map((each) => readTopic({ clients, member, reading, ...each }, current));
+      const readers = assignments.map((each) => readTopic({ clients, member, recipient, ...each }, current));
       await Promise.all([...readers, untilAborted(current)]);
     }
   }

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Consumer } from "@platformatic/kafka";
 import { unlessAborted } from "../../base/abort.ts";
 import { backoff, sleep } from "../../base/clock.ts";
-import { resumeAt, type Reading } from "../broker.ts";
+import { resumeAt, type Recipient } from "../broker.ts";
 import type { Clients } from "./clients.ts";
 import { outage, readRefusalIn } from "./faults.ts";
 import { byLeader, fetchFrom, offsetsOf, readerFor, type Cursor, type Fetched, type Led } from "./partitions.ts";
@@ -16,7 +16,13 @@ const LONGEST_RETRY = 15_000;
 /** Fewer failures in a row than this are a broker's restart or a new leader. */
 const LASTING = 8;
 
-export type Assigned = { clients: Clients; member: Consumer; reading: Reading; topic: string; partitions: number[] };
+export type Assigned = {
+  clients: Clients;
+  member: Consumer;
+  recipient: Recipient;
+  topic: string;
+  partitions: number[];
+};
 
 /** Waits for all of them, so that nothing of this try runs beside the next. */
 async function allOrFirstFailure(works: Promise<void>[], onFailure = () => {}): Promise<void> {
@@ -25,23 +31,23 @@ async function allOrFirstFailure(works: Promise<void>[], onFailure = () => {}): 
   if (failures.length > 0) throw failures[0];
 }
 
-async function commit({ clients, member, reading, topic }: Assigned, { partition, next }: Cursor): Promise<void> {
+async function commit({ clients, member, recipient, topic }: Assigned, { partition, next }: Cursor): Promise<void> {
   await clients.call(() => member.commit({ offsets: [{ topic, partition, offset: next, leaderEpoch: -1 }] }));
-  reading.committed(topic, partition, next);
+  recipient.committed(topic, partition, next);
 }
 
 async function store(assigned: Assigned, { partition, next, messages }: Fetched, signal: AbortSignal): Promise<void> {
   let at = 0;
   do {
     const part = messages.slice(at, (at += COMMIT_EVERY));
-    if (part.length > 0) await assigned.reading.take(part);
+    if (part.length > 0) await assigned.recipient.take(part);
     await commit(assigned, { partition, next: BigInt(messages[at]?.offset ?? next) });
   } while (at < messages.length && !signal.aborted);
 }
 
 /** From the committed offsets, until something fails, a partition has a new leader or the signal aborts. */
 async function readOn(assigned: Assigned, reader: Consumer, signal: AbortSignal, onWorking: () => void) {
-  const { clients, reading, topic, partitions } = assigned;
+  const { clients, recipient, topic, partitions } = assigned;
   const over = new AbortController();
   const ending = AbortSignal.any([signal, over.signal]);
   const ask = <T>(action: () => Promise<T>) => unlessAborted(ending, () => clients.call(action));
@@ -50,7 +56,7 @@ async function readOn(assigned: Assigned, reader: Consumer, signal: AbortSignal,
   for (const offsets of await ask(() => offsetsOf(reader, topic))) {
     if (!partitions.includes(offsets.partition)) continue;
     const cursor = { partition: offsets.partition, next: resumeAt(offsets) };
-    reading.resuming(offsets);
+    recipient.resuming(offsets);
     // A gap shows only against a committed offset, so a partition has one before its first message.
     if (cursor.next !== offsets.committed) await commit(assigned, cursor);
     cursors.push(cursor);
@@ -75,10 +81,10 @@ async function readOn(assigned: Assigned, reader: Consumer, signal: AbortSignal,
 
 /** Resolves when the signal has aborted and what was being stored is committed. */
 export async function readTopic(assigned: Assigned, signal: AbortSignal): Promise<void> {
-  const { clients, reading, topic } = assigned;
+  const { clients, recipient, topic } = assigned;
   const { clock, log } = clients.context;
   let failures = 0;
-  const onWorking = () => ((failures = 0), reading.blocked(topic, undefined));
+  const onWorking = () => ((failures = 0), recipient.blocked(topic, undefined));
   while (!signal.aborted) {
     const reader = clients.open(readerFor(clients.settings.consumerGroup));
     try {
@@ -88,7 +94,7 @@ export async function readTopic(assigned: Assigned, signal: AbortSignal): Promis
       const refusal = readRefusalIn(error);
       const cause = refusal ?? outage(error).message;
       log.debug(`Reading the Kafka topic ${topic} failed, and is tried again: ${cause}`);
-      if (++failures >= LASTING || refusal) reading.blocked(topic, cause);
+      if (++failures >= LASTING || refusal) recipient.blocked(topic, cause);
     } finally {
       void clients.close(reader);
     }
