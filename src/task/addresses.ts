@@ -16,6 +16,7 @@ const PUNYCODE_LABEL = /(?<![a-z\d-])xn--[a-z\d-]{1,59}(?![a-z\d-])/g;
 
 /** Of an address, a part of one or a pattern. Unlike in text, ß is not ss: straße.de and strasse.de have two owners. */
 export function foldAddress(text: string): string {
+  if (/^[\w.+-]+@[\w.-]*\w$/.test(text) && !/xn--/i.test(text)) return text.toLowerCase();
   const address = lowerCase(foldShapes(text)).trim();
   const unquoted = (each: string) => /^(['"])(.*)\1$/s.exec(each)?.[2] ?? each;
   return unquoted(unquoted(address).replace(/^(smtp|mailto): */, ""))

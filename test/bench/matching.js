@@ -5,13 +5,13 @@
 // One task in ten has a preferred agent, each is due by a calendar, each customer has about three in a conversation, and
 // half of the queues assign. There is no disk and no HTTP: this is the router alone.
 import { setImmediate } from "node:timers/promises";
-import { systemClock } from "../../src/base/clock.ts";
-import { silentLog } from "../../src/base/log.ts";
-import { Notices } from "../../src/base/notices.ts";
-import { createBuiltinRouter } from "../../src/routers/builtin/router.ts";
-import { builtinSettings } from "../../src/routers/builtin/settings.ts";
-import { configSchema } from "../../src/settings.ts";
-import { createGroups } from "../../src/workflow/groups.ts";
+import { systemClock } from "../../dist/base/clock.js";
+import { silentLog } from "../../dist/base/log.js";
+import { Notices } from "../../dist/base/notices.js";
+import { createBuiltinRouter } from "../../dist/routers/builtin/router.js";
+import { builtinSettings } from "../../dist/routers/builtin/settings.js";
+import { configSchema } from "../../dist/settings.js";
+import { createGroups } from "../../dist/workflow/groups.js";
 import { memoryStore } from "../support/context.js";
 import { sampleTask } from "../support/tasks.js";
 

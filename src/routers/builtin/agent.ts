@@ -9,6 +9,8 @@ const DEPARTURES_KEPT = 20;
 
 export class Agent {
   readonly id: string;
+  /** Their id, folded. */
+  readonly key: string;
   /** Undefined for one who is gone from the team but still holds tasks. */
   settings: AgentSettings | undefined;
   ready = false;
@@ -26,6 +28,7 @@ export class Agent {
   /** Their offers and their accepted tasks: both take up capacity. */
   readonly work = new Set<HeldTicket>();
   #skills = new Set<string>();
+  #hasSkills = new WeakMap<string[][], boolean>();
   #capacity = new Map<string, number>();
 
   #time: AgentTime = { readyMs: 0, busyMs: 0 };
@@ -33,11 +36,13 @@ export class Agent {
 
   constructor(id: string) {
     this.id = id;
+    this.key = foldName(id);
   }
 
   configure(settings: AgentSettings | undefined): void {
     this.settings = settings;
     this.#skills = new Set(settings?.skills);
+    this.#hasSkills = new WeakMap();
     this.#capacity = new Map(Object.entries(settings?.capacity ?? {}).map(([name, most]) => [foldName(name), most]));
     if (!settings) this.ready = false;
   }
@@ -65,7 +70,12 @@ export class Agent {
   }
 
   hasSkills(skillSets: string[][]): boolean {
-    return skillSets.some((skills) => skills.every((skill) => this.#skills.has(skill)));
+    let has = this.#hasSkills.get(skillSets);
+    if (has === undefined) {
+      has = skillSets.some((skills) => skills.every((skill) => this.#skills.has(skill)));
+      this.#hasSkills.set(skillSets, has);
+    }
+    return has;
   }
 
   capacityFor(channel: string): number {
@@ -81,7 +91,8 @@ export class Agent {
   }
 
   isFree(): boolean {
-    return this.ready && [...this.#capacity.keys()].some((channel) => this.spareCapacityFor(channel) > 0);
+    if (this.ready) for (const channel of this.#capacity.keys()) if (this.spareCapacityFor(channel) > 0) return true;
+    return false;
   }
 
   #capacityKey(channel: string): string {

@@ -43,7 +43,7 @@ export class Backlog {
 
   add(held: HeldTicket, audience: Audience): Bucket {
     const { stage, channel, only, claim, except } = audience;
-    const key = JSON.stringify([stage.queue, stage.after, channel, claim, except]);
+    const key = `${stage.queue}\n${stage.after}\n${channel}\n${claim}\n${except.join("\n")}`;
     const buckets = this.#buckets.get(only) ?? new Map<string, Bucket>();
     const bucket = buckets.get(key) ?? { key, audience, tickets: new OrderedSet<HeldTicket>([], byUrgency) };
     this.#buckets.set(only, buckets.set(key, bucket));

@@ -29,7 +29,8 @@ export const subjectOf = ({ Subject }: Task): string =>
 /** Such a sender's tasks go to anyone, so that they neither pile up at one desk nor slow matching down. */
 export const isFlood = ({ open }: Conversation): boolean => open.size > MOST_OPEN;
 
-export const ownerOf = ({ taken, last }: Conversation): Owner | undefined => [...taken.values()].at(-1) ?? last;
+export const ownerOf = ({ taken, last }: Conversation): Owner | undefined =>
+  taken.size === 0 ? last : [...taken.values()].at(-1);
 
 export class Conversations {
   readonly #byCustomer = new Map<string, Conversation>();

@@ -180,10 +180,11 @@ export class Floor {
       return false;
     };
     const open = new Set(buckets.filter(hasTaker));
+    if (open.size === 0) return;
     const moved: Bucket[] = [];
     for (let next = mostUrgent(open); next; next = mostUrgent(open)) {
       const agent = bestAgent(agents, next.head, next.bucket.audience);
-      if (!agent) open.delete(next.bucket);
+      if (!agent) for (const bucket of open) if (!hasTaker(bucket)) open.delete(bucket);
       for (const bucket of agent ? this.#offer(next.head, agent) : []) {
         open.add(bucket);
         moved.push(bucket);

@@ -22,6 +22,8 @@ const stored = z.object({ ready: ids, onPage: ids, noAnswer: ids, pageClosed: id
 export class Roster {
   readonly free = new Set<Agent>();
   readonly #agents = new Map<string, Agent>();
+  /** The same by their own ids, which spares matching the folding. */
+  readonly #asSpelt = new Map<string, Agent>();
   readonly #watchers = new Map<string | undefined, Set<(agentId: string) => void>>();
   readonly #host: RosterHost;
   #rank = 0;
@@ -36,12 +38,13 @@ export class Roster {
 
   /** Whatever the case, since Siebel writes logins in capitals. */
   find(id: string | undefined): Agent | undefined {
-    return id === undefined ? undefined : this.#agents.get(foldName(id));
+    return id === undefined ? undefined : (this.#asSpelt.get(id) ?? this.#agents.get(foldName(id)));
   }
 
   findOrAdd(id: string): Agent {
     const agent = this.find(id) ?? new Agent(id);
-    this.#agents.set(foldName(id), agent);
+    this.#agents.set(agent.key, agent);
+    this.#asSpelt.set(agent.id, agent);
     return agent;
   }
 
@@ -59,8 +62,11 @@ export class Roster {
     agent.countTime(this.#host.clock.elapsed());
     if (agent.isFree()) this.free.add(agent);
     else this.free.delete(agent);
-    if (!agent.settings && agent.work.size === 0) this.#agents.delete(foldName(agent.id));
-    for (const key of [undefined, foldName(agent.id)]) {
+    if (!agent.settings && agent.work.size === 0) {
+      this.#agents.delete(agent.key);
+      this.#asSpelt.delete(agent.id);
+    }
+    for (const key of [undefined, agent.key]) {
       for (const listener of this.#watchers.get(key) ?? []) queueMicrotask(() => listener(agent.id));
     }
   }
