@@ -14,20 +14,20 @@ const byAge = (a: HeldTicket, b: HeldTicket) =>
 const byUrgency = (a: HeldTicket, b: HeldTicket) =>
   b.priority - a.priority || (a.dueAt === b.dueAt ? byAge(a, b) : a.dueAt < b.dueAt ? -1 : 1);
 
-type Head = { bucket: Bucket; head: HeldTicket };
+type BucketHead = { bucket: Bucket; head: HeldTicket };
 
-const byClaim = (a: Head, b: Head, claim: Audience["claim"]) =>
+const byClaim = (a: BucketHead, b: BucketHead, claim: Audience["claim"]) =>
   Number(b.bucket.audience.claim === claim) - Number(a.bucket.audience.claim === claim);
 
-const byTurn = (a: Head, b: Head) =>
+const byTurn = (a: BucketHead, b: BucketHead) =>
   byClaim(a, b, "named") ||
   b.head.priority - a.head.priority ||
   byClaim(a, b, "conversation") ||
   byUrgency(a.head, b.head);
 
 /** The bucket whose head is next. */
-export function mostUrgent(buckets: Iterable<Bucket>): Head | undefined {
-  let best: Head | undefined;
+export function mostUrgent(buckets: Iterable<Bucket>): BucketHead | undefined {
+  let best: BucketHead | undefined;
   for (const bucket of buckets) {
     const head = bucket.tickets.front();
     if (head && (!best || byTurn({ bucket, head }, best) < 0)) best = { bucket, head };
