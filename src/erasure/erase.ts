@@ -1,5 +1,5 @@
 import type { Attribution } from "../base/actor.ts";
-import { listSpool } from "../spool/layout.ts";
+import { listSpool, ownPath } from "../spool/layout.ts";
 import { readCustomer } from "./customer.ts";
 import { eraseInHistory } from "./in-history.ts";
 import { eraseInOtherFiles } from "./in-other-files.ts";
@@ -31,4 +31,6 @@ export async function erase(job: ErasureJob): Promise<void> {
   // A file is deleted without a sync, so a power cut could bring back one that finished just before.
   for (const { group, closed } of await listSpool(spool.disk, spool.root, { gently: true }))
     if (group && !closed) await spool.syncGroup(group);
+  // An earlier run may have failed just after it had replaced a day.
+  await spool.durable.syncFolder(ownPath(spool.root, "history"));
 }

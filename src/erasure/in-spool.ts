@@ -89,7 +89,10 @@ function remedyForTask(job: ErasureJob, entry: Entry, file: EventFile, state: Ta
   if (attempt.routed && !hasEnded(attempt)) return { left: `${attempt.routed.agentId} has it: ${AGAIN_WHEN_DONE}` };
   // The router may yet say that an agent has it.
   const isAskingRouter = job.look !== undefined && !job.dryRun && attempt.begun && !hasEnded(attempt);
-  if (isClosing(state)) return isAskingRouter ? { wait: "the router has yet to let it go" } : { change };
+  if (isClosing(state) && !isAskingRouter) return { change };
+  // After a fault of the disk, a removal may be in the file and not yet under way.
+  if (isClosing(state))
+    return { cancel: state.removal && isNewest ? [task.MediaURL] : [], wait: "the router has yet to let it go" };
   if (!isNewest) return { left: `a later event has the same MediaURL: ${AGAIN_WHEN_DONE}` };
   return { cancel: [task.MediaURL], change: job.dryRun ? change : undefined };
 }

@@ -101,13 +101,16 @@ describe("the console's overview", () => {
       oldestMs: 5000 * index,
     }));
     // Five minutes would be too long to wait for.
-    let unsent = samples.slice(0, 27);
-    await page.route("**/api/series*", (route) =>
-      route.fulfill({ json: { stepMs: 10_000, samples: unsent.splice(0) } }),
-    );
+    let taken = 27;
+    await page.route("**/api/series*", (route) => {
+      const after = new URL(route.request().url()).searchParams.get("after") ?? "";
+      return route.fulfill({
+        json: { stepMs: 10_000, samples: samples.slice(0, taken).filter(({ at }) => at > after) },
+      });
+    });
     await page.reload();
-    for (const [index, oldest] of ["2 min 15 s", "2 min 20 s", "2 min 25 s"].entries()) {
-      unsent = [...unsent, samples[27 + index]];
+    for (const oldest of ["2 min 15 s", "2 min 20 s", "2 min 25 s"]) {
+      taken++;
       await page.getByText(`Oldest ${oldest}`).waitFor();
       expect(await page.getByText(/^Received \d+$/).textContent()).to.equal("Received 4");
     }

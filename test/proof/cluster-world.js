@@ -4,6 +4,7 @@ import { Member } from "../../src/cluster/member.ts";
 import { createEngine } from "../../src/engine.ts";
 import { createSiebel } from "../../src/siebel/client.ts";
 import { Spool } from "../../src/spool/spool.ts";
+import { createGroups } from "../../src/workflow/groups.ts";
 import { testContext } from "../support/context.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { ModelDatabase } from "./model-database.js";
@@ -16,8 +17,14 @@ export const LEASE = 2000;
 const LONGEST_RUN = 600_000;
 const NEVER = () => new Promise(() => {});
 const turn = () => new Promise((resolve) => setImmediate(resolve));
-const GROUP = { scriptSelector: "Email", steps: new Map([["./step.js", {}]]), stepNames: ["./step.js"] };
-const GROUPS = { names: ["default"], choose: () => "default", get: () => GROUP };
+const PLAIN = createGroups({ groups: [] });
+const GROUP = {
+  ...PLAIN.get("default"),
+  scriptSelector: "Email",
+  steps: new Map([["./step.js", {}]]),
+  stepNames: ["./step.js"],
+};
+const GROUPS = { ...PLAIN, get: () => GROUP };
 
 /** What may befall a node, before a call has reached the database or after that has acted on it. */
 export const FAULTS = ["dies", "loses its disk", "freezes", "loses the message", "is cut off"].flatMap((what) => [
