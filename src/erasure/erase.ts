@@ -1,4 +1,5 @@
 import type { Attribution } from "../base/actor.ts";
+import { historyFiles } from "../spool/history-reader.ts";
 import { listSpool, ownPath } from "../spool/layout.ts";
 import { readCustomer } from "./customer.ts";
 import { eraseInHistory } from "./in-history.ts";
@@ -32,5 +33,6 @@ export async function erase(job: ErasureJob): Promise<void> {
   for (const { group, closed } of await listSpool(spool.disk, spool.root, { gently: true }))
     if (group && !closed) await spool.syncGroup(group);
   // An earlier run may have failed just after it had replaced a day.
-  await spool.durable.syncFolder(ownPath(spool.root, "history"));
+  if ((await historyFiles(spool.disk, spool.root)).length > 0)
+    await spool.durable.syncFolder(ownPath(spool.root, "history"));
 }

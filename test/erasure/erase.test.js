@@ -191,6 +191,11 @@ describe("erase", () => {
     expect(left.map(({ name }) => name)).to.eql(["1-TO-THEM"]);
   });
 
+  it("finds nothing in a spool that has never run", async () => {
+    const { counts } = await (await createCommandSite()).json(0, "erase", "--sender", ADDRESS, "--yes");
+    expect(counts).to.eql({ canceled: 0, files: 0, records: 0, left: 0 });
+  });
+
   it("takes nothing but one whole address", () => {
     for (const given of ["", " ", "quartz", "@example.org", "quartz@", "*@example.org", "a@example.org, b@example.org"])
       expect(() => readCustomer(given), given).to.throw("one whole address");
