@@ -13,7 +13,7 @@ import type { SignInLinks } from "./links.ts";
 export const signInBody = z.strictObject({ username: z.string(), password: z.string() });
 export const passwordBody = z.strictObject({ current: z.string(), password: z.string() });
 
-export const CALLBACK = "api/sign-in/callback";
+const CALLBACK = "api/sign-in/callback";
 const LINK_SIGN_IN_FOR = 12 * 3_600_000;
 const ATTEMPT_COOKIE = "evtspool-sso";
 const ATTEMPT_SECONDS = 1800;

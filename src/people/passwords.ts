@@ -2,7 +2,7 @@ import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
 import pLimit from "p-limit";
 import { BadInput, Unavailable } from "../base/errors.ts";
 
-export const SHORTEST_PASSWORD = 12;
+const SHORTEST_PASSWORD = 12;
 const LONGEST_PASSWORD = 1024;
 /** Of OWASP's equally strong settings for scrypt, the one that needs 16 MiB. */
 const COST = { N: 2 ** 14, r: 8, p: 5 };

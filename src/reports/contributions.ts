@@ -6,7 +6,7 @@ import { isClosing, queueIn, type TaskFact } from "../workflow/task-state.ts";
 import type { Basis } from "./basis.ts";
 import type { Contribution } from "./counts.ts";
 
-export const NOT_QUEUED = "(not queued)";
+const NOT_QUEUED = "(not queued)";
 const LONGEST_NAME = 100;
 
 type Figures = Omit<Contribution, "by" | "day" | "name">;

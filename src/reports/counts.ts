@@ -1,16 +1,7 @@
 // Counts and histograms, which can be added up in any order and hold nothing of a customer's.
 
 /** In the order in which a file has them. `due` are the answered that had a time to answer, and `within` met it. */
-export const STORED_COUNTS = [
-  "received",
-  "answered",
-  "canceled",
-  "due",
-  "within",
-  "rejects",
-  "missed",
-  "transfers",
-] as const;
+const STORED_COUNTS = ["received", "answered", "canceled", "due", "within", "rejects", "missed", "transfers"] as const;
 const LIVE_COUNTS = ["open", "overdue", "readyMs", "busyMs"] as const;
 const ALL_COUNTS = [...STORED_COUNTS, ...LIVE_COUNTS];
 

@@ -10,7 +10,7 @@ import { Statistics } from "./statistics.ts";
 
 const SAVE_EVERY = 60_000;
 /** 13 months, and some days. */
-export const KEPT_DAYS = 400;
+const KEPT_DAYS = 400;
 
 export type Keeper = {
   statistics: Statistics;

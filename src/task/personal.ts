@@ -5,7 +5,7 @@ import { readable } from "./mail-text.ts";
 import { TASK_FIELDS, type Task } from "./task.ts";
 
 /** Siebel puts a mail's display names into the first two, and a site may put anything into any. */
-export const FREE_FIELDS = TASK_FIELDS.filter((field) => /^(TypeSpecific|Value)/.test(field));
+const FREE_FIELDS = TASK_FIELDS.filter((field) => /^(TypeSpecific|Value)/.test(field));
 
 const wordsOf = (name: string) => name.match(/[\p{L}\p{M}]+/gu) ?? [];
 

@@ -7,21 +7,20 @@ import type { TaskState } from "./task-state.ts";
 
 const LOOK_EVERY = 1000;
 
+function isTimeUp({ groups, scheduler, clock }: Parts, { group, optional }: TaskRecord): boolean {
+  if (!optional) return false;
+  const { step, failsSince, waitsSince } = optional;
+  const { optionalAfter = Infinity } = groups.get(group).steps.get(step) ?? {};
+  const down = scheduler.destinations.get(step).health.since ?? Infinity;
+  return clock.now() - Math.min(failsSince, Math.max(down, waitsSince)) >= optionalAfter;
+}
+
 /** Also notes on the record when to look at it again. */
-export function isGivenUp(
-  { groups, scheduler, clock }: Parts,
-  entry: TaskRecord,
-  state: TaskState,
-  step: string,
-): boolean {
-  const { optionalAfter } = groups.get(entry.group).steps.get(step) ?? {};
-  if (optionalAfter === undefined) return false;
-  const down = scheduler.destinations.get(step).health.since;
-  const waitsSince = state.stepReadyAt ?? 0;
+export function isGivenUp(parts: Parts, entry: TaskRecord, state: TaskState, step: string): boolean {
+  if (parts.groups.get(entry.group).steps.get(step)?.optionalAfter === undefined) return false;
   const failsSince = state.failing?.step === step ? state.failing.since : Infinity;
-  const since = Math.min(failsSince, down === undefined ? Infinity : Math.max(down, waitsSince));
-  entry.optional = { step, failsSince, waitsSince };
-  return clock.now() - since >= optionalAfter;
+  entry.optional = { step, failsSince, waitsSince: state.stepReadyAt ?? 0 };
+  return isTimeUp(parts, entry);
 }
 
 /** Such a task waits for a backoff or for the step to be up, and nothing else would wake it in time. */
@@ -30,12 +29,10 @@ export async function watchOptionalSteps(parts: Parts, signal: AbortSignal): Pro
   function look(entry: Entry & TaskRecord): void {
     const { optional, failures, wait } = entry;
     if (!optional || !wait) return;
-    const { step, waitsSince } = optional;
+    const { step } = optional;
     if (failures?.step !== step && !(wait.for === "admission" && wait.need.destination === step)) return;
     if (failures?.step === step) optional.failsSince = Math.min(optional.failsSince, clock.now());
-    const down = scheduler.destinations.get(step).health.since ?? Infinity;
-    const { optionalAfter = Infinity } = parts.groups.get(entry.group).steps.get(step) ?? {};
-    if (clock.now() - Math.min(optional.failsSince, Math.max(down, waitsSince)) >= optionalAfter) scheduler.look(entry);
+    if (isTimeUp(parts, entry)) scheduler.look(entry);
   }
   for (; !signal.aborted; await sleep(clock, LOOK_EVERY, signal)) {
     const { groups } = parts;

@@ -9,7 +9,7 @@ import { isNested, plainTypes, schemaOf, type RecordShape, type Shape } from "./
 import type { AvroSettings } from "./settings.ts";
 
 /** A null or an empty record takes no bytes, so the payload's size is no limit to their number. */
-export const MOST_VALUES = 200_000;
+const MOST_VALUES = 200_000;
 const LONGEST_NUMBER = 10;
 
 /** The fewest digits that give the same 32 bits. */

@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import type { AgentView, Desk } from "../../routers/builtin/views.ts";
-import { api, inTime } from "../shared/api.ts";
+import { agentPath, api, inTime } from "../shared/api.ts";
 import { useTitle } from "../shared/hooks.ts";
 import { Banner } from "../shared/parts.tsx";
 import { useStream } from "../shared/stream.ts";
@@ -124,7 +124,7 @@ function Columns({ desk, at, path, connected }: ColumnsProps) {
 }
 
 export function DeskView({ agentId }: { agentId: string }) {
-  const path = `api/agents/${encodeURIComponent(agentId)}`;
+  const path = agentPath(agentId);
   const { data: desk, at, problem } = useStream<Desk>(`${path}/events`);
   const offered = desk?.agent.offered ?? 0;
   useTitle(offered > 0 ? `(${offered}) New offer` : (desk?.agent.name ?? agentId));

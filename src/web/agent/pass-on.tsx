@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import type { Colleague, Desk, TaskView } from "../../routers/builtin/views.ts";
 import { api, get, inTime } from "../shared/api.ts";
-import { formatTime } from "../shared/format.ts";
+import { formatSubject, formatTime } from "../shared/format.ts";
 import { usePoll } from "../shared/hooks.ts";
 import { Banner, Button } from "../shared/parts.tsx";
 import { useRequest } from "./hooks.ts";
@@ -93,7 +93,7 @@ export function Parked({ parked = [], path }: Pick<Desk, "parked"> & { path: str
       {parked.map(({ ticketId, subject, until }) => (
         <div key={ticketId} class="card row parked">
           <p>
-            <bdi>{subject.trim() || "(no subject)"}</bdi>
+            <bdi>{formatSubject(subject)}</bdi>
             <span class="small muted">Until {formatTime(until)}</span>
           </p>
           <Button disabled={busy} onPress={takeBack(ticketId)}>

@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
 import type { TaskView } from "../../routers/builtin/views.ts";
-import { formatDuration, formatTime } from "../shared/format.ts";
+import { formatDuration, formatSubject, formatTime } from "../shared/format.ts";
 import { useSince } from "../shared/hooks.ts";
 
 const RETURNS: Record<string, string> = {
@@ -29,7 +29,7 @@ export function TaskHeading({ view, withSender }: { view: TaskView; withSender?:
           </span>
         )}
       </p>
-      <h3 dir="auto">{subject.trim() || "(no subject)"}</h3>
+      <h3 dir="auto">{formatSubject(subject)}</h3>
     </>
   );
 }
@@ -68,7 +68,7 @@ export function RelatedTasks({ view: { related = [], moreRelated = 0 } }: { view
       <strong>From the same customer</strong>
       {related.map(({ mediaUrl, subject, state, agentId = "", ageMs }) => (
         <p key={mediaUrl}>
-          <bdi>{subject.trim() || "(no subject)"}</bdi>
+          <bdi>{formatSubject(subject)}</bdi>
           <span class="muted">
             {`${RELATED[state]} ${agentId}`.trim()}, {formatDuration(ageMs)} ago
           </span>

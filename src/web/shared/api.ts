@@ -40,6 +40,8 @@ async function send(path: string, init: RequestInit): Promise<Response> {
   throw new ApiError(error ?? `the reply was HTTP ${response.status}`, response.status, signedOut);
 }
 
+export const agentPath = (id: string): string => `api/agents/${encodeURIComponent(id)}`;
+
 export const get = <T>(path: string, signal?: AbortSignal): Promise<T> => api<T>("GET", path, undefined, signal);
 
 /** A Blob is sent as it is, and any other body as JSON. Throws ApiError, whose message can be shown. */

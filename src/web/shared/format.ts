@@ -20,3 +20,5 @@ const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle
 
 /** In the browser's time zone. A file that was edited by hand may hold anything in place of a time. */
 export const formatTime = (iso: string): string => (Number.isNaN(Date.parse(iso)) ? iso : TIME.format(new Date(iso)));
+
+export const formatSubject = (subject: string): string => subject.trim() || "(no subject)";

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../base/counts.ts";
 import type { Desk } from "../../routers/builtin/views.ts";
-import { api, get, inTime } from "./api.ts";
+import { agentPath, api, get, inTime } from "./api.ts";
 import { FormDialog, type FormText } from "./form-dialog.tsx";
 import { Button } from "./parts.tsx";
 
@@ -11,7 +11,7 @@ const LOOK_FOR_MS = 1500;
 /** Someone with tasks in hand is asked what is to become of them. */
 export function SignOut({ agentId, signOut }: { agentId: string | undefined; signOut: () => void }) {
   const [inHand, setInHand] = useState(0);
-  const path = `api/agents/${encodeURIComponent(agentId ?? "")}`;
+  const path = agentPath(agentId ?? "");
 
   async function begin() {
     const desk = agentId && (await get<Desk>(path, AbortSignal.timeout(LOOK_FOR_MS)).catch(() => undefined));

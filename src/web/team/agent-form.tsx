@@ -1,11 +1,9 @@
 import type { AgentBody, AgentView } from "../../routers/builtin/views.ts";
 import { capacityIn, capacityText, itemsOf } from "../../routers/builtin/words.ts";
-import { api } from "../shared/api.ts";
+import { agentPath, api } from "../shared/api.ts";
 import { FormDialog, ReasonField, type FormText } from "../shared/form-dialog.tsx";
 
 type AgentFormProps = { agent?: AgentView | undefined; takenIds: string[]; onClose: () => void };
-
-const pathOf = (id: string) => `api/agents/${encodeURIComponent(id)}`;
 
 /** Without an agent, it adds one. */
 export function AgentForm({ agent, takenIds, onClose }: AgentFormProps) {
@@ -19,7 +17,7 @@ export function AgentForm({ agent, takenIds, onClose }: AgentFormProps) {
       capacity: capacityIn(text("capacity").trim()) as AgentBody["capacity"],
       password: text("password") || undefined,
     } satisfies AgentBody;
-    await api("PUT", pathOf(id), { ...body, reason: text("reason") });
+    await api("PUT", agentPath(id), { ...body, reason: text("reason") });
   }
   return (
     <FormDialog
@@ -61,7 +59,7 @@ export function AgentForm({ agent, takenIds, onClose }: AgentFormProps) {
 }
 
 export function RemoveAgent({ agent, onClose }: { agent: AgentView; onClose: () => void }) {
-  const send = (text: FormText) => api("DELETE", pathOf(agent.id), { reason: text("reason") });
+  const send = (text: FormText) => api("DELETE", agentPath(agent.id), { reason: text("reason") });
   return (
     <FormDialog title={`Remove ${agent.name}?`} confirm="Remove" destructive send={send} onClose={onClose}>
       <p>

@@ -3,20 +3,18 @@ import { useState } from "preact/hooks";
 import { counted } from "../../../base/counts.ts";
 import type { AgentOnFloor, ReturnResult } from "../../../routers/builtin/views.ts";
 import { useFloor } from "../../agent/floor.tsx";
-import { api } from "../../shared/api.ts";
+import { agentPath, api } from "../../shared/api.ts";
 import { FormDialog, ReasonField } from "../../shared/form-dialog.tsx";
 import { Button } from "../../shared/parts.tsx";
 import { useActions } from "../actions/actions.tsx";
 import type { Plan } from "../actions/dialog.tsx";
-
-const pathOf = ({ id }: AgentOnFloor) => `api/agents/${encodeURIComponent(id)}`;
 
 export const returnPlan = (agent: AgentOnFloor): Plan => ({
   title: `Return the tasks of ${agent.name}?`,
   route: "POST /api/agents/{agent}/return",
   async preview() {
     async function run(reason: string) {
-      const { tasks } = await api<ReturnResult>("POST", `${pathOf(agent)}/return`, { reason });
+      const { tasks } = await api<ReturnResult>("POST", `${agentPath(agent.id)}/return`, { reason });
       return { text: `${agent.name} is not ready, and ${counted(tasks.length, "task")} went back.` };
     }
     const body = <p>They become not ready. Then each task goes back to its queue, and to 01 in Siebel.</p>;
@@ -25,7 +23,7 @@ export const returnPlan = (agent: AgentOnFloor): Plan => ({
 });
 
 export const makeNotReady = (agent: AgentOnFloor) => async () => {
-  await api("PUT", `${pathOf(agent)}/ready`, { ready: false });
+  await api("PUT", `${agentPath(agent.id)}/ready`, { ready: false });
   return { text: `${agent.name} is not ready.` };
 };
 
