@@ -21,6 +21,8 @@ const STEP = `export default async (task) => {
 async function startSite() {
   const site = await createCommandSite({ files: { "look-up.js": STEP } });
   site.daemon = await site.start();
+  // Or the start's snapshot could take a task before its NewTask does.
+  await until(() => site.daemon.log.some(({ message }) => message.startsWith("Siebel has ")));
   site.open = async (task, state = "waiting") => {
     site.siebel.add(task);
     await site.daemon.post(task);
