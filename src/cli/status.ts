@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { ClusterStatus, DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../operations/api-types.ts";
 import { withSpool } from "../base/text.ts";
 import { counted, numberText } from "../base/counts.ts";
+import { VERSION } from "../base/version.ts";
 import { STATES } from "../spool/states.ts";
 import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer, timeText } from "./shared/output.ts";
@@ -17,6 +18,17 @@ function daemonText({ state, pid, since = "", adminUrl }: DaemonStatus, now: str
   if (state === "unknown") return "running; only its own user and root may ask how it is";
   if (state !== "running") return state === "silent" ? "does not answer" : "stopped";
   return `running for ${ageText(Date.parse(now) - Date.parse(since))}, process ${pid}, console at ${adminUrl}/`;
+}
+
+/** The first release is the only one whose daemon does not tell its version. */
+const withVersion = (status: SpoolStatus): SpoolStatus =>
+  status.daemon.state === "running" ? { ...status, version: status.version ?? "0.1.0" } : status;
+
+function versionText({ version, cluster }: SpoolStatus): string {
+  if (version === VERSION) return version;
+  if (version === undefined) return `unknown; this command is ${VERSION}`;
+  const daemon = cluster?.node ?? "the daemon";
+  return `${version} is running, but this command is ${VERSION}. After an upgrade, restart ${daemon}.`;
 }
 
 function troubleLines({ level, message, remedy, since, examples = [] }: Trouble, spool: string): string[] {
@@ -79,6 +91,7 @@ export function statusLines(status: SpoolStatus, spool: string): string[] {
     [
       `Spool    ${status.spool}${status.simulated ? " (simulated)" : ""}, ${numberText(status.freeMegabytes)} MB free`,
       `Daemon   ${daemonText(status.daemon, status.at)}`,
+      `Version  ${versionText(status)}`,
       ...(status.cluster ? [`Node     ${status.cluster.node}`] : []),
     ],
     status.trouble.length > 0 ? status.trouble.flatMap((each) => troubleLines(each, spool)) : ["Nothing is stuck."],
@@ -99,7 +112,7 @@ export function addStatus(program: Command): void {
   })
     .option("--need-daemon", "exit with 3 also when the daemon is stopped")
     .action(async (spool: string, options: UsualOptions & { needDaemon?: true }) => {
-      const status = await (await reachToRead(spool)).status();
+      const status = withVersion(await (await reachToRead(spool)).status());
       answer(options, status, () => statusLines(status, spool));
       needsAttention(!status.healthy || (options.needDaemon === true && status.daemon.state === "stopped"));
     });

@@ -211,6 +211,7 @@ export const spoolStatus = object({
   spool: text,
   at: time,
   simulated: flag,
+  version: described("The daemon's, or the command's if it is stopped. Absent if one runs and cannot be asked"),
   daemon: daemonStatus,
   ...tally.shape,
   groups: array(object({ name: text, paused: flag, ...tally.shape })),

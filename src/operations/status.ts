@@ -1,3 +1,4 @@
+import { VERSION } from "../base/version.ts";
 import { readStored } from "../spool/store.ts";
 import { ROUTER, SIEBEL } from "../workflow/parts.ts";
 import type { DestinationStatus, Pause, SpoolStatus } from "./api-types.ts";
@@ -23,6 +24,7 @@ export async function readStatus(view: View): Promise<SpoolStatus> {
     spool: view.root,
     at: new Date(view.clock.now()).toISOString(),
     simulated: view.simulated,
+    version: ["running", "stopped"].includes(view.daemon.state) ? VERSION : undefined,
     daemon: view.daemon,
     ...census.all,
     groups: [...census.groups]

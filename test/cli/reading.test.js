@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
+import { VERSION } from "../../src/base/version.ts";
 import { statusLines } from "../../src/cli/status.ts";
-import { evtspool } from "../support/daemon.js";
+import { evtspool, projectRoot } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
@@ -38,6 +39,7 @@ describe("status, list and show", function () {
       const status = await site.run("status");
       expect(status.code).to.equal(3);
       expect(status.stdout).to.include(`Daemon   ${state}`).and.include("1-BAD: the lookup failed");
+      expect(status.stdout).to.include(`\nVersion  ${VERSION}\n`);
       expect(status.stdout).to.include(`evtspool flush ${site.spool}`);
       expect(status.stdout).to.match(/^billing +- +- +- +1 +- +- +- +- +1 /m);
 
@@ -82,10 +84,12 @@ describe("status, list and show", function () {
     await daemon.post(sampleTask("1-A"));
     await site.fileIn("1-A", "waiting");
     daemon.child.kill("SIGSTOP");
-    expect(await site.json(3, "status")).to.deep.include({ daemon: { state: "silent" }, total: 1 });
+    const silent = await site.json(3, "status");
+    expect(silent).to.deep.include({ daemon: { state: "silent" }, total: 1 });
+    expect(statusLines(silent, "spool")).to.include(`Version  unknown; this command is ${VERSION}`);
     expect((await site.run("hold", "1-A")).stderr).to.include("nothing was changed");
     await daemon.kill();
-    expect(await site.json(0, "status")).to.deep.include({ daemon: { state: "stopped" }, total: 1 });
+    expect(await site.json(0, "status")).to.deep.include({ daemon: { state: "stopped" }, version: VERSION, total: 1 });
     await site.json(3, "status", "--need-daemon");
   });
 
@@ -107,6 +111,24 @@ describe("status, list and show", function () {
     expect((await evtspool(["status", join(folder, "typo")])).stderr).to.include("no such folder");
     expect(fingerprint(folder)).to.eql(before);
   });
+
+  for (const [told, version] of [
+    ["0.0.9", "0.0.9"],
+    [undefined, "0.1.0"],
+  ]) {
+    it(`show the version of a daemon that was not restarted, if it tells ${told ?? "none"}`, async () => {
+      const site = await createCommandSite();
+      const older = join(site.folder, "older.cjs");
+      const manifest = JSON.stringify(join(projectRoot, "package.json"));
+      fs.writeFileSync(older, `require(${manifest}).version = ${JSON.stringify(told)};`);
+      await site.start([], { env: { NODE_OPTIONS: `--require "${older}"` } });
+      const [status, { stdout }] = await Promise.all([site.json(0, "status"), site.run("status")]);
+      expect(status).to.include({ version });
+      expect(stdout).to.include(
+        `Version  ${version} is running, but this command is ${VERSION}. After an upgrade, restart the daemon.`,
+      );
+    });
+  }
 
   it("show Kafka's health, and its lag by topic", async () => {
     const status = await (await createCommandSite()).json(0, "status");

@@ -127,6 +127,7 @@ describe("any node of a cluster", () => {
 
     const { code, stdout } = await evtspool(["status", follower.spool]);
     expect(stdout).to.match(/node-1 +leader +[\d.]+\nnode-2 +follower +[\d.]+ +up to date/);
+    expect(stdout).to.match(/^Version +[\d.]+\nNode +node-1$/m);
     expect([code, stdout]).to.match(/^3,[^]*node-2 differs from the leader's in groups\./);
     follower.configure({});
     follower.daemon.child.kill("SIGHUP");
