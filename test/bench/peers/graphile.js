@@ -14,5 +14,5 @@ export default async function open(url, work) {
   const preset = { worker: { localQueue: { size: concurrency + 1 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
   const taskList = { task: (task) => work(task) };
   if (work) await run({ ...shared, concurrency, taskList, preset, noHandleSignals: true });
-  return (task) => utils.addEventType("task", task, { jobKey: task.MediaURL });
+  return (task) => utils.addJob("task", task, { jobKey: task.MediaURL });
 }
