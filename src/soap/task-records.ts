@@ -8,12 +8,13 @@ export const isTaskRecord = ({ name }: XmlElement) => name === "RoutingAdapterTa
 
 /** An unchecked record for `readTask`, which refuses the non-text that a repeated or nested field becomes here. */
 export function toRecord({ children }: XmlElement): Record<string, unknown> {
-  const record = new Map<string, unknown>();
+  // With no prototype, any name is a field like the others.
+  const record: Record<string, unknown> = Object.create(null);
   for (const field of children) {
-    const plain = field.children.length === 0 && (record.get(field.name) ?? field.text) === field.text;
-    record.set(field.name, plain ? field.text : field);
+    const plain = field.children.length === 0 && (record[field.name] ?? field.text) === field.text;
+    record[field.name] = plain ? field.text : field;
   }
-  return Object.fromEntries(record);
+  return record;
 }
 
 export function readTaskRecords(within: XmlElement): Record<string, unknown>[] {

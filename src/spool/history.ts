@@ -19,7 +19,7 @@ type Part = { day: string; table: HistoryTable; firstNumber: number };
 const INDEX_EVERY = 10_000;
 
 function knownAt({ day, table, firstNumber }: Part, row: number): Known {
-  return { ...table.row(row), day, number: firstNumber && firstNumber + row };
+  return { day, number: firstNumber && firstNumber + row, ...table.row(row) };
 }
 
 /** The days' names tell no order after the clock was set back. A key's ids rise whatever the clock says. */
@@ -122,7 +122,7 @@ export class History {
   }
 
   async #write(): Promise<void> {
-    const lines = this.#unwritten.splice(0).map((each) => ({ ...each, text: writeLines([each.record]) }));
+    const lines = this.#unwritten.splice(0).map(({ record, key }) => ({ record, key, text: writeLines([record]) }));
     let { day, offset } = await this.#writer.append(lines.map(({ text }) => text).join(""));
     for (const { record, key, text } of lines) {
       this.#tableFor(day).push(key, { id: record.id, offset, status: record.status, unconfirmed: record.unconfirmed });

@@ -35,6 +35,7 @@ function encodePart(text: string): string {
 }
 
 function decodePart(part: string): string {
+  if (!part.includes("%")) return part;
   return part.replace(/(%[0-9A-F]{2})+/g, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }
 

@@ -76,7 +76,7 @@ export class Transaction {
     // A finished event counts too, since a power cut may bring its file back.
     const id = spool.newId(spool.catalog.byKey(encoded).at(-1)?.id ?? spool.history.latest(encoded)?.id);
     const entry = newEntry(makeName(id, kind, key, label), group, held ? "hold" : "evt");
-    await this.#write(entry, writeLines([{ ...this.#headerOf(entry), ...body }, ...this.#stamp(facts)]));
+    await this.#write(entry, writeLines([Object.assign(this.#headerOf(entry), body), ...this.#stamp(facts)]));
     spool.catalog.add(entry);
     this.#parts.notices.emit({ type: "stored", event: refOf(entry) });
     this.#parts.changed(entry);

@@ -83,7 +83,7 @@ export class TaskEvents implements EventType {
         // A find for a task that is closing needs no place, and a submit that never came back has one.
         const placed = isClosing(state) || entry.attempt?.heldFor;
         const limited = limits && (placed ? "rate" : "rate and place");
-        const need: Need = { ...atRouter, lane: limited, limited };
+        const need: Need = { lane: limited, limited, ...atRouter };
         return step(decision.do, need, (call) => tickets[decision.do](entry, state, call));
       }
       case "resume":

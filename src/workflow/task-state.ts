@@ -249,13 +249,16 @@ function orUnreadable<T>(read: () => T): T {
   }
 }
 
+function applyAll(state: TaskState, facts: Fact[]): TaskState {
+  orUnreadable(() => facts.forEach((fact) => apply(state, fact as TaskFact)));
+  return state;
+}
+
 /** The state after more facts. `before` stays as it is. Throws Unreadable. */
 export function foldMore(before: TaskState, facts: Fact[]): TaskState {
   const { attempt, outcomes, stepsDone, attemptTimes } = before;
   const lists = { outcomes: [...outcomes], stepsDone: [...stepsDone], attemptTimes: [...attemptTimes] };
-  const state = { ...before, ...lists, attempt: { ...attempt } };
-  orUnreadable(() => facts.forEach((fact) => apply(state, fact as TaskFact)));
-  return state;
+  return applyAll(Object.assign({}, before, lists, { attempt: Object.assign({}, attempt) }), facts);
 }
 
 /** Throws Unreadable. */
@@ -287,7 +290,7 @@ export function foldTask({ header, facts }: Pick<EventFile, "header" | "facts">)
     returns: 0,
     refusals: 0,
   };
-  return foldMore(first, facts);
+  return applyAll(first, facts);
 }
 
 /** The router no longer holds the attempt's ticket, if it ever did. */

@@ -164,7 +164,7 @@ export class Tickets {
     const { clock, log, settings, spool, fence } = this.#parts;
     const signal = this.#signal;
     const { attempt } = entry;
-    if (!attempt) return;
+    if (!attempt || (attempt.ended && !attempt.heldFor)) return;
     const { ticket: id, mediaUrl, scriptSelector = "", submittedAt: maybeSubmittedAt } = attempt;
     const known = { id, task: bareTask(mediaUrl), scriptSelector, receivedAt: receivedAt(entry.id), maybeSubmittedAt };
     const ticket = { ...known, outcomes: [], recovered: false };
@@ -211,7 +211,6 @@ export class Tickets {
     const { groups, timeStyle } = this.#parts;
     const { priority, forAgent, notBefore, directedAt, attempt } = state;
     return {
-      ...(forAgent !== undefined && { forAgent, notBefore, directedAt }),
       priority,
       startsAt: clockStartOf(state, timeStyle),
       dueAt: dueAtOf(state, groups.get(entry.group), timeStyle),
@@ -224,6 +223,7 @@ export class Tickets {
       attemptTimes: [...state.attemptTimes],
       recovered: state.recovered && state.returns === 0,
       removedBy: state.removedBy ?? (state.settled === undefined ? undefined : "siebel"),
+      ...(forAgent !== undefined && { forAgent, notBefore, directedAt }),
     };
   }
 }
