@@ -82,7 +82,11 @@ export function addSubmit(program: Command): void {
     changes: true,
   })
     .argument("[file]", "a SOAP NewTask or RemoveTask, or JSON tasks; - is standard input")
-    .option("-f, --field <name=value>", "a field of one task, in place of a file; MediaURL is required", readField)
+    .option(
+      "-f, --field <name=value>",
+      "a field of one task, in place of a file; MediaURL is required, and ChannelType is Email - Inbound unless given",
+      readField,
+    )
     .option("--group <name>", "put them in this group, whatever the rules say")
     .option("--config <file>", "while no daemon runs: the config with the groups' rules")
     .action(submit);

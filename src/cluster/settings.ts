@@ -19,7 +19,9 @@ export const clusterSettings = z.strictObject({
     .string()
     .regex(/^[a-z_][a-z\d_]{0,49}$/, "use up to 50 small letters, digits and _")
     .default("evtspool")
-    .describe("The schema for evtspool's tables. Nodes with the same one are one cluster"),
+    .describe(
+      "The schema for evtspool's tables. Nodes with the same one are one cluster. A simulated run adds `_simulated`",
+    ),
   tls: clientTlsSettings,
   name: name.optional().meta({ description: "This node's name", unset: "the machine's name and the spool's path" }),
   host: name.optional().meta({ description: "The address to listen on for the other nodes", unset: "`intake.host`" }),
