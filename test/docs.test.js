@@ -60,6 +60,22 @@ describe("the manual", () => {
     );
   });
 
+  it("gives the Inbound Receiver's three log messages as the source writes them", () => {
+    const [, block] = /### Log messages\n.*?```text\n(.*?)\n```/s.exec(read(join(docs, "states.md")));
+    const source = ["scheduler/retries.ts", "base/notices.ts"].map((path) => read(join(projectRoot, "src", path)));
+    const joined = source.join("\n").replace(/` \+\s+`/g, "");
+    const written = joined.match(/(?<=`)(Error invoking method |Event \S+ may have caused )[^`]*/g);
+    expect(written).to.have.length(3);
+    expect(block.replace(/\b(STEP|FILE|N)\b/g, "%").split("\n")).to.have.members(
+      written.map((message) => message.replace(/\$\{.*?\}/g, "%")),
+    );
+  });
+
+  it("has at most 21,000 words beside the generated settings, as wc -w counts them", () => {
+    const written = pages.filter((page) => page !== join(docs, "settings.md"));
+    expect(written.flatMap((page) => read(page).match(/\S+/g)).length).to.be.at.most(21_000);
+  });
+
   it("links only to pages and headings that are there", () => {
     const anchors = (path) =>
       [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
