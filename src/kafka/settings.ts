@@ -56,14 +56,10 @@ const topic = z
   .strictObject({
     name: topicName.describe("A topic to read"),
     group: groupName.optional().meta({ description: "The folder of its messages", unset: "the topic's name" }),
-    idField: z
-      .string()
-      .min(1)
-      .optional()
-      .meta({
-        description: "The field with the record's id",
-        unset: "`Id`, or else the component's name and `Id`, as in `Contact Id`",
-      }),
+    idField: z.string().min(1).optional().meta({
+      description: "The field with the record's id",
+      unset: "`Id`, or else the component's name and `Id`, as in `Contact Id`",
+    }),
     action: z.enum(["NewTask", "RemoveTask"]).optional().describe("What each message becomes. Give this or a handler"),
     fields: z
       .partialRecord(

@@ -5,12 +5,10 @@ import { addresses } from "./alerts/settings.ts";
 
 export const reportSettings = z
   .strictObject({
-    timeZone: zoneName
-      .optional()
-      .meta({
-        description: "Where a report's days begin and end. A change leaves earlier counts as they are",
-        unset: "the first calendar's, or the machine's",
-      }),
+    timeZone: zoneName.optional().meta({
+      description: "Where a report's days begin and end. A change leaves earlier counts as they are",
+      unset: "the first calendar's, or the machine's",
+    }),
     to: addresses.describe("Who is mailed yesterday's report, through `alerts.smtp`: one address or a list"),
     at: z
       .string()
