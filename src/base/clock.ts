@@ -20,6 +20,14 @@ export const systemClock: Clock = {
   },
 };
 
+let latest = { time: NaN, text: "" };
+
+/** In ISO 8601. It is slow to work out, and a busy millisecond asks for it many times. */
+export function isoTime(time: number): string {
+  if (time !== latest.time) latest = { time, text: new Date(time).toISOString() };
+  return latest.text;
+}
+
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -1,5 +1,6 @@
 import winston from "winston";
 import { z } from "zod";
+import { isoTime } from "./clock.ts";
 import { messageOf, UserError } from "./errors.ts";
 import { FileOutlet, stdoutOutlet } from "./log-outlets.ts";
 import { filePath } from "../config/values.ts";
@@ -99,7 +100,7 @@ export function createLog(level: LogLevel): ProcessLog {
     (name: LogLevel): Log[LogLevel] =>
     (message, fields) => {
       if (LOG_LEVELS.indexOf(name) > LOG_LEVELS.indexOf(logger.level as LogLevel)) return;
-      logger.log(fitToLeave({ time: new Date().toISOString(), level: name, message, ...fields }));
+      logger.log(fitToLeave({ time: isoTime(Date.now()), level: name, message, ...fields }));
     };
   const log: ProcessLog = {
     error: at("error"),

@@ -23,6 +23,7 @@ export class PackedList<T> implements Iterable<T> {
   }
 
   *[Symbol.iterator](): Iterator<T> {
+    if (this.#length === 0) return;
     for (const part of [...this.#parts, this.#open]) yield* JSON.parse(`[${part.toString()}]`) as T[];
   }
 }

@@ -14,29 +14,38 @@ import { checkSize } from "./request.ts";
 /** An MTOM message is held whole, and a few kilobytes of gzip can unpack to the largest one. */
 const fewAtOnce = pLimit(3);
 
-/** Receives at the sender's pace, however slowly `chunks` is read: the time limit of a request is for the sender. */
-function receive(request: IncomingMessage): { chunks: Readable; received: Promise<void> } {
-  const chunks = new Readable({ objectMode: true, read() {} });
+/**
+ * Receives at the sender's pace, however slowly `chunks` is read: the time limit of a request is for the sender.
+ * It is no stream, since setting one up costs as much as parsing a task.
+ */
+function receive(request: IncomingMessage): { chunks: AsyncIterable<Buffer>; received: Promise<void> } {
+  const unread: Buffer[] = [];
+  let [isOver, wake] = [false, () => {}];
   const received = new Promise<void>((resolve, reject) => {
     let size = 0;
     request.on("data", (chunk: Buffer) => {
       try {
         checkSize((size += chunk.length));
-        chunks.push(chunk);
+        unread.push(chunk);
+        wake();
       } catch (error) {
+        unread.length = 0;
         reject(error);
       }
     });
     request.on("end", () => (size > 0 ? resolve() : reject(new BadInput("the request has no body"))));
     request.on("error", () => reject(new BadInput("the connection ended before the request did")));
   });
-  // The error is thrown by `received`, also when nothing reads `chunks` yet.
-  chunks.on("error", () => {});
-  received.then(
-    () => chunks.push(null),
-    (error: Error) => chunks.destroy(error),
-  );
-  return { chunks, received };
+  const end = () => ((isOver = true), wake());
+  received.then(end, end);
+  async function* chunks(): AsyncGenerator<Buffer> {
+    while (unread.length > 0 || !isOver) {
+      if (unread.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      for (const chunk of unread.splice(0)) yield chunk;
+    }
+    await received;
+  }
+  return { chunks: chunks(), received };
 }
 
 function isCompressed({ headers }: IncomingMessage): boolean {
@@ -47,10 +56,10 @@ function isCompressed({ headers }: IncomingMessage): boolean {
 }
 
 /** Unpacks only as fast as it is read, and no further than the limit. */
-async function* unzip(chunks: Readable): AsyncGenerator<Buffer> {
+async function* unzip(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let size = 0;
   try {
-    for await (const chunk of pipeline(chunks, createUnzip(), () => {}) as AsyncIterable<Buffer>) {
+    for await (const chunk of pipeline(Readable.from(chunks), createUnzip(), () => {}) as AsyncIterable<Buffer>) {
       checkSize((size += chunk.length));
       yield chunk;
     }
@@ -66,8 +75,8 @@ export async function readBody<T>(request: IncomingMessage, read: (source: XmlSo
   const type = parseMediaType(request.headers["content-type"]);
   checkSize(Number(request.headers["content-length"] ?? 0));
   const { chunks, received } = receive(request);
-  const body = compressed ? Readable.from(unzip(chunks), { highWaterMark: 1 }) : chunks;
-  const bytes = body.iterator({ destroyOnReturn: false });
+  const unzipped = compressed ? Readable.from(unzip(chunks), { highWaterMark: 1 }) : undefined;
+  const bytes = unzipped?.iterator({ destroyOnReturn: false }) ?? chunks;
   try {
     if (!isMtom(type))
       return await read({ text: decodePieces(bytes, (head) => lenientDecoder(head, charsetOf(type))) });
@@ -76,6 +85,6 @@ export async function readBody<T>(request: IncomingMessage, read: (source: XmlSo
   } finally {
     // Refused while it is still writing, a sender would see a broken connection and not the cause. A flaw of the whole
     // body, such as its size, also says more than what it did to the text.
-    await Promise.all([received, finished(body.resume())]);
+    await (unzipped ? Promise.all([received, finished(unzipped.resume())]) : received);
   }
 }

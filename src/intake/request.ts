@@ -22,6 +22,7 @@ export const MOST_TASKS = 20_000;
 const HANDED_IN_AT_ONCE = 64;
 const MOST_PROBLEMS_NAMED = 10;
 
+const FIELDS = new Set<string>(TASK_FIELDS);
 const SPELLINGS = new Map(TASK_FIELDS.map((field) => [field.toLowerCase(), field]));
 
 export class TooLarge extends BadInput {}
@@ -43,6 +44,7 @@ function nameOf(record: unknown, index: number): string {
 function checkSpelling(record: unknown): void {
   if (typeof record !== "object" || record === null) return;
   for (const name in record) {
+    if (FIELDS.has(name)) continue;
     const field = SPELLINGS.get(name.toLowerCase());
     if (field && !(field in record)) throw new BadInput(`write the field ${name} as ${field}`);
   }
@@ -131,8 +133,7 @@ export async function handIn({ tasks, removals }: Request, inbox: Inbox, options
     receipt[result === "stored" ? "stored" : "repeats"] += 1;
   };
   await forEachGently(tasks, accept, { width: HANDED_IN_AT_ONCE });
-  await forEachGently(removals, (id) => inbox.remove(id, { source: options.source, by: options.by }), {
-    width: HANDED_IN_AT_ONCE,
-  });
+  const remove = (id: string) => inbox.remove(id, { source: options.source, by: options.by });
+  if (removals.length > 0) await forEachGently(removals, remove, { width: HANDED_IN_AT_ONCE });
   return receipt;
 }

@@ -10,6 +10,9 @@ const MOST_AT_ONCE = 128;
 /** A router's limits can change without a word. */
 const LIMITS_READ_EVERY = 250;
 
+/** A running event waits this long for a turn in a lane this short, to be spared two renames and a read. */
+const SHORT_WAIT = { ms: 100, lane: 500 };
+
 /** Those of one group that wait with one need, oldest first. */
 export type Lane = {
   for: "admission";
@@ -33,7 +36,7 @@ export type Waiter = {
   wait?: Wait | Lane | undefined;
   /** From its admission until its release. */
   pass?: { lane: Lane; begun: boolean } | undefined;
-  onAdmitted?: () => void;
+  onAdmitted?: (() => void) | undefined;
 };
 
 const nameOf = (group: string, { destination, lane = "", background }: Need, alone: boolean) =>
@@ -104,6 +107,25 @@ export class Admission {
     if (refusal) this.#dropIfIdle(lane);
     else this.#admit(waiter, lane);
     return refusal;
+  }
+
+  /**
+   * For a running event that `enter` has refused, as when a batch's rows all go on at once. Resolves when it is
+   * admitted, or has waited a moment in vain. Undefined if the lane is too long for that.
+   */
+  awaitTurn(waiter: Waiter, need: Need): Promise<void> | undefined {
+    if ((this.#lanes.get(nameOf(waiter.group, need, false))?.waiting ?? 0) >= SHORT_WAIT.lane) return undefined;
+    return new Promise((resolve) => {
+      const end = () => {
+        cancel();
+        waiter.onAdmitted = undefined;
+        this.leave(waiter);
+        resolve();
+      };
+      const cancel = this.#clock.after(SHORT_WAIT.ms, end);
+      waiter.onAdmitted = end;
+      this.queue(waiter, need);
+    });
   }
 
   /** The step that it was admitted to is called now. */

@@ -35,14 +35,19 @@ export const LOCAL_BACKGROUND: Need = { ...LOCAL, background: "check" };
 export type StepCall = Call & {
   /** The event is a suspect, and no other suspect runs. */
   alone: boolean;
-  /** Appends to the event's file, and waits out a disk fault. */
-  record<F extends Fact>(this: void, fact: F, options?: { sync?: boolean }): Promise<void>;
+  /**
+   * Appends to the event's file, and waits out a disk fault. A step's `last` fact, unless it is synced, is written
+   * with the decision that follows the step.
+   */
+  record<F extends Fact>(this: void, fact: F, options?: { sync?: boolean; last?: boolean }): Promise<void>;
 };
 
 export type NextStep = {
   type: "step";
   name: string;
   need: Need;
+  /** It is in the file before the step begins. */
+  announcement?: Fact | undefined;
   /** Begins at the moment of the decision. It must leave something that makes the next decision a different one. */
   run(call: StepCall): Promise<void>;
 };

@@ -16,7 +16,8 @@ import { giveUpIfHopeless, recordFailure, strike, type Failure } from "./retries
 /** What an event waits for after a run. Undefined: whatever its name calls for. */
 export type Rest = Wait | { for: "admission"; need: Need; alone: boolean } | undefined;
 
-type Started = { failure: Promise<Failure | undefined> } | void;
+/** A step, or a short wait for a turn. */
+type Started = { failure: Promise<Failure | void> } | void;
 
 const LONGEST_CAUSE = 1000;
 /** For a file that a power cut has brought back, or a copy that has outlived its original. */
@@ -33,9 +34,13 @@ export class Run {
   readonly #abort = new AbortController();
   /** A move by hand replaces it. */
   readonly #unverified: Unverified | undefined;
+  /** What the step that has just ended has left for the next transaction. */
+  readonly #learnt: Fact[] = [];
   #rest: Rest;
   #begun = false;
+  #isInHistory = false;
   #suspect = false;
+  #hasAwaitedTurn = false;
   #interrupted = false;
   #diskFailed = false;
 
@@ -51,11 +56,15 @@ export class Run {
       let started = await this.#withKey((tx) => this.#begin(tx));
       while (started) {
         const failure = await started.failure;
-        started = await this.#withKey((tx) => (failure ? this.#fail(tx, failure) : this.#decide(tx)));
+        started = await this.#withKey((tx) => {
+          if (this.#learnt.length > 0) tx.note(this.#entry.open as EventFile, this.#learnt.splice(0));
+          return failure ? this.#fail(tx, failure) : this.#decide(tx);
+        });
       }
     } catch (error) {
       if (!(error instanceof Gone || error instanceof DiskFault)) throw error;
       // A disk fault gets this far only at shutdown. A full disk may still rename, and so spare it a strike.
+      this.#entry.open = undefined;
       if (this.#begun) await this.#withKey((tx) => this.#putBack(tx)).catch(() => {});
     }
     this.#entry.open = undefined;
@@ -87,8 +96,11 @@ export class Run {
     return retryOnDiskFault(() => spool.withKey(this.#entry.key, action), onFault);
   }
 
+  /** The facts go first, so that a file never lacks what its name says. */
   async #rename(tx: Transaction, to: State): Promise<boolean> {
-    return !this.#wasMoved && (this.#entry.state === to || tx.move(this.#entry, to));
+    const entry = this.#entry;
+    if (entry.open?.unwritten) await tx.append(entry, entry.open, []);
+    return !this.#wasMoved && (entry.state === to || tx.move(entry, to));
   }
 
   /** The file is read before it is renamed, since one that is not ours must stay untouched. */
@@ -125,6 +137,7 @@ export class Run {
     if (wasParked && entry.unverified?.cause === "start")
       tx.tellOfHand(entry, "rename", `from .${wasHeld ? "hold" : "crash"} to .${state}, while no daemon ran`);
     this.#begun = true;
+    this.#isInHistory = spool.history.has(entry.id);
     return this.#decide(tx);
   }
 
@@ -135,11 +148,12 @@ export class Run {
     const file = entry.open as EventFile;
     if (this.#interrupted) return this.#putBack(tx);
     // The name goes before the next suspect is let in.
-    if (!(await this.#rename(tx, entry.state === "retry.xevt" ? "retry.evt" : entry.state))) return;
+    if (entry.state === "retry.xevt") await this.#rename(tx, "retry.evt");
+    if (this.#wasMoved) return this.#putBack(tx);
     this.again = false;
     let next: Next;
     try {
-      next = spool.history.has(entry.id) ? ALREADY_DONE : this.#type.next(entry, file);
+      next = this.#isInHistory ? ALREADY_DONE : this.#type.next(entry, file);
     } catch (error) {
       return this.#fail(tx, { step: "read", error });
     }
@@ -151,11 +165,16 @@ export class Run {
     const alone = this.#suspect && Boolean(need.siteCode);
     const inPlace = need.inPlace && entry.state === "waiting";
     const refusal = admission.enter(entry, need, alone);
+    const mayAwaitTurn = refusal?.for === "turn" && !refusal.behind && entry.state === "xevt" && !this.#hasAwaitedTurn;
+    const turn = mayAwaitTurn && admission.awaitTurn(entry, need);
+    this.#hasAwaitedTurn = Boolean(turn);
+    if (turn) return { failure: turn };
     if (refusal) {
       this.#rest = { for: "admission", need, alone };
       return void (await this.#rename(tx, inPlace || refusal.for === "capacity" ? "waiting" : this.#queued));
     }
     const running = alone ? "retry.xevt" : inPlace ? "waiting" : this.#suspect ? "retry.evt" : "xevt";
+    if (next.announcement) tx.note(file, [next.announcement]);
     if (!(await this.#rename(tx, running))) return;
     // Or a task that kills the process would kill each leader in turn. The last suspect's name must go too.
     if (spool.replica && need.siteCode && !inPlace)
@@ -170,7 +189,8 @@ export class Run {
     const { name, need } = step;
     const destination = destinations.get(need.destination);
     const began = clock.elapsed();
-    const record = (fact: Fact, { sync = false } = {}) => this.#record(file, fact, sync);
+    const record = async (fact: Fact, { sync = false, last = false } = {}) =>
+      last && !sync && !signal.aborted ? void this.#learnt.push(fact) : this.#record(file, fact, sync);
     const atDeadline = () => {
       // Time spent waiting for the disk is not the step's.
       if (this.#diskFailed) cancelDeadline = clock.after(settings.stepTimeout, atDeadline);
@@ -212,7 +232,8 @@ export class Run {
   }
 
   async #putBack(tx: Transaction): Promise<void> {
-    if (isRunning(this.#entry.state)) await this.#rename(tx, this.#queued);
+    const { state } = this.#entry;
+    await this.#rename(tx, isRunning(state) ? this.#queued : state);
   }
 
   async #wait(tx: Transaction, file: EventFile, wait: Wait): Promise<void> {

@@ -47,9 +47,9 @@ export class UpdateQueue {
     this.#clock = clock;
   }
 
-  add(update: TaskUpdate, options: Call & UpdateOptions): Promise<void> {
+  add(update: TaskUpdate, { signal, ...options }: Call & UpdateOptions): Promise<void> {
     return new Promise((resolve, reject) => {
-      const row: QueuedUpdate = { update, resolve, reject, conflicts: 0, ...options };
+      const row: QueuedUpdate = { signal, update, resolve, reject, conflicts: 0, ...options };
       const before = this.#lastOf.get(update.MediaURL);
       this.#lastOf.set(update.MediaURL, row);
       if (before) before.next = row;

@@ -17,6 +17,8 @@ export type EventFile = {
   facts: Fact[];
   /** The bytes are not plain JSON Lines, or end in a torn line: the file is written anew before it grows. */
   untidy: boolean;
+  /** So many of the last facts are in memory alone, until the next append. */
+  unwritten?: number;
 };
 
 /** No retry will help until someone changes the file. */

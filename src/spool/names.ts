@@ -1,6 +1,7 @@
 // The one codec for file names: <received>-<unique>_<key>.<state> for a task, and
 // <received>-<unique>_<kind>+<key>[+<label>].<state> for any other event.
 import { createHash, randomInt } from "node:crypto";
+import { isoTime } from "../base/clock.ts";
 import { STATES, type State } from "./states.ts";
 
 export const TASK = "task";
@@ -80,7 +81,7 @@ export function isDropName(text: string): boolean {
 export const withoutDropEnding = (name: string): string => name.replace(/\.evt$/i, "");
 
 /** Sorts after the id of every event that was received before `time`, and before all others. */
-export const idAt = (time: number): string => new Date(Math.max(0, time)).toISOString().replace(/[-:.Z]/g, "");
+export const idAt = (time: number): string => isoTime(Math.max(0, time)).replace(/[-:.Z]/g, "");
 
 export const oldestFirst = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
 

@@ -1,4 +1,5 @@
 import type { Attribution } from "../base/actor.ts";
+import { isoTime } from "../base/clock.ts";
 import type { Context } from "../base/context.ts";
 import { DiskFault } from "../base/errors.ts";
 import { newEntry, refOf, type Entry } from "./catalog.ts";
@@ -133,17 +134,24 @@ export class Transaction {
     return this.#atFile(entry, (path) => readBytes(this.#spool.disk, path));
   }
 
-  /** `file` is what `read` gave in this transaction, or the open one. With `sync`, `facts` may be empty. */
+  /** Adds facts to an open file in memory. The next append writes them, and so does `finish`, to the history. */
+  note(file: EventFile, facts: Fact[]): void {
+    file.facts.push(...this.#stamp(facts));
+    file.unwritten = (file.unwritten ?? 0) + facts.length;
+  }
+
+  /** `file` is what `read` gave in this transaction, or the open one. `facts` may be empty. */
   async append(entry: Entry, file: EventFile, facts: Fact[], sync = false): Promise<void> {
     const { unsound } = this.#parts;
     const stamped = this.#stamp(facts);
     if (entry.kind !== DROP) {
+      const noted = file.facts.slice(file.facts.length - (file.unwritten ?? 0));
       if (sync && entry.unverified?.cause === "hand") await this.#spool.syncGroup(entry.group);
       try {
         await this.#atFile(entry, (path) =>
           file.untidy || unsound.has(entry)
             ? this.#rewrite(path, writeLines([file.header, ...file.facts, ...stamped]))
-            : this.#spool.disk.append(path, writeLines(stamped), sync),
+            : this.#spool.disk.append(path, writeLines([...noted, ...stamped]), sync),
         );
       } catch (error) {
         unsound.add(entry);
@@ -153,6 +161,7 @@ export class Transaction {
       file.untidy = false;
     }
     file.facts.push(...stamped);
+    file.unwritten = 0;
     const { replica } = this.#spool;
     if (!replica || entry.kind === DROP) return;
     if (sync) await replica.commitEvent(entry, writeLines([file.header, ...file.facts]), this.inboxRow);
@@ -192,7 +201,7 @@ export class Transaction {
   async finish(entry: Entry, { header, facts }: EventFile, ending: Ending): Promise<void> {
     const { history, disk } = this.#spool;
     const { id, kind, group } = entry;
-    const finished = new Date(this.#parts.clock.now()).toISOString();
+    const finished = isoTime(this.#parts.clock.now());
     if (!history.has(id)) {
       await history.add({ id, kind, key: decodeKey(entry), group, finished, ...ending, header, facts }, entry.key);
     }
@@ -313,7 +322,7 @@ export class Transaction {
   }
 
   #stamp(facts: Fact[]): Fact[] {
-    const at = new Date(this.#parts.clock.now()).toISOString();
+    const at = isoTime(this.#parts.clock.now());
     return facts.map((fact) => ({ at, ...fact }));
   }
 }

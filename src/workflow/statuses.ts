@@ -118,7 +118,7 @@ export async function updateStatus(parts: Parts, entry: TaskRecord, state: TaskS
   }
   const [id, agentId, reason] = [`${attempt.ticket}.${status}`, attempt.routed?.agentId, update.MCA_RerouteReason];
   if (!state.repair) await parts.onStatus?.({ id, task, group: entry.group, status, agentId, reason });
-  await record<TaskFact>({ fact: "status", status, agentId: update.MCA_PreferredAgentID || undefined });
+  await record<TaskFact>({ fact: "status", status, agentId: update.MCA_PreferredAgentID || undefined }, { last: true });
   entry.confirmed = { status, at: clock.elapsed() };
 }
 

@@ -2,7 +2,14 @@ import { backoff } from "../base/clock.ts";
 import { BadInput } from "../base/errors.ts";
 import { shorten } from "../base/text.ts";
 import { checked } from "../http/json-body.ts";
-import { LOCAL_STEP, type EventType, type Need, type Next, type StepCall } from "../scheduler/event-type.ts";
+import {
+  LOCAL_STEP,
+  type EventType,
+  type Need,
+  type Next,
+  type NextStep,
+  type StepCall,
+} from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import type { EventFile } from "../spool/event-file.ts";
 import { STATUS } from "../task/status.ts";
@@ -24,10 +31,11 @@ const LONGEST_REASON = 500;
 /** What the router holds is offered to agents through any pause. */
 const RESUME: Need = { destination: "resume", internal: true, unpausable: true, inPlace: true };
 
-const step = (name: string, need: Need, run: (call: StepCall) => Promise<void>): Next => ({
+const step = (name: string, need: Need, run: NextStep["run"], announcement?: TaskFact): Next => ({
   type: "step",
   name,
   need,
+  announcement,
   run,
 });
 
@@ -84,7 +92,8 @@ export class TaskEvents implements EventType {
         const placed = isClosing(state) || entry.attempt?.heldFor;
         const limited = limits && (placed ? "rate" : "rate and place");
         const need: Need = { lane: limited, limited, ...atRouter };
-        return step(decision.do, need, (call) => tickets[decision.do](entry, state, call));
+        const announcement = decision.do === "submit" ? tickets.announcement(entry, state) : undefined;
+        return step(decision.do, need, (call) => tickets[decision.do](entry, state, call), announcement);
       }
       case "resume":
         return step("resume", { ...RESUME, siteCode }, ({ record }) => {

@@ -55,6 +55,15 @@ export class Tickets {
     };
   }
 
+  /** The line that goes before an attempt's first submit. */
+  announcement(entry: Entry, state: TaskState): TaskFact | undefined {
+    const { ticket, begun } = state.attempt;
+    if (begun) return undefined;
+    const scriptSelector = this.scriptSelectorOf(entry, state);
+    const queue = this.router.queueFor?.(scriptSelector, this.#parts.groups.get(entry.group).scriptSelector);
+    return { fact: "ticket", ticket, scriptSelector, ...(queue !== scriptSelector && { queue }) };
+  }
+
   async submit(entry: TaskRecord, state: TaskState, call: StepCall): Promise<void> {
     const { scheduler, spool } = this.#parts;
     await this.#submit(entry, state, call).finally(() => {
@@ -75,16 +84,6 @@ export class Tickets {
     const attempt = this.hold(entry, state);
     attempt.absent = undefined;
     try {
-      const { scriptSelector } = ticket;
-      const queue = this.router.queueFor?.(scriptSelector, this.#parts.groups.get(entry.group).scriptSelector);
-      const announcement: TaskFact = {
-        fact: "ticket",
-        ticket: ticket.id,
-        scriptSelector,
-        ...(queue !== scriptSelector && { queue }),
-      };
-      if (!state.attempt.begun) await record(announcement);
-      signal.throwIfAborted();
       attempt.submittedAt = clock.now();
       attempt.submittingSince = clock.elapsed();
       attempt.reference = readReference(await this.router.submit(ticket, { signal }));
@@ -99,7 +98,10 @@ export class Tickets {
     log.debug("Submitted to the router.", { task: ticket.task.MediaURL, ticket: ticket.id });
     // For a router that cannot be asked, this line is all that keeps a power cut from causing a second submit.
     const sync = this.router.find === undefined && attempt.heldFor !== undefined;
-    await record<TaskFact>({ fact: "submitted", ticket: ticket.id, reference: attempt.reference }, { sync });
+    await record<TaskFact>(
+      { fact: "submitted", ticket: ticket.id, reference: attempt.reference },
+      { sync, last: true },
+    );
   }
 
   async find(entry: TaskRecord, state: TaskState, { signal, record }: StepCall): Promise<void> {
