@@ -17,9 +17,15 @@ const IDLE_SECONDS = 120;
 /** V8 compacts its heap once, soon after a process falls quiet. */
 const SETTLING_SECONDS = 40;
 
+/** In seconds. */
+export function cpuTimes(pid) {
+  const [user, kernel] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
+  return { user: Number(user) / TICKS_A_SECOND, kernel: Number(kernel) / TICKS_A_SECOND };
+}
+
 export function cpuSeconds(pid) {
-  const [user, system] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
-  return (Number(user) + Number(system)) / TICKS_A_SECOND;
+  const { user, kernel } = cpuTimes(pid);
+  return user + kernel;
 }
 
 export const peakMegabytes = (pid) =>

@@ -9,13 +9,15 @@ import { largestWith } from "./largest.js";
 import { benchMatching } from "./matching.js";
 import { commandsWith, consoleWith } from "./operating.js";
 import { growthOfParsers } from "./parsers.js";
-import { acknowledged, finished, slowestAcks } from "./rates.js";
+import { acknowledged, finished, finishedWithCost, slowestAcks } from "./rates.js";
 import { reportOfYear } from "./reports.js";
+import { intoSlowSiebel } from "./slow-siebel.js";
 import { takeoverWith } from "./standby.js";
 import { systems } from "./systems.js";
+import { startWithTeam } from "./team.js";
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: "string", default: "5" }, only: { type: "string", multiple: true } },
+  options: { rounds: { type: "string", default: "3" }, only: { type: "string", multiple: true } },
   allowPositionals: true,
 });
 const rounds = Number(values.rounds);
@@ -62,6 +64,9 @@ const measures = {
       each(["evtspool", "BullMQ"], (start) => slowestAcks(start, rate)),
     );
   },
+  cost: () => measure("Finishing, with a router that accepts at once", () => finishedWithCost(systems.evtspool)),
+  team: () => measure("Finishing, with the built-in router and 64 agents", () => finishedWithCost(startWithTeam)),
+  slow: () => measure("A backlog into a Siebel that takes 1 s a call", intoSlowSiebel),
   backlog: () => measure("Start with 100,000 files", () => startWith(100_000)),
   million: () => measure("Start with 1,000,000 files", () => startWith(1_000_000)),
   idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),

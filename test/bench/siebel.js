@@ -11,13 +11,17 @@ import { sampleTask } from "../support/tasks.js";
 const output = (operation, content = "") =>
   writeEnvelope(`<ns:${operation}_Output xmlns:ns="${SERVICE_NAMESPACE}">${content}</ns:${operation}_Output>`);
 
-/** With `backlog`, it has every task at that status, and like a real one refuses to list so many. */
-export async function startSiebel({ backlog } = {}) {
-  const siebel = { done: 0, onUpdate: () => {} };
+/**
+ * With `backlog`, it has every task at that status, and like a real one refuses to list so many. With `callMs`, each
+ * call takes that long, whatever its rows.
+ */
+export async function startSiebel({ backlog, callMs } = {}) {
+  const siebel = { done: 0, rows: 0, onUpdate: () => {} };
 
   function answer(body, response) {
     if (body.includes("UpdateTaskById_Input")) {
       for (const [, id, status] of body.matchAll(/<MediaURL>([^<]*)<\/MediaURL><MCA_RoutingStatus>(\d+)/g)) {
+        siebel.rows++;
         if (status === "02") siebel.done++;
         siebel.onUpdate(id, status);
       }
@@ -33,7 +37,8 @@ export async function startSiebel({ backlog } = {}) {
   const server = createServer((request, response) => {
     let body = "";
     request.setEncoding("utf8").on("data", (text) => (body += text));
-    request.on("end", () => response.setHeader("content-type", "text/xml").end(answer(body, response)));
+    const reply = () => response.setHeader("content-type", "text/xml").end(answer(body, response));
+    request.on("end", () => (callMs ? setTimeout(reply, callMs) : reply()));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => void server.close().closeAllConnections();

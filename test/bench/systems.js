@@ -48,6 +48,7 @@ export async function startEvtspool(siebel, { spool = join(scratchFolder(), "spo
   await daemon.whenTrue(() => isOpen(port));
   return {
     url: `http://127.0.0.1:${port}`,
+    spool,
     pid: daemon.pid,
     output: daemon.output,
     isEmpty: () => spoolFiles(spool).length === 0,
