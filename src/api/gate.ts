@@ -119,7 +119,7 @@ export function gate(parts: GateParts): Hono<GateEnv> {
     }
     const error = refusalOf(who, least, desk);
     if (error) return c.json({ error }, 403);
-    const actor = { ...actorOf(c, who), reason: readReason(await reasonIn(c.req)) };
+    const actor = Object.assign(actorOf(c, who), { reason: readReason(await reasonIn(c.req)) });
     c.set("identity", who);
     c.set("actor", actor);
     c.set("record", (change) => audit.record(actor, change));

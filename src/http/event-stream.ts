@@ -1,6 +1,7 @@
+import { setImmediate } from "node:timers/promises";
 import type { Context as Request } from "hono";
 import { streamSSE } from "hono/streaming";
-import { sleep, type Clock } from "../base/clock.ts";
+import type { Clock } from "../base/clock.ts";
 import type { AdminEnv } from "./visitor.ts";
 
 type Source = {
@@ -22,16 +23,20 @@ export function streamState(c: Request<AdminEnv>, source: Source, clock: Clock):
   if (c.req.method === "HEAD") return c.body(null, 200, { "content-type": "text/event-stream" });
   c.header("x-accel-buffering", "no");
   return streamSSE(c, async (stream) => {
-    let change = new AbortController();
-    const stops = [source.watch?.(() => change.abort()), c.var.watchAccess(() => change.abort())];
-    stream.onAbort(() => change.abort());
+    const { watchAccess, stillAllowed } = c.var;
+    let onChange = () => {};
+    const changed = () => onChange();
+    const stops = [source.watch?.(changed), watchAccess(changed)];
+    stream.onAbort(changed);
     try {
-      while (!stream.aborted && c.var.stillAllowed()) {
-        change = new AbortController();
+      while (!stream.aborted && stillAllowed()) {
+        const change = new Promise<void>((resolve) => (onChange = resolve));
         const state: unknown = await source.read();
         if (state === undefined) break;
         await stream.writeSSE({ event: source.event, data: JSON.stringify(state), retry: 1000 });
-        await sleep(clock, source.everyMs ?? 15_000, change.signal);
+        await change.then(clock.after(source.everyMs ?? 15_000, changed));
+        // Changes that come together are sent as one.
+        await setImmediate();
       }
     } finally {
       for (const stop of stops) stop?.();

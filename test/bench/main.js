@@ -96,6 +96,6 @@ const measures = {
 
 const unknown = positionals.find((name) => !(name in measures));
 if (unknown) throw new Error(`${unknown} is no measure: choose from ${Object.keys(measures).join(", ")}`);
-process.once("SIGINT", () => void cleanUp().then(() => process.exit(130)));
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void cleanUp().then(() => process.exit(1)));
 for (const name of positionals.length > 0 ? positionals : Object.keys(measures)) await measures[name]();
 process.exit();

@@ -1,15 +1,15 @@
 // A Siebel that costs next to nothing, since it shares the cores with what is measured.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { SERVICE_NAMESPACE } from "../../src/siebel/requests.ts";
+import { SERVICE_NAMESPACE, SESSION_NAMESPACE } from "../../src/siebel/requests.ts";
 import { writeSiebelFault } from "../../src/simulator/siebel-faults.ts";
 import { writeEnvelope } from "../../src/soap/envelope.ts";
 import { writeTaskRecords } from "../../src/soap/task-records.ts";
 import { afterTest } from "../support/cleanup.js";
 import { sampleTask } from "../support/tasks.js";
 
-const output = (operation, content = "") =>
-  writeEnvelope(`<ns:${operation}_Output xmlns:ns="${SERVICE_NAMESPACE}">${content}</ns:${operation}_Output>`);
+const TOKEN = `<SessionToken xmlns="${SESSION_NAMESPACE}">token</SessionToken>`;
+
 
 /**
  * With `backlog`, it has every task at that status, and like a real one refuses to list so many. With `callMs`, each
@@ -19,6 +19,11 @@ export async function startSiebel({ backlog, callMs } = {}) {
   const siebel = { done: 0, rows: 0, onUpdate: () => {} };
 
   function answer(body, response) {
+    const output = (operation, content = "") =>
+      writeEnvelope(
+        `<ns:${operation}_Output xmlns:ns="${SERVICE_NAMESPACE}">${content}</ns:${operation}_Output>`,
+        body.includes(">Stateless<") ? TOKEN : "",
+      );
     if (body.includes("UpdateTaskById_Input")) {
       for (const [, id, status] of body.matchAll(/<MediaURL>([^<]*)<\/MediaURL><MCA_RoutingStatus>(\d+)/g)) {
         siebel.rows++;

@@ -45,7 +45,12 @@ export async function startWithTeam(siebel, { quiet = [], onOffer } = {}) {
   ];
   const queues = Object.fromEntries(["default", ...quiet].map((name) => [name, { skills: [name] }]));
   const groups = quiet.map((name) => ({ name, match: { Destination: `${name}@*` } }));
-  const daemon = await startEvtspool(siebel, { config: { groups, router: { type: "builtin", agents, queues } } });
+  const config = {
+    siebel: { url: siebel.url, username: "evtspool", password: "secret" },
+    groups,
+    router: { type: "builtin", agents, queues },
+  };
+  const daemon = await startEvtspool(siebel, { config });
   const admin = await until(() => readAnnouncement(daemon.spool).catch(() => {}), daemon.output);
   await Promise.all(agents.map(({ id }) => work(id, admin, onOffer)));
   return daemon;
