@@ -64,7 +64,9 @@ function table(outline, path) {
 function section([name, outline]) {
   const forms = formsOf(outline);
   const heading = (form) => (forms.length > 1 ? [`### ${code(`${name}.type: ${form.properties.type.const}`)}`] : []);
-  const tables = forms.flatMap((form) => [...heading(form), table(form, name)]);
+  const tables = forms
+    .filter((form) => settingsBelow(form).length > 0)
+    .flatMap((form) => [...heading(form), table(form, name)]);
   return [`## ${code(name)}`, `${outline.description}.`, ...tables];
 }
 

@@ -9,8 +9,7 @@ import { startAdmin } from "./api/server.ts";
 import { NOBODY } from "./base/actor.ts";
 import { closeAll, type Close } from "./base/closers.ts";
 import type { Context } from "./base/context.ts";
-import { UserError } from "./base/errors.ts";
-import { accountsIn, changedSections, keysNeedingRestart, type Config } from "./settings.ts";
+import { accountsIn, changedSections, keysNeedingRestart, siebelTarget, type Config } from "./settings.ts";
 import { createEngine, type Engine } from "./engine.ts";
 import { startIntake } from "./intake/server.ts";
 import type { KafkaHealth } from "./kafka/health.ts";
@@ -28,7 +27,6 @@ import type { Statistics } from "./reports/statistics.ts";
 import { createRouter } from "./routers/create.ts";
 import type { ManagedRouter } from "./routers/managed.ts";
 import { createSiebel } from "./siebel/client.ts";
-import type { SiebelTarget } from "./siebel/settings.ts";
 import { claimMode } from "./spool/mode.ts";
 import { realDisk } from "./spool/real-disk.ts";
 import { Spool, type SpoolOptions } from "./spool/spool.ts";
@@ -49,6 +47,7 @@ export type DaemonOptions = {
   root: string;
   config: Config;
   simulated: boolean;
+  listings?: SpoolOptions["listings"];
   cluster?: { storage: Pick<SpoolOptions, "disk" | "replicate">; ports: Ports; control: ClusterControl };
 };
 
@@ -69,14 +68,6 @@ export type Service = {
 
 export type Daemon = Service & { engine: Engine; statistics: Statistics };
 
-/** Throws UserError. */
-export function siebelTarget({ siebel }: Config): SiebelTarget {
-  if (siebel.url !== undefined) return { ...siebel, url: siebel.url };
-  throw new UserError(
-    "There is no Siebel to talk to. Give --siebel-url URL (or siebel.url in the config), or try evtspool with --simulate.",
-  );
-}
-
 /** Without settings, no Kafka client is loaded. */
 async function loadKafka(settings: Config["kafka"], engine: Engine, context: Context) {
   return settings && (await import("./kafka/kafka.ts")).createKafka(settings, engine, context);
@@ -95,7 +86,7 @@ function withBrokers(destinations: Health[], kafka: KafkaHealth | undefined): He
 
 /** The caller holds the spool's lock. */
 export async function startDaemon(options: DaemonOptions, context: Context): Promise<Daemon> {
-  const { root, config, simulated, cluster } = options;
+  const { root, config, simulated, listings, cluster } = options;
   const { token, ...ports } = cluster?.ports ?? { token: newSecret(), startAdmin, startIntake, openCommandPort };
   /** Closed last in, first out: what takes work in, then the engine, then what the drain needs. */
   const [inlets, engines, supports]: [Close[], Close[], Close[]] = [[], [], []];
@@ -109,7 +100,7 @@ export async function startDaemon(options: DaemonOptions, context: Context): Pro
     supports.push(() => siteCode.close());
     await siteCode.load([...groups.modules, ...handlers]);
     const spool = await Spool.open(
-      { root, disk: realDisk, ...cluster?.storage, settings: config.spool, simulated },
+      { root, disk: realDisk, ...cluster?.storage, settings: config.spool, simulated, listings },
       context,
     );
     await claimMode(spool);

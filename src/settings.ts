@@ -15,7 +15,7 @@ import { parseSettings } from "./config/yaml.ts";
 import { intakeSettings } from "./intake/settings.ts";
 import { kafkaSettings } from "./kafka/settings.ts";
 import { agentsWithPassword, knownSelectors, routerReloads, routerSettings } from "./routers/settings.ts";
-import { siebelSettings } from "./siebel/settings.ts";
+import { siebelSettings, type SiebelTarget } from "./siebel/settings.ts";
 import { spoolSettings } from "./spool/settings.ts";
 import { workerSettings } from "./scheduler/settings.ts";
 import { calendarsSettings, knownCalendars } from "./task/calendar-settings.ts";
@@ -118,3 +118,11 @@ export const accountsIn = ({ admin, router }: Config): { name: string; role: Rol
   ...(admin.password === undefined ? [] : [{ name: admin.username, role: "administrator" as const }]),
   ...agentsWithPassword(router).map((name) => ({ name, role: "agent" as const })),
 ];
+
+/** Throws UserError. */
+export function siebelTarget({ siebel }: Config): SiebelTarget {
+  if (siebel.url !== undefined) return { ...siebel, url: siebel.url };
+  throw new UserError(
+    "There is no Siebel to talk to. Give --siebel-url URL (or siebel.url in the config), or try evtspool with --simulate.",
+  );
+}

@@ -1,7 +1,7 @@
 // From the text of a YAML file to checked settings, with errors that name the line, the key and the fix.
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { Document, YAMLError } from "yaml";
-import type { z } from "zod";
+import { z } from "zod";
 import { UserError } from "../base/errors.ts";
 import { nearest } from "../base/nearest.ts";
 import { printable } from "../base/text.ts";
@@ -96,7 +96,7 @@ function describeSyntax({ code, pos, message }: YAMLError): YamlFault {
 export function parseSettings<T>(
   saved: string,
   name: string,
-  schema: z.ZodType<T>,
+  schema: z.ZodType<T> & Pick<z.ZodObject, "shape">,
   environment = process.env,
   onPassword?: (key: string) => void,
 ): T {
@@ -115,7 +115,10 @@ export function parseSettings<T>(
   const problems = [...document.errors, ...lost].slice(0, 1).map(describeSyntax);
   if (problems.length === 0) markValues(document, text, problems);
   if (problems.length === 0) {
-    const value = readWritten(toTree(document, name), outlineOf(schema), {
+    const tree = toTree(document, name);
+    // Outlining the sections that the file lacks would only delay the start.
+    const sections = Object.entries(schema.shape).filter(([key]) => key in Object(tree));
+    const value = readWritten(tree, outlineOf(z.object(Object.fromEntries(sections))), {
       environment,
       onPassword: (path) => onPassword?.(keyName(path)),
       complain: ({ offset }, path, message) => void problems.push({ offset, text: withKey(path, message) }),

@@ -3,7 +3,7 @@ import http from "node:http";
 import https from "node:https";
 import { unescape } from "node:querystring";
 import { createSecureContext } from "node:tls";
-import axios, { type AxiosAdapter, type AxiosInstance, type AxiosProxyConfig } from "axios";
+import type { AxiosAdapter, AxiosInstance, AxiosProxyConfig, AxiosRequestConfig, AxiosResponse } from "axios";
 import { z } from "zod";
 import { systemClock, type Clock } from "../base/clock.ts";
 import type { Fence } from "../base/context.ts";
@@ -50,8 +50,12 @@ export type HttpClientOptions = {
   fence?: Fence | undefined;
 };
 
-/** `close` drops the connections, also those of requests in flight. */
-export type HttpClient = AxiosInstance & { close(): void };
+export type HttpClient = {
+  request(config: AxiosRequestConfig): Promise<AxiosResponse<Buffer>>;
+  post(url: string, data: unknown, config?: AxiosRequestConfig): Promise<AxiosResponse<Buffer>>;
+  /** Drops the connections, also those of requests in flight. */
+  close(): void;
+};
 
 /**
  * No reply came. `code` is Node's (ECONNREFUSED, CERT_HAS_EXPIRED...), or ETIMEDOUT, ERR_CANCELED or REPLY_TOO_LARGE.
@@ -92,8 +96,8 @@ function toFailure(error: unknown, maxReplyBytes: number | undefined): HttpFailu
   return new HttpFailure(message, typeof code === "string" ? code : "ERR_NETWORK", request?.reusedSocket);
 }
 
-function guardedAdapter({ clock = systemClock, fence }: HttpClientOptions, inFlight: Set<() => void>): AxiosAdapter {
-  const send = axios.getAdapter("http");
+function guardedAdapter(send: AxiosAdapter, options: HttpClientOptions, inFlight: Set<() => void>): AxiosAdapter {
+  const { clock = systemClock, fence } = options;
   return async (config) => {
     const { signal, timeout = 0 } = config;
     const controller = new AbortController();
@@ -126,22 +130,37 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   const httpAgent = new http.Agent(pooling);
   const httpsAgent = new https.Agent({ ...pooling, ...options.tls, rejectUnauthorized: true });
   const inFlight = new Set<() => void>();
-  const client = axios.create({
-    adapter: guardedAdapter(options, inFlight),
-    httpAgent,
-    httpsAgent,
-    proxy: options.proxy ? toAxiosProxy(options.proxy) : false,
-    timeout: options.timeout,
-    maxRedirects: 0,
-    maxContentLength: options.maxReplyBytes ?? 4 * 2 ** 20,
-    responseType: "arraybuffer",
-    validateStatus: null,
-    headers: { "User-Agent": "evtspool" },
-  });
-  // axios makes an error of its own, with the request in it, when the signal is aborted outside the adapter.
-  client.interceptors.response.use(undefined, (error: unknown) => {
-    throw error instanceof HttpFailure ? error : toFailure(error, undefined);
-  });
+  let client: Promise<AxiosInstance> | undefined;
+
+  /** axios is slow to load, so that is left to the first request. */
+  async function createClient(): Promise<AxiosInstance> {
+    const { default: axios } = await import("axios");
+    return axios.create({
+      adapter: guardedAdapter(axios.getAdapter("http"), options, inFlight),
+      httpAgent,
+      httpsAgent,
+      proxy: options.proxy ? toAxiosProxy(options.proxy) : false,
+      timeout: options.timeout,
+      maxRedirects: 0,
+      maxContentLength: options.maxReplyBytes ?? 4 * 2 ** 20,
+      responseType: "arraybuffer",
+      validateStatus: null,
+      headers: { "User-Agent": "evtspool" },
+    });
+  }
+
+  async function request(config: AxiosRequestConfig): Promise<AxiosResponse<Buffer>> {
+    let isDropped = false;
+    const drop = () => (isDropped = true);
+    inFlight.add(drop);
+    const loaded = await (client ??= createClient()).finally(() => inFlight.delete(drop));
+    if (isDropped) throw new HttpFailure("canceled", "ERR_CANCELED");
+    // axios makes an error of its own, with the request in it, when the signal is aborted outside the adapter.
+    return loaded.request<Buffer>(config).catch((error: unknown) => {
+      throw error instanceof HttpFailure ? error : toFailure(error, undefined);
+    });
+  }
+
   function close(): void {
     options.fence?.signal.removeEventListener("abort", close);
     for (const abort of inFlight) abort();
@@ -150,5 +169,5 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   }
   // A request may still be waiting for its connection.
   options.fence?.signal.addEventListener("abort", close);
-  return Object.assign(client, { close });
+  return { request, post: (url, data, config) => request({ method: "post", url, data, ...config }), close };
 }

@@ -264,7 +264,7 @@ export class Connection {
     const sent = prepare();
     const envelope = writeEnvelope(writeInput(sent.operation, sent.content), writeCredentials(link.settings, pass));
     try {
-      const { status, headers, data } = await link.http.post<Buffer>(url, Buffer.from(envelope), {
+      const { status, headers, data } = await link.http.post(url, Buffer.from(envelope), {
         headers: { "Content-Type": SOAP_CONTENT_TYPE, Accept: "text/xml", SOAPAction: soapAction(sent.operation) },
         ...(auth === "basic" && username && { auth: { username, password } }),
         ...(sent.operation === "QueryTaskByStatus" && { timeout: snapshotTimeout, maxContentLength: LARGEST_SNAPSHOT }),

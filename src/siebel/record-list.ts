@@ -40,15 +40,6 @@ export class RecordList implements Iterable<SiebelRecord> {
     return true;
   };
 
-  /** The same for a reply that is parsed already. */
-  takeFrom(parent: XmlElement, above: XmlElement[] = []): void {
-    const ancestors = [...above, parent];
-    for (const element of parent.children) {
-      if (!isTaskRecord(element)) this.takeFrom(element, ancestors);
-      this.take(element, ancestors, {});
-    }
-  }
-
   *[Symbol.iterator](): Iterator<SiebelRecord> {
     for (const record of this.#records) {
       const note = noteOnLostText(record);

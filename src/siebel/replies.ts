@@ -3,10 +3,9 @@ import { BadInput } from "../base/errors.ts";
 import { decodePieces } from "../base/pieces.ts";
 import { lenientDecoder } from "../base/text.ts";
 import { charsetOf, parseMediaType } from "../http/media-type.ts";
-import { mendCharacters } from "../soap/characters.ts";
 import { isMtom, unpackMtom } from "../soap/mtom.ts";
 import { streamXml } from "../soap/xml-stream.ts";
-import { child, parseXml, type XmlElement } from "../soap/xml.ts";
+import { child, type XmlElement } from "../soap/xml.ts";
 import { classify, type Fault, type FaultKind } from "./faults.ts";
 import { RecordList } from "./record-list.ts";
 import type { Operation } from "./requests.ts";
@@ -33,14 +32,10 @@ function explainStatus(status: number): string {
   return "a page that is not a SOAP reply";
 }
 
-function decodeReply({ bytes, contentType }: HttpReply, most?: number): string {
-  return lenientDecoder(bytes, charsetOf(parseMediaType(contentType)))(bytes.subarray(0, most));
-}
-
 /** A page from the web tier. It may hold Siebel's codes too, and one for a refused login must not be missed. */
 function readPage(http: HttpReply, faultIn: (text: string) => Fault, flaw = "it is no SOAP message"): Fault {
-  const { status } = http;
-  const text = decodeReply(http, LONGEST_PAGE);
+  const { status, bytes, contentType } = http;
+  const text = lenientDecoder(bytes, charsetOf(parseMediaType(contentType)))(bytes.subarray(0, LONGEST_PAGE));
   // What is left of a real reply holds customers' text, which must not be taken for codes.
   if (text.includes("_Output")) return { kind: "outage", cause: `the reply cannot be read: ${flaw} (HTTP ${status})` };
   const fault = faultIn(text);
@@ -50,16 +45,12 @@ function readPage(http: HttpReply, faultIn: (text: string) => Fault, flaw = "it 
 }
 
 /** Gives the root element. The output's tasks go to `records`. Throws BadInput. */
-async function readDocument(http: HttpReply, operation: Operation, records: RecordList): Promise<XmlElement> {
+async function readDocument(http: HttpReply, records: RecordList): Promise<XmlElement> {
   const type = parseMediaType(http.contentType);
-  if (isMtom(type)) return streamXml(await unpackMtom([http.bytes], type), records.take);
-  if (operation === "QueryTaskByStatus") {
-    const text = decodePieces([http.bytes], (head) => lenientDecoder(head, charsetOf(type)));
-    return streamXml({ text }, records.take);
-  }
-  const root = parseXml(mendCharacters(decodeReply(http)));
-  records.takeFrom(root);
-  return root;
+  const source = isMtom(type)
+    ? await unpackMtom([http.bytes], type)
+    : { text: decodePieces([http.bytes], (head) => lenientDecoder(head, charsetOf(type))) };
+  return streamXml(source, records.take);
 }
 
 async function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, FaultKind>): Promise<Reply> {
@@ -67,7 +58,7 @@ async function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, F
   const records = new RecordList();
   let root: XmlElement;
   try {
-    root = await readDocument(http, sent.operation, records);
+    root = await readDocument(http, records);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
     return readPage(http, faultIn, error.message);
@@ -84,7 +75,7 @@ async function readBody(http: HttpReply, sent: Sent, siteCodes: Record<string, F
     const report = content.children.filter(({ name }) => name.startsWith("Error_spc"));
     return { ...faultIn(report.map(textOf).join(" ")), token };
   }
-  if (records.firstPageOnly) {
+  if (records.firstPageOnly && sent.operation === "QueryTaskByStatus") {
     return { kind: "error", cause: "it sent only a first page; raise the page size of the inbound service", token };
   }
   return { kind: "done", records, token };

@@ -39,8 +39,3 @@ export class CharacterMender {
     return (opening + text).replace(CDATA_OR_REFERENCE, resolve).slice(opening.length);
   }
 }
-
-export function mendCharacters(xml: string): string {
-  const mender = new CharacterMender();
-  return mender.mend(xml) + mender.rest;
-}

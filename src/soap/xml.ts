@@ -1,5 +1,6 @@
+import { createRequire } from "node:module";
 import { decodeXML } from "entities";
-import { XMLParser } from "fast-xml-parser";
+import type * as FastXmlParser from "fast-xml-parser";
 import { SaxesParser } from "saxes";
 import { BadInput, messageOf } from "../base/errors.ts";
 
@@ -11,6 +12,9 @@ export const DEEPEST_NESTING = 64;
 export const MOST_NODES = 1_000_000;
 /** Characters from one start tag to the next. The parser needs about 40 bytes for each. */
 const LONGEST_TEXT = 1_000_000;
+
+/** Its CommonJS build is one file, which loads in a fifth of the time. */
+const { XMLParser } = createRequire(import.meta.url)("fast-xml-parser") as typeof FastXmlParser;
 
 const parser = new XMLParser({
   preserveOrder: true,

@@ -17,14 +17,12 @@ export type Entry = Name & {
   open: EventFile | undefined;
   /** It could not be read, or is not ours: it holds up no later event of its key. */
   ignored: boolean;
-  /** The number of the last rescan that saw it. */
-  seen: number;
   /** Of a dropped file, which takes no lines. */
   holds?: HoldFact[];
 };
 
 export function newEntry({ id, stem, kind, key }: Name, group: string, state: State, unverified?: Unverified): Entry {
-  return { id, stem, kind, key, group, state, unverified, open: undefined, ignored: false, seen: 0 };
+  return { id, stem, kind, key, group, state, unverified, open: undefined, ignored: false };
 }
 
 export function refOf(entry: Entry): EventRef {
@@ -35,7 +33,8 @@ export function refOf(entry: Entry): EventRef {
 /** The index of the spool's files, by id and by key. */
 export class Catalog {
   readonly #byId = new Map<string, Entry>();
-  readonly #byKey = new Map<string, Entry[]>();
+  /** Nearly every key has one event, and a list for each would take a seventh of a large spool's memory. */
+  readonly #byKey = new Map<string, Entry | Entry[]>();
   /** Undefined when it has to be looked for. */
   #oldest: Entry | undefined;
 
@@ -69,7 +68,8 @@ export class Catalog {
 
   /** Oldest first. */
   byKey(key: string): readonly Entry[] {
-    return this.#byKey.get(key) ?? [];
+    const found = this.#byKey.get(key) ?? [];
+    return Array.isArray(found) ? found : [found];
   }
 
   /** Whether no earlier event of its key has yet to finish. */
@@ -80,17 +80,19 @@ export class Catalog {
   add(entry: Entry): void {
     this.#byId.set(entry.id, entry);
     if (this.#oldest && entry.id <= this.#oldest.id) this.#oldest = entry;
-    const entries = this.#byKey.get(entry.key);
-    if (entries) entries.splice(entries.findLastIndex(({ id }) => id < entry.id) + 1, 0, entry);
-    else this.#byKey.set(entry.key, [entry]);
+    const others = this.#byKey.get(entry.key);
+    if (!others) return void this.#byKey.set(entry.key, entry);
+    const entries = Array.isArray(others) ? others : [others];
+    entries.splice(entries.findLastIndex(({ id }) => id < entry.id) + 1, 0, entry);
+    this.#byKey.set(entry.key, entries);
   }
 
   delete(entry: Entry): void {
     if (!this.has(entry)) return;
     this.#byId.delete(entry.id);
     if (this.#oldest === entry) this.#oldest = undefined;
-    const entries = this.#byKey.get(entry.key) ?? [];
-    if (entries.length > 1) entries.splice(entries.indexOf(entry), 1);
+    const entries = this.#byKey.get(entry.key);
+    if (Array.isArray(entries) && entries.length > 1) entries.splice(entries.indexOf(entry), 1);
     else this.#byKey.delete(entry.key);
   }
 }

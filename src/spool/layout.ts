@@ -1,6 +1,4 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { isClosed, listIfThere, type Disk } from "./disk.ts";
 
@@ -36,19 +34,4 @@ export async function listSpool(disk: Disk, root: string, { gently = false } = {
     }
   }
   return listings;
-}
-
-const NAMES_HASHED_AT_ONCE = 10_000;
-
-/** Equal for equal listings. */
-export async function digestOf(listings: Listing[]): Promise<string> {
-  const hash = createHash("sha256");
-  for (const { names, ...folder } of listings) {
-    hash.update(`\0${JSON.stringify(folder)}\0`);
-    for (let at = 0; at < names.length; at += NAMES_HASHED_AT_ONCE) {
-      if (at > 0) await setImmediate();
-      hash.update(`${names.slice(at, at + NAMES_HASHED_AT_ONCE).join("/")}/`);
-    }
-  }
-  return hash.digest("hex");
 }

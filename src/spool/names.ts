@@ -23,8 +23,8 @@ export type Name = {
 export const ID_LENGTH = 27;
 const LONGEST_PART = 96;
 const PART = "[\\w%~-]+";
-const STEM = `(\\d{8}T\\d{9}-[0-9a-z]{8})_(?:(${PART})|(([a-z]+)\\+${PART})(?:\\+${PART})?)`;
-const FILE_NAME = new RegExp(`^(${STEM})\\.((?:retry\\.)?[a-z]+)$`);
+const STEM = `\\d{8}T\\d{9}-[0-9a-z]{8}_(?:${PART}|[a-z]+\\+${PART}(?:\\+${PART})?)`;
+const FILE_NAME = new RegExp(`^${STEM}\\.`);
 
 /** Letters, digits, `-` and `_` stay; the rest is %-escaped. A long part is cut and ends in `~` and its hash. */
 function encodePart(text: string): string {
@@ -65,11 +65,15 @@ export function fileName({ stem }: Name, state: State): string {
 
 /** Undefined for a name that evtspool did not give. */
 export function parseFileName(text: string): (Name & { state: State }) | undefined {
-  const match = FILE_NAME.exec(text);
-  const state = STATES.find((each) => each === match?.[6]);
-  if (!match || !state) return undefined;
-  const [, stem = "", id = "", taskKey, otherKey = "", kind = TASK] = match;
-  return { id, stem, kind, key: taskKey ?? otherKey, state };
+  // A start does this for every file, and a match with groups would make twice the garbage.
+  if (!FILE_NAME.test(text)) return undefined;
+  const stem = text.slice(0, text.indexOf("."));
+  const state = STATES.find((each) => text.length === stem.length + 1 + each.length && text.endsWith(each));
+  if (!state) return undefined;
+  const [id, rest] = [text.slice(0, ID_LENGTH), stem.slice(ID_LENGTH + 1)];
+  if (!rest.includes("+")) return { id, stem, kind: TASK, key: rest, state };
+  const [kind = "", key] = rest.split("+");
+  return { id, stem, kind, key: `${kind}+${key}`, state };
 }
 
 /** Whether a name that is not ours asks to be taken in. Hidden files are other programs' temporary ones. */

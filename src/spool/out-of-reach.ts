@@ -21,10 +21,6 @@ export class OutOfReach {
     });
   }
 
-  get isEmpty(): boolean {
-    return this.#files.size === 0;
-  }
-
   add(file: string, cause: string, scan: number): void {
     const isNew = !this.#files.has(file);
     if (isNew && this.#files.size === MOST_KEPT) return;

@@ -3,10 +3,11 @@ import type { Context } from "../base/context.ts";
 import { forEachGently, walk } from "../base/each.ts";
 import { DiskFault, messageOf } from "../base/errors.ts";
 import { newEntry, type Entry } from "./catalog.ts";
+import { compareNames } from "./differences.ts";
 import { isMissing } from "./disk.ts";
 import { LARGEST_FILE, NotOurs, parseEventFile, readBytes, Unreadable } from "./event-file.ts";
 import { isHoldFact } from "./holds.ts";
-import { DEFAULT_GROUP, digestOf, listSpool } from "./layout.ts";
+import { DEFAULT_GROUP, listSpool } from "./layout.ts";
 import {
   COPY,
   DROP,
@@ -37,9 +38,6 @@ export class Reconciler {
   readonly #unfinished = new Map<string, { version: string; cancel: () => void }>();
   readonly #outOfReach: OutOfReach;
   #scans = 0;
-  #changes = 0;
-  /** The catalog's changes and the folders' digest when a scan last found nothing to do. */
-  #agreed = "";
   #closed = false;
 
   constructor(spool: Spool, isWhole: (dropped: Uint8Array) => Promise<boolean>, context: Context) {
@@ -47,7 +45,6 @@ export class Reconciler {
     this.#isWhole = isWhole;
     this.#context = context;
     this.#outOfReach = new OutOfReach(context);
-    spool.onChange(() => this.#changes++);
     spool.onChange((entry) => this.#takeBackIfReleased(entry));
   }
 
@@ -61,17 +58,17 @@ export class Reconciler {
   /** Compares every folder with the catalog. */
   async scan(): Promise<void> {
     const { catalog, disk, root } = this.#spool;
-    const changes = this.#changes;
     const listings = await listSpool(disk, root, { gently: true });
-    const version = `${changes}/${await digestOf(listings)}`;
-    if (version === this.#agreed) return;
+    const mayDiffer = await compareNames(listings, catalog);
+    const seen = new Set<Entry>();
     const scan = ++this.#scans;
     const odd: (Place & { time: number })[] = [];
     for (const { group, names, closed } of listings) {
       if (closed) this.#warnOnce(`A folder is left alone until this user may read it: ${closed}`, group);
       await walk(names, (name) => {
+        if (!mayDiffer(name)) return;
         const entry = catalog.get(name.slice(0, ID_LENGTH));
-        if (entry?.group === group && name === fileName(entry, entry.state)) entry.seen = scan;
+        if (entry?.group === group && name === fileName(entry, entry.state)) seen.add(entry);
         else if (isDropName(name) || parseFileName(name)) odd.push({ group, name, time: 0 });
       });
     }
@@ -82,10 +79,9 @@ export class Reconciler {
     odd.sort((a, b) => a.time - b.time || (a.name < b.name ? -1 : 1));
     await forEachGently(odd, (place) => this.look(place));
     const unseen: Entry[] = [];
-    await catalog.walk((entry) => entry.seen !== scan && unseen.push(entry));
+    await catalog.walk((entry) => mayDiffer(entry.stem) && !seen.has(entry) && unseen.push(entry));
     await this.lookAtAll(unseen.map((entry) => ({ group: entry.group, name: fileName(entry, entry.state) })));
     this.#outOfReach.forgetBefore(scan);
-    if (odd.length + unseen.length === 0 && this.#outOfReach.isEmpty) this.#agreed = version;
   }
 
   /** New names come first, and in order: a file that is found under one needs no search. */

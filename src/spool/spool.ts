@@ -8,7 +8,7 @@ import { guardDisk, isMissing, isReadOnly, SpoolUnavailable, type Disk } from ".
 import { Durable } from "./durable.ts";
 import { FileFinder } from "./finder.ts";
 import { History } from "./history.ts";
-import { listSpool } from "./layout.ts";
+import { listSpool, type Listing } from "./layout.ts";
 import { fileName, idSource, isDropName, parseFileName } from "./names.ts";
 import type { Replica } from "./replica.ts";
 import { Reserve } from "./reserve.ts";
@@ -25,6 +25,8 @@ export type SpoolOptions = {
   disk: Disk;
   settings: SpoolSettings;
   simulated: boolean;
+  /** Made since the lock was taken, and emptied here. Without them the folders are listed now. */
+  listings?: Listing[] | undefined;
   replicate?: (spool: Spool) => Replica;
 };
 
@@ -81,7 +83,7 @@ export class Spool {
     const spool = new Spool(options, context);
     await spool.durable.clearTemporaryFiles();
     const unverified: Unverified = { cause: "start", at: context.clock.now() };
-    for (const { group, names } of await listSpool(spool.disk, spool.root)) {
+    for (const { group, names } of options.listings?.splice(0) ?? (await listSpool(spool.disk, spool.root))) {
       // A run that was killed may have left a name unsynced, and acknowledgements will rest on it.
       if (group && names.length > 0) await spool.syncGroup(group);
       for (const name of names) {

@@ -56,7 +56,7 @@ export const groupSettings = z.strictObject({
     .partialRecord(
       z.enum(TASK_FIELDS),
       patterns.describe(
-        "For that field of the task, one [pattern](configuration.md#groups) or a list, of which one must match",
+        "For that field of the task, one [pattern](configuration.md#patterns) or a list, of which one must match",
       ),
     )
     .refine((rules) => Object.keys(rules).length > 0, 'give a field a pattern; for every task, write MediaURL: "*"')

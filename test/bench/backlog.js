@@ -12,7 +12,8 @@ import { startSiebel } from "./siebel.js";
 import { startEvtspool } from "./systems.js";
 
 const TICKS_A_SECOND = 100;
-const DRAIN_SECONDS = 20;
+/** They take over a minute, and so meet the rescans. */
+const DRAINED = 50_000;
 const IDLE_SECONDS = 120;
 /** V8 compacts its heap once, soon after a process falls quiet. */
 const SETTLING_SECONDS = 40;
@@ -76,6 +77,8 @@ export async function startWith(count) {
   const firstDone = new Promise(
     (resolve) => (siebel.onUpdate = (_, status) => status === "02" && resolve(performance.now())),
   );
+  // Node loads its client at the first call, which is not the daemon's time.
+  await fetch("data:,");
   const began = performance.now();
   const groups = [{ name: "quiet", match: { Destination: "quiet@*" } }];
   const { url, pid } = await startEvtspool(siebel, { spool, config: { groups } });
@@ -83,10 +86,8 @@ export async function startWith(count) {
   const open = performance.now() - began;
   const first = (await firstDone) - began;
   const atStart = peakMegabytes(pid);
-  await setTimeout(5000);
-  const before = siebel.done;
-  await setTimeout(DRAIN_SECONDS * 1000);
-  const drain = (siebel.done - before) / DRAIN_SECONDS;
+  await until(() => siebel.done > DRAINED, `${DRAINED} tasks at 02`, 600_000);
+  const drain = (DRAINED * 1000) / (performance.now() - began - first);
   const quiet = await quietGroupTimes(siebel, url);
   return {
     "intake open, ms": open,

@@ -10,7 +10,6 @@ import { sampleTask } from "../support/tasks.js";
 
 const TOKEN = `<SessionToken xmlns="${SESSION_NAMESPACE}">token</SessionToken>`;
 
-
 /**
  * With `backlog`, it has every task at that status, and like a real one refuses to list so many. With `callMs`, each
  * call takes that long, whatever its rows.

@@ -29,8 +29,8 @@ describe("the HTTP client", () => {
     let connections = 0;
     server.on("connection", () => (connections += 1));
     const http = client();
-    await http.get(url);
-    const { status, data } = await http.get(url);
+    await http.request({ url });
+    const { status, data } = await http.request({ url });
     expect([status, data, connections]).to.deep.equal([500, Buffer.from('{"a":1}'), 1]);
   });
 

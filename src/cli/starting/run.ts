@@ -7,9 +7,10 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { createLog, type Log, type ProcessLog } from "../../base/log.ts";
 import { Notices } from "../../base/notices.ts";
 import { quoted } from "../../base/text.ts";
-import { loadConfig, type Config } from "../../settings.ts";
-import { siebelTarget, startDaemon, type Daemon, type Service } from "../../daemon.ts";
+import { loadConfig, siebelTarget, type Config } from "../../settings.ts";
+import type { Daemon, Service } from "../../daemon.ts";
 import { isSiteCode } from "../../routers/settings.ts";
+import { listSpool } from "../../spool/layout.ts";
 import { tryLockSpool, waitForSpool } from "../../spool/lock.ts";
 import { readMembership } from "../../spool/membership.ts";
 import { realDisk } from "../../spool/real-disk.ts";
@@ -29,7 +30,9 @@ export type StartOptions = {
 /** A command that works on a stopped spool holds its lock for a moment. */
 const LOCK_PATIENCE = 2000;
 const LARGE_SPOOL = 20_000;
-const HEAP_GROWTH = 40;
+const HEAP_GROWTH = 25;
+
+const loadDaemon = () => import("../../daemon.ts");
 
 /** Throws UserError. */
 async function configOf(options: StartOptions, onExposed?: (message: string) => void): Promise<Config> {
@@ -73,6 +76,8 @@ async function showHowToSignIn(log: ProcessLog, spool: string): Promise<void> {
 async function takeSpool(root: string, { standby }: StartOptions, log: Log, stopping: AbortSignal) {
   const free = tryLockSpool(root);
   if (free) return free;
+  // Not at the takeover, which it would delay, and by when an upgrade may have changed the files.
+  if (standby) await loadDaemon();
   if (standby) log.info("Standing by: another evtspool holds the spool's lock.", { spool: root });
   const impatient = new AbortController();
   if (!standby) systemClock.after(LOCK_PATIENCE, () => impatient.abort());
@@ -125,7 +130,12 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
     daemon = await startNode({ ...common, cluster, onLeading }, context);
   } else {
     await demandSingle(root, options, log);
-    const single = await startDaemon(common, context);
+    // A large spool takes as long to list as the daemon to load. After a fault, the daemon lists it anew and says why.
+    const [listings, { startDaemon }] = await Promise.all([
+      listSpool(realDisk, root).catch(() => undefined),
+      loadDaemon(),
+    ]);
+    const single = await startDaemon({ ...common, listings }, context);
     [daemon, stopPlaying] = [single, onLeading(single)];
   }
   log.info("evtspool is running.", { spool: root, intake: daemon.intakeUrl, admin: daemon.adminUrl });

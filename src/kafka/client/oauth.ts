@@ -15,7 +15,7 @@ export async function fetchToken(
   try {
     const form = new URLSearchParams({ grant_type: "client_credentials", ...(scope && { scope }) });
     const auth = { username: encodeURIComponent(clientId), password: encodeURIComponent(clientSecret) };
-    const { status, data } = await http.post<Buffer>(tokenUrl, form, { auth });
+    const { status, data } = await http.post(tokenUrl, form, { auth });
     if (status !== 200) throw new Error(`it answered HTTP ${status}; check clientId, clientSecret and scope`);
     const token = tokenIn(data.toString());
     if (typeof token !== "string" || !token) throw new Error("its answer holds no access_token");

@@ -121,7 +121,7 @@ export class CcpClient {
     if (signal.aborted) throw new NotSent("the call was given up while it waited for its turn at CCP");
     const headers = request.data ? { "Content-Type": "application/xml; charset=UTF-8" } : {};
     const reply = await this.#http
-      .request<Buffer>({ ...request, auth, signal, headers: { ...headers, Accept: "application/xml, */*" } })
+      .request({ ...request, auth, signal, headers: { ...headers, Accept: "application/xml, */*" } })
       .catch((error: unknown) => {
         const Failure = BEFORE_CONNECTING.has(codeOf(error)) ? NotSent : Unavailable;
         throw new Failure(`CCP cannot be reached: ${messageOf(error)}`);
