@@ -1,14 +1,25 @@
 // The one way out over HTTP: to Siebel, to Cisco and to webhooks.
 import http from "node:http";
 import https from "node:https";
+import { createRequire } from "node:module";
 import { unescape } from "node:querystring";
 import { createSecureContext } from "node:tls";
-import type { AxiosAdapter, AxiosInstance, AxiosProxyConfig, AxiosRequestConfig, AxiosResponse } from "axios";
+import type {
+  AxiosAdapter,
+  AxiosInstance,
+  AxiosProxyConfig,
+  AxiosRequestConfig,
+  AxiosResponse,
+  AxiosStatic,
+} from "axios";
 import { z } from "zod";
 import { systemClock, type Clock } from "../base/clock.ts";
 import type { Fence } from "../base/context.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { fileText, httpUrl } from "../config/values.ts";
+
+/** At the first request, so that intake opens without waiting for it. */
+const loadAxios = () => createRequire(import.meta.url)("axios") as AxiosStatic;
 
 const certificateFile = fileText.refine(
   (text) => text.includes("-----BEGIN CERTIFICATE-----"),
@@ -96,8 +107,8 @@ function toFailure(error: unknown, maxReplyBytes: number | undefined): HttpFailu
   return new HttpFailure(message, typeof code === "string" ? code : "ERR_NETWORK", request?.reusedSocket);
 }
 
-function guardedAdapter(send: AxiosAdapter, options: HttpClientOptions, inFlight: Set<() => void>): AxiosAdapter {
-  const { clock = systemClock, fence } = options;
+function guardedAdapter({ clock = systemClock, fence }: HttpClientOptions, inFlight: Set<() => void>): AxiosAdapter {
+  const send = loadAxios().getAdapter("http");
   return async (config) => {
     const { signal, timeout = 0 } = config;
     const controller = new AbortController();
@@ -130,13 +141,9 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
   const httpAgent = new http.Agent(pooling);
   const httpsAgent = new https.Agent({ ...pooling, ...options.tls, rejectUnauthorized: true });
   const inFlight = new Set<() => void>();
-  let client: Promise<AxiosInstance> | undefined;
-
-  /** axios is slow to load, so that is left to the first request. */
-  async function createClient(): Promise<AxiosInstance> {
-    const { default: axios } = await import("axios");
-    return axios.create({
-      adapter: guardedAdapter(axios.getAdapter("http"), options, inFlight),
+  const createClient = () =>
+    loadAxios().create({
+      adapter: guardedAdapter(options, inFlight),
       httpAgent,
       httpsAgent,
       proxy: options.proxy ? toAxiosProxy(options.proxy) : false,
@@ -147,20 +154,12 @@ export function createHttpClient(options: HttpClientOptions): HttpClient {
       validateStatus: null,
       headers: { "User-Agent": "evtspool" },
     });
-  }
-
-  async function request(config: AxiosRequestConfig): Promise<AxiosResponse<Buffer>> {
-    let isDropped = false;
-    const drop = () => (isDropped = true);
-    inFlight.add(drop);
-    const loaded = await (client ??= createClient()).finally(() => inFlight.delete(drop));
-    if (isDropped) throw new HttpFailure("canceled", "ERR_CANCELED");
-    // axios makes an error of its own, with the request in it, when the signal is aborted outside the adapter.
-    return loaded.request<Buffer>(config).catch((error: unknown) => {
+  let client: AxiosInstance | undefined;
+  // axios makes an error of its own, with the request in it, when the signal is aborted outside the adapter.
+  const request: HttpClient["request"] = (config) =>
+    (client ??= createClient()).request<Buffer>(config).catch((error: unknown) => {
       throw error instanceof HttpFailure ? error : toFailure(error, undefined);
     });
-  }
-
   function close(): void {
     options.fence?.signal.removeEventListener("abort", close);
     for (const abort of inFlight) abort();

@@ -214,8 +214,10 @@ export class Reconciliation {
     const isOutage = isUnavailable(error) && (destination.health.state === "down" || (await destination.failsProbe()));
     this.#findings.failed(error, lasting);
     if (!isOutage) return;
-    if (!lasting) this.#findings.endFailure();
     destination.failed(messageOf(error));
+    // The snapshot alone may fail like this, and a try at each recovery would take Siebel down again at once.
+    if (lasting) return;
+    this.#findings.endFailure();
     this.#dueAt = 0;
     this.#due.abort();
   }

@@ -1,5 +1,6 @@
 // The measures of evtspool with a large spool. They read /proc, so they need Linux.
 import { execFileSync } from "node:child_process";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fs from "fs-extra";
@@ -14,6 +15,7 @@ import { startEvtspool } from "./systems.js";
 const TICKS_A_SECOND = 100;
 /** They take over a minute, and so meet the rescans. */
 const DRAINED = 50_000;
+const MOST_UNDER_WAY = 2000;
 const IDLE_SECONDS = 120;
 /** V8 compacts its heap once, soon after a process falls quiet. */
 const SETTLING_SECONDS = 40;
@@ -32,11 +34,11 @@ export function cpuSeconds(pid) {
 export const peakMegabytes = (pid) =>
   Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
-export function spoolOf(count, state) {
-  const spool = scratchFolder();
-  fs.mkdirSync(join(spool, "default"));
+/** Their MediaURLs count up from `first`. */
+function addFiles(spool, count, state, first = 0) {
+  fs.ensureDirSync(join(spool, "default"));
   const nextId = idSource();
-  for (let n = 0; n < count; n++) {
+  for (let n = first; n < first + count; n++) {
     const name = makeName(nextId(Date.now() - 60_000), TASK, `1-B${n}`);
     const ticket = `${name.id}.1`;
     const header = { format: FORMAT, event: name.stem, source: "soap", task: sampleTask(`1-B${n}`) };
@@ -55,6 +57,25 @@ export function spoolOf(count, state) {
   return spool;
 }
 
+export const spoolOf = (count, state) => addFiles(scratchFolder(), count, state);
+
+/** A million files take minutes to make and to delete, so the rounds share them. `fill` makes up for the last round. */
+export function reusedSpool(count) {
+  const spool = fs.mkdtempSync(join(tmpdir(), "evtspool-"));
+  const folder = join(spool, "default");
+  let made = 0;
+  function fill() {
+    for (const name of [".evtspool", "quiet"]) fs.removeSync(join(spool, name));
+    const left = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+    for (const name of left.splice(0, MOST_UNDER_WAY)) fs.removeSync(join(folder, name));
+    addFiles(spool, count - left.length, "evt", made);
+    made += count - left.length;
+    for (const name of fs.readdirSync(folder).slice(0, DRAINED)) fs.readFileSync(join(folder, name));
+    return spool;
+  }
+  return { fill, remove: () => fs.removeSync(spool) };
+}
+
 /** How long tasks of another group take from their POST to their 01, while the backlog drains. */
 async function quietGroupTimes(siebel, url) {
   const times = [];
@@ -71,8 +92,7 @@ async function quietGroupTimes(siebel, url) {
   return times.sort((a, b) => a - b);
 }
 
-export async function startWith(count) {
-  const spool = spoolOf(count, "evt");
+export async function startWith(spool) {
   const siebel = await startSiebel({ backlog: "00" });
   const firstDone = new Promise(
     (resolve) => (siebel.onUpdate = (_, status) => status === "02" && resolve(performance.now())),

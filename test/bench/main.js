@@ -1,7 +1,8 @@
 // npm run bench [-- MEASURE... --rounds N --only SYSTEM]. docs/performance.md has the method and the figures.
 import { parseArgs } from "node:util";
+import { numberText } from "../../src/base/counts.ts";
 import { cleanUp } from "../support/cleanup.js";
-import { deleteByHand, idleWith, startWith } from "./backlog.js";
+import { deleteByHand, idleWith, reusedSpool, startWith } from "./backlog.js";
 import { clusterTakeover, tablesUnderLoad } from "./cluster.js";
 import { eraseInHistory, startWithHistory } from "./history.js";
 import { LARGEST } from "../support/largest.js";
@@ -48,6 +49,11 @@ const each = (names, run) => async () => {
   return results;
 };
 
+async function measureBacklog(count) {
+  const spool = reusedSpool(count);
+  await measure(`Start with ${numberText(count)} files`, () => startWith(spool.fill())).finally(spool.remove);
+}
+
 const QUEUES = ["evtspool", "BullMQ", "BullMQ, storing the outcome", "graphile-worker", "bare files"];
 let peaks;
 const measures = {
@@ -65,10 +71,10 @@ const measures = {
     );
   },
   cost: () => measure("Finishing, with a router that accepts at once", () => finishedWithCost(systems.evtspool)),
-  team: () => measure("Finishing, with the built-in router and 64 agents", () => finishedWithCost(startWithTeam)),
+  team: () => measure("Finishing, with the built-in router and 64 agents", () => finishedWithCost(startWithTeam, 5000)),
   slow: () => measure("A backlog into a Siebel that takes 1 s a call", intoSlowSiebel),
-  backlog: () => measure("Start with 100,000 files", () => startWith(100_000)),
-  million: () => measure("Start with 1,000,000 files", () => startWith(1_000_000)),
+  backlog: () => measureBacklog(100_000),
+  million: () => measureBacklog(1_000_000),
   idle: () => measure("Idle, with 100,000 waiting", () => idleWith(100_000)),
   history: () => measure("Start with 600,000 records of history", () => startWithHistory(600_000)),
   erase: () => measure("An erasure, with 600,000 records of history", () => eraseInHistory(600_000)),

@@ -10,37 +10,38 @@ const PACED_SECONDS = 8;
 
 export const percentile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length * share)];
 
-async function warmedUp(start) {
+async function warmedUp(start, count = WARM_UP) {
   const siebel = await startSiebel();
   const system = await start(siebel);
   const load = await openLoad(system.url);
-  const allDone = (count) => until(() => siebel.done >= count && system.isEmpty(), `${count} tasks at 02`, 300_000);
-  await load.flatOut(WARM_UP);
-  await allDone(WARM_UP);
-  return { load, allDone, pid: system.pid };
+  let sent = 0;
+  async function finish(more) {
+    sent += more;
+    await load.flatOut(more);
+    await until(() => siebel.done >= sent && system.isEmpty(), `${sent} tasks at 02`, 300_000);
+  }
+  await finish(count);
+  return { load, finish, pid: system.pid };
 }
 
-async function perSecond(work) {
+async function perSecond(work, count = TASKS) {
   const began = performance.now();
-  await work();
-  return (TASKS * 1000) / (performance.now() - began);
+  await work(count);
+  return (count * 1000) / (performance.now() - began);
 }
 
-export async function finished(start) {
-  const { load, allDone } = await warmedUp(start);
-  return perSecond(() => load.flatOut(TASKS).then(() => allDone(WARM_UP + TASKS)));
-}
+export const finished = async (start) => perSecond((await warmedUp(start)).finish);
 
 /** The same job, with what it costs the daemon's process. */
-export async function finishedWithCost(start) {
-  const { load, allDone, pid } = await warmedUp(start);
+export async function finishedWithCost(start, count = TASKS) {
+  const { finish, pid } = await warmedUp(start, (WARM_UP * count) / TASKS);
   const before = cpuTimes(pid);
-  const rate = await perSecond(() => load.flatOut(TASKS).then(() => allDone(WARM_UP + TASKS)));
+  const rate = await perSecond(finish, count);
   const { user, kernel } = cpuTimes(pid);
   return {
     "tasks a second": rate,
-    "user time a task, ms": ((user - before.user) * 1000) / TASKS,
-    "kernel time a task, ms": ((kernel - before.kernel) * 1000) / TASKS,
+    "user time a task, ms": ((user - before.user) * 1000) / count,
+    "kernel time a task, ms": ((kernel - before.kernel) * 1000) / count,
   };
 }
 
@@ -50,7 +51,7 @@ export async function acknowledged(start) {
   siebel.stop();
   const load = await openLoad((await start(siebel, { idle: true })).url);
   await load.flatOut(WARM_UP);
-  return perSecond(() => load.flatOut(TASKS));
+  return perSecond(load.flatOut);
 }
 
 export async function slowestAcks(start, rate) {

@@ -56,15 +56,15 @@ describe("the HTTP client", () => {
     });
     setVariable("no_proxy", "127.0.0.1");
     const options = { proxy: proxy.url.replace("//", "//me:p%40ss@") };
-    expect(String((await client({ ...options, tls: { ca } }).get(url)).data)).to.include("Envelope");
-    expect((await failureOf(client(options).get(url))).code).to.match(/CERT|SIGNATURE/);
+    expect(String((await client({ ...options, tls: { ca } }).request({ url })).data)).to.include("Envelope");
+    expect((await failureOf(client(options).request({ url }))).code).to.match(/CERT|SIGNATURE/);
     expect(logins).to.deep.equal(["me:p@ss", "me:p@ss"]);
   });
 
   it("ends a reply that has begun but does not finish", async () => {
     const { url, requests } = await serve((response) => response.write("<"));
     const clock = fakeClock();
-    const failure = failureOf(client({ clock }).get(url));
+    const failure = failureOf(client({ clock }).request({ url }));
     await until(() => requests.length);
     await clock.advance(30_000);
     expect(await failure).to.include({ code: "ETIMEDOUT", message: "no reply within 30 s" });
@@ -73,7 +73,7 @@ describe("the HTTP client", () => {
   it("limits a reply by its size after decompression", async () => {
     const body = gzipSync(Buffer.alloc(100_000));
     const { url } = await serve((response) => response.setHeader("Content-Encoding", "gzip").end(body));
-    expect((await failureOf(client({ maxReplyBytes: 5000 }).get(url))).code).to.equal("REPLY_TOO_LARGE");
+    expect((await failureOf(client({ maxReplyBytes: 5000 }).request({ url }))).code).to.equal("REPLY_TOO_LARGE");
   });
 
   it("keeps credentials out of its errors", async () => {

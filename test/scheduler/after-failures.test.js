@@ -3,7 +3,7 @@ import { expect } from "chai";
 import { Unavailable } from "../../src/base/errors.ts";
 import { activityTopic } from "../kafka/samples.js";
 import { addKafka } from "../kafka/world.js";
-import { ROOT } from "../proof/world.js";
+import { ROOT, World } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
 import {
@@ -163,4 +163,17 @@ describe("an event is not left waiting for good", () => {
       await expectWithin(world, 5 * MINUTE, "the spool is empty", world.drain());
     }),
   );
+});
+
+describe("a snapshot that Siebel answers with the code of an outage, while other calls work", () => {
+  it("is tried less and less often, since each try fails the calls that wait beside it", () =>
+    new World({ settings: { siebel: { batchSize: 1, concurrency: 1 } } }).run(async (world) => {
+      world.router.instant = true;
+      Object.assign(world.siebel, { callMs: 100 });
+      world.siebel.faults.QueryTaskByStatus = "No active web service has this operation.(SBL-EAI-04313)";
+      await openAll(world, ids(100));
+      await expectWithin(world, MINUTE, "all are routed", areRouted(world, ids(100)));
+      expect(noticed(world, "outage").length).to.be.at.most(5);
+      expect(noticed(world, "snapshot-failed")).to.have.length(1);
+    }));
 });

@@ -55,6 +55,14 @@ describe("a reply from Siebel", () => {
     });
   }
 
+  it("is no first page when one activity was asked for, whatever Siebel marks it as", async () => {
+    const bytes = Buffer.from(
+      writeEnvelope('<QueryTaskById_Output><NewTask lastpage="false"/></QueryTaskById_Output>'),
+    );
+    const sent = { operation: "QueryTaskById", content: "" };
+    expect((await readReply({ status: 200, contentType: "text/xml", bytes }, sent, {})).kind).to.equal("done");
+  });
+
   it("is an outage wherever it is cut short, whatever its subjects say", async () => {
     const whole = list("SBL-UIF-00272");
     for (let end = 0; end < whole.length; end += 1) expect((await read(whole.slice(0, end))).kind).to.equal("outage");

@@ -17,7 +17,11 @@ const keepAddresses = {
     build.onLoad({ filter: /\.js$/ }, ({ path }) => {
       if (!path.startsWith(DIST + sep)) return undefined;
       const address = JSON.stringify(pathToFileURL(path).href);
-      return { contents: fs.readFileSync(path, "utf8").replaceAll("import.meta.url", address) };
+      // These two are loaded by most starts, so they are bundled too.
+      const contents = fs
+        .readFileSync(path, "utf8")
+        .replace(/createRequire\(import\.meta\.url\)(?=\("(axios|fast-xml-parser)"\))/g, "require");
+      return { contents: contents.replaceAll("import.meta.url", address) };
     }),
 };
 

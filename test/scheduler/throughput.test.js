@@ -1,0 +1,50 @@
+// What a task costs, counted in calls on a simulated disk and clock. The benchmark has the times.
+import { expect } from "chai";
+import { World } from "../proof/world.js";
+import { ids } from "../support/ledger-site.js";
+import { areRouted, inWorld, MINUTE, NEVER, openAll, SECOND } from "./slow-world.js";
+
+const inState = (world, state) => world.files().filter((name) => name.endsWith(`.${state}`));
+
+describe("a burst of tasks", () => {
+  it("is read and renamed once, though a batch's rows outnumber the calls that a step may have", async () => {
+    const calls = { read: 0, rename: 0 };
+    const count = (_, call, path) => void (call in calls && /\.x?evt$/.test(path) && calls[call]++);
+    await new World({ trouble: count }).run(async (world) => {
+      Object.assign(world.siebel, { callMs: 300 });
+      world.step = () => world.pass(10).then(() => {});
+      world.router.instant = true;
+      await world.pass(MINUTE);
+      await openAll(world, ids(100));
+      await areRouted(world, ids(100));
+      await world.drain();
+    });
+    expect(calls).to.deep.equal({ read: 100, rename: 100 });
+  });
+
+  it(
+    "waits as .evt, with its 01 in its file, once its turn does not come",
+    inWorld(async (world) => {
+      world.step = NEVER;
+      await openAll(world, ids(100));
+      await world.pass(10 * SECOND);
+      expect([inState(world, "xevt").length, inState(world, "evt").length]).to.deep.equal([64, 36]);
+      for (const name of world.files())
+        expect(String(world.disk.bytesOf(`/spool/${name}`))).to.include('"fact":"status","status":"01"');
+    }),
+  );
+
+  it(
+    "fills 85% of what the sessions of a slow Siebel can carry",
+    inWorld(async (world) => {
+      Object.assign(world.siebel, { callMs: SECOND, listsTasks: false });
+      await world.pass(MINUTE);
+      await openAll(world, ids(2000));
+      // By then each session has logged in.
+      await world.until(() => world.siebel.updates.length >= 800);
+      const before = world.siebel.updates.length;
+      await world.pass(2.5 * SECOND);
+      expect(world.siebel.updates.length - before).to.be.at.least(0.85 * 2.5 * 4 * 100);
+    }),
+  );
+});
