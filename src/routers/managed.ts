@@ -21,6 +21,8 @@ export type FloorFigures = {
 
 /** What a router may offer to those who run the daemon. It is no part of the interface of router modules. */
 export interface ManagedRouter extends Router {
+  /** It forgets its tickets with the process, so a submit after a crash doubles nothing. A ticket's id is its reference. */
+  readonly keepsNothing?: boolean;
   /** Takes what it can of a reloaded config. Settings for another type of router are ignored. */
   reconfigure?(settings: RouterSettings): void;
   /** For `status`, for as long as each lasts. */

@@ -86,6 +86,8 @@ export class Tickets {
     try {
       attempt.submittedAt = clock.now();
       attempt.submittingSince = clock.elapsed();
+      // An outcome that comes before the submit has resolved is then synced with its reference.
+      if (this.router.keepsNothing) attempt.reference = ticket.id;
       attempt.reference = readReference(await this.router.submit(ticket, { signal }));
     } catch (error) {
       attempt.submittedAt = clock.now();
@@ -97,7 +99,7 @@ export class Tickets {
     attempt.followed = true;
     log.debug("Submitted to the router.", { task: ticket.task.MediaURL, ticket: ticket.id });
     // For a router that cannot be asked, this line is all that keeps a power cut from causing a second submit.
-    const sync = this.router.find === undefined && attempt.heldFor !== undefined;
+    const sync = this.router.find === undefined && !this.router.keepsNothing && attempt.heldFor !== undefined;
     await record<TaskFact>(
       { fact: "submitted", ticket: ticket.id, reference: attempt.reference },
       { sync, last: true },

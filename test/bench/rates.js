@@ -51,7 +51,7 @@ export async function acknowledged(start) {
   siebel.stop();
   const load = await openLoad((await start(siebel, { idle: true })).url);
   await load.flatOut(WARM_UP);
-  return perSecond(load.flatOut);
+  return perSecond((count) => load.flatOut(count));
 }
 
 export async function slowestAcks(start, rate) {

@@ -15,10 +15,10 @@ export class BuiltinFloor {
   #finished = new Set();
 
   /** Call it before the first await. */
-  constructor(world, agents) {
+  constructor(world, agents, queues = {}) {
     this.#world = world;
     this.#agents = agents;
-    this.#settings = builtinSettings.parse({ type: "builtin", agents: agents.map((id) => ({ id })) });
+    this.#settings = builtinSettings.parse({ type: "builtin", agents: agents.map((id) => ({ id })), queues });
     world.router = this;
     void world.until(() => this.#check());
   }

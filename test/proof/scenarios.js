@@ -119,6 +119,14 @@ export const scenarios = {
     demandStatuses(world.siebel, { A: "02" });
   },
 
+  async "the built-in router assigns a task"(world) {
+    const floor = new BuiltinFloor(world, ["ann", "bob"], { default: { assign: true } });
+    await world.open("A");
+    await floor.act("A", "done");
+    await world.drain();
+    demandStatuses(world.siebel, { A: "02" });
+  },
+
   async refusal(world) {
     await world.open("A");
     await world.agent("A", { type: "failed", reason: "NO_SCRIPT" });

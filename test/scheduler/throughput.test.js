@@ -1,5 +1,6 @@
 // What a task costs, counted in calls on a simulated disk and clock. The benchmark has the times.
 import { expect } from "chai";
+import { BuiltinFloor } from "../proof/builtin-floor.js";
 import { World } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
 import { areRouted, inWorld, MINUTE, NEVER, openAll, SECOND } from "./slow-world.js";
@@ -47,4 +48,20 @@ describe("a burst of tasks", () => {
       expect(world.siebel.updates.length - before).to.be.at.least(0.85 * 2.5 * 4 * 100);
     }),
   );
+});
+
+describe("a task on its way to the built-in router", () => {
+  it("has no fact synced before an agent accepts", async () => {
+    const calls = [];
+    const note = (_, call, path, text) => {
+      if (path.endsWith(".xevt") && ["write", "fsync"].includes(call))
+        calls.push([call, ...Array.from(String(text).matchAll(/"fact":"(\w+)"/g), ([, fact]) => fact)].join(" "));
+    };
+    await new World({ trouble: note }).run(async (world) => {
+      const floor = new BuiltinFloor(world, ["ann"]);
+      await world.open("A");
+      await world.until(() => floor.cards().length > 0 && inState(world, "waiting").length > 0);
+    });
+    expect(calls).to.deep.equal(["write status", "write step", "write ticket", "write submitted"]);
+  });
 });

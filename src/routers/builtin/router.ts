@@ -23,6 +23,7 @@ const RECALL_FOR = 1000;
 
 /** The desks, as the workflow and the administrator see them. */
 export class BuiltinRouter extends Supervision implements ManagedRouter {
+  readonly keepsNothing = true;
   /** As the config has them. */
   #settings: BuiltinSettings;
   #warnIfStranded: (held: HeldTicket) => void;
