@@ -18,15 +18,15 @@ const fewAtOnce = pLimit(3);
  * Receives at the sender's pace, however slowly `chunks` is read: the time limit of a request is for the sender.
  * It is no stream, since setting one up costs as much as parsing a task.
  */
-function receive(request: IncomingMessage): { chunks: AsyncIterable<Buffer>; received: Promise<void> } {
+function receive(request: IncomingMessage) {
   const unread: Buffer[] = [];
-  let [isOver, wake] = [false, () => {}];
+  let [isOver, isWanted, wake] = [false, true, () => {}];
   const received = new Promise<void>((resolve, reject) => {
     let size = 0;
     request.on("data", (chunk: Buffer) => {
       try {
         checkSize((size += chunk.length));
-        unread.push(chunk);
+        if (isWanted) unread.push(chunk);
         wake();
       } catch (error) {
         unread.length = 0;
@@ -45,7 +45,8 @@ function receive(request: IncomingMessage): { chunks: AsyncIterable<Buffer>; rec
     }
     await received;
   }
-  return { chunks: chunks(), received };
+  const discardRest = () => ((isWanted = false), (unread.length = 0));
+  return { chunks: chunks(), received, discardRest };
 }
 
 function isCompressed({ headers }: IncomingMessage): boolean {
@@ -74,7 +75,7 @@ export async function readBody<T>(request: IncomingMessage, read: (source: XmlSo
   const compressed = isCompressed(request);
   const type = parseMediaType(request.headers["content-type"]);
   checkSize(Number(request.headers["content-length"] ?? 0));
-  const { chunks, received } = receive(request);
+  const { chunks, received, discardRest } = receive(request);
   const unzipped = compressed ? Readable.from(unzip(chunks), { highWaterMark: 1 }) : undefined;
   const bytes = unzipped?.iterator({ destroyOnReturn: false }) ?? chunks;
   try {
@@ -85,6 +86,7 @@ export async function readBody<T>(request: IncomingMessage, read: (source: XmlSo
   } finally {
     // Refused while it is still writing, a sender would see a broken connection and not the cause. A flaw of the whole
     // body, such as its size, also says more than what it did to the text.
+    if (!unzipped) discardRest();
     await (unzipped ? Promise.all([received, finished(unzipped.resume())]) : received);
   }
 }

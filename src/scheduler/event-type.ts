@@ -46,8 +46,8 @@ export type NextStep = {
   type: "step";
   name: string;
   need: Need;
-  /** It is in the file before the step begins. */
-  announcement?: Fact | undefined;
+  /** These are in the file before the step begins. */
+  announced?: Fact[] | undefined;
   /** Begins at the moment of the decision. It must leave something that makes the next decision a different one. */
   run(call: StepCall): Promise<void>;
 };

@@ -38,7 +38,6 @@ export class Run {
   readonly #learnt: Fact[] = [];
   #rest: Rest;
   #begun = false;
-  #isInHistory = false;
   #suspect = false;
   #hasAwaitedTurn = false;
   #interrupted = false;
@@ -137,7 +136,6 @@ export class Run {
     if (wasParked && entry.unverified?.cause === "start")
       tx.tellOfHand(entry, "rename", `from .${wasHeld ? "hold" : "crash"} to .${state}, while no daemon ran`);
     this.#begun = true;
-    this.#isInHistory = spool.history.has(entry.id);
     return this.#decide(tx);
   }
 
@@ -153,7 +151,7 @@ export class Run {
     this.again = false;
     let next: Next;
     try {
-      next = this.#isInHistory ? ALREADY_DONE : this.#type.next(entry, file);
+      next = spool.history.has(entry.id) ? ALREADY_DONE : this.#type.next(entry, file);
     } catch (error) {
       return this.#fail(tx, { step: "read", error });
     }
@@ -174,8 +172,10 @@ export class Run {
       return void (await this.#rename(tx, inPlace || refusal.for === "capacity" ? "waiting" : this.#queued));
     }
     const running = alone ? "retry.xevt" : inPlace ? "waiting" : this.#suspect ? "retry.evt" : "xevt";
-    if (next.announcement) tx.note(file, [next.announcement]);
-    if (!(await this.#rename(tx, running))) return;
+    if (entry.state !== running && !(await this.#rename(tx, running))) return;
+    // Last, so that no disk fault leaves a step announced that never began.
+    if (next.announced?.length || file.unwritten) await tx.append(entry, file, next.announced ?? []);
+    if (this.#wasMoved) return;
     // Or a task that kills the process would kill each leader in turn. The last suspect's name must go too.
     if (spool.replica && need.siteCode && !inPlace)
       await (alone ? spool.replica.commitAll() : spool.replica.commitName(entry));

@@ -31,11 +31,11 @@ const LONGEST_REASON = 500;
 /** What the router holds is offered to agents through any pause. */
 const RESUME: Need = { destination: "resume", internal: true, unpausable: true, inPlace: true };
 
-const step = (name: string, need: Need, run: NextStep["run"], announcement?: TaskFact): Next => ({
+const step = (name: string, need: Need, run: NextStep["run"], announced?: TaskFact[]): Next => ({
   type: "step",
   name,
   need,
-  announcement,
+  announced,
   run,
 });
 
@@ -92,8 +92,8 @@ export class TaskEvents implements EventType {
         const placed = isClosing(state) || entry.attempt?.heldFor;
         const limited = limits && (placed ? "rate" : "rate and place");
         const need: Need = { lane: limited, limited, ...atRouter };
-        const announcement = decision.do === "submit" ? tickets.announcement(entry, state) : undefined;
-        return step(decision.do, need, (call) => tickets[decision.do](entry, state, call), announcement);
+        const announced = decision.do === "submit" ? tickets.announcement(entry, state) : undefined;
+        return step(decision.do, need, (call) => tickets[decision.do](entry, state, call), announced);
       }
       case "resume":
         return step("resume", { ...RESUME, siteCode }, ({ record }) => {

@@ -55,13 +55,14 @@ export class Tickets {
     };
   }
 
-  /** The line that goes before an attempt's first submit. */
-  announcement(entry: Entry, state: TaskState): TaskFact | undefined {
+  /** The lines that go before a submit. To a router that keeps nothing, a resume would be the same as the submit. */
+  announcement(entry: Entry, state: TaskState): TaskFact[] {
     const { ticket, begun } = state.attempt;
-    if (begun) return undefined;
+    const submitted: TaskFact[] = this.router.keepsNothing ? [{ fact: "submitted", ticket, reference: ticket }] : [];
+    if (begun) return submitted;
     const scriptSelector = this.scriptSelectorOf(entry, state);
     const queue = this.router.queueFor?.(scriptSelector, this.#parts.groups.get(entry.group).scriptSelector);
-    return { fact: "ticket", ticket, scriptSelector, ...(queue !== scriptSelector && { queue }) };
+    return [{ fact: "ticket", ticket, scriptSelector, ...(queue !== scriptSelector && { queue }) }, ...submitted];
   }
 
   async submit(entry: TaskRecord, state: TaskState, call: StepCall): Promise<void> {
@@ -86,8 +87,6 @@ export class Tickets {
     try {
       attempt.submittedAt = clock.now();
       attempt.submittingSince = clock.elapsed();
-      // An outcome that comes before the submit has resolved is then synced with its reference.
-      if (this.router.keepsNothing) attempt.reference = ticket.id;
       attempt.reference = readReference(await this.router.submit(ticket, { signal }));
     } catch (error) {
       attempt.submittedAt = clock.now();
@@ -98,8 +97,9 @@ export class Tickets {
     }
     attempt.followed = true;
     log.debug("Submitted to the router.", { task: ticket.task.MediaURL, ticket: ticket.id });
+    if (this.router.keepsNothing) return;
     // For a router that cannot be asked, this line is all that keeps a power cut from causing a second submit.
-    const sync = this.router.find === undefined && !this.router.keepsNothing && attempt.heldFor !== undefined;
+    const sync = this.router.find === undefined && attempt.heldFor !== undefined;
     await record<TaskFact>(
       { fact: "submitted", ticket: ticket.id, reference: attempt.reference },
       { sync, last: true },

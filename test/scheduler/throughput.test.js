@@ -62,6 +62,6 @@ describe("a task on its way to the built-in router", () => {
       await world.open("A");
       await world.until(() => floor.cards().length > 0 && inState(world, "waiting").length > 0);
     });
-    expect(calls).to.deep.equal(["write status", "write step", "write ticket", "write submitted"]);
+    expect(calls).to.deep.equal(["write status", "write step", "write ticket submitted"]);
   });
 });
