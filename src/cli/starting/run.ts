@@ -30,7 +30,7 @@ export type StartOptions = {
 /** A command that works on a stopped spool holds its lock for a moment. */
 const LOCK_PATIENCE = 2000;
 const LARGE_SPOOL = 20_000;
-const HEAP_GROWTH = 25;
+const HEAP_GROWTH = 20;
 
 const loadDaemon = () => import("../../daemon.ts");
 
