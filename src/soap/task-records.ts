@@ -1,6 +1,6 @@
 // The RoutingAdapterTask element, which requests from Siebel and its replies to our queries share.
 import { TASK_FIELDS, type Task } from "../task/task.ts";
-import { descendants, textElement, type XmlElement } from "./xml.ts";
+import { textElement, type XmlElement } from "./xml.ts";
 
 export const TASK_NAMESPACE = "http://bucher-suter.ch/SiebelRoutingAdapter";
 
@@ -15,10 +15,6 @@ export function toRecord({ children }: XmlElement): Record<string, unknown> {
     record[field.name] = plain ? field.text : field;
   }
   return record;
-}
-
-export function readTaskRecords(within: XmlElement): Record<string, unknown>[] {
-  return descendants(within, "RoutingAdapterTask").map(toRecord);
 }
 
 /** A NewTask or RemoveTask element. */

@@ -1,4 +1,5 @@
 // A task's clock: it starts at its arrival or its MCA_RouteTimeStamp, whichever is later, and stops when an agent accepts.
+import { isoTime } from "../base/clock.ts";
 import { receivedAt } from "../spool/names.ts";
 import { routeTime, type Task } from "../task/task.ts";
 import type { TimeStyle } from "../task/time.ts";
@@ -18,5 +19,4 @@ export const clockStartOf = (state: TaskState, timeStyle: TimeStyle): number =>
 export const dueAtOf = (state: TaskState, group: Group, timeStyle: TimeStyle): number | undefined =>
   state.bare ? undefined : (state.dueAt ?? group.dueAt(clockStartOf(state, timeStyle)));
 
-export const isoOf = (time: number | undefined): string | undefined =>
-  time === undefined ? undefined : new Date(time).toISOString();
+export const isoOf = (time: number | undefined): string | undefined => (time === undefined ? undefined : isoTime(time));

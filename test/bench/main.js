@@ -10,7 +10,7 @@ import { largestWith } from "./largest.js";
 import { benchMatching } from "./matching.js";
 import { commandsWith, consoleWith } from "./operating.js";
 import { growthOfParsers } from "./parsers.js";
-import { acknowledged, finished, finishedWithCost, slowestAcks } from "./rates.js";
+import { acknowledged, finished, finishedWithCost, percentile, slowestAcks } from "./rates.js";
 import { reportOfYear } from "./reports.js";
 import { intoSlowSiebel } from "./slow-siebel.js";
 import { takeoverWith } from "./standby.js";
@@ -22,7 +22,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const rounds = Number(values.rounds);
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
+const median = (numbers) => percentile(numbers, 0.5);
 const shown = (number) => Number(number.toPrecision(3));
 
 /** `round` gives named numbers. Prints and gives the median of each. */

@@ -10,6 +10,7 @@ import {
   areRouted,
   expectFreshTask,
   expectWithin,
+  inState,
   inWorld,
   MINUTE,
   NEVER,
@@ -20,7 +21,6 @@ import {
 } from "./slow-world.js";
 
 const hanging = async ({ MediaURL }) => (MediaURL.startsWith("hangs") ? NEVER() : undefined);
-const inState = (world, state) => world.files().filter((name) => name.endsWith(`.${state}`));
 
 async function expectFreshTasks(world, count, group, gap) {
   for (const id of ids(count, "fresh")) await expectFreshTask(world, id, group).then(() => world.pass(gap));

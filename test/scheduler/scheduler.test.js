@@ -2,10 +2,10 @@
 import { expect } from "chai";
 import { ROOT, World } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
+import { inState } from "./slow-world.js";
 
 const MINUTE = 60_000;
 const inWorld = (script) => () => new World().run(script);
-const inState = (world, state) => world.files().filter((name) => name.endsWith(`.${state}`));
 
 describe("the scheduler", () => {
   it(

@@ -19,6 +19,7 @@ export const inWorld = (script) => () => {
 /** Ten of Siebel's round trips, or 5 s if that is longer. */
 export const boundOf = ({ siebel }) => Math.max(10 * siebel.callMs, 5 * SECOND);
 export const noticed = (world, wanted) => world.noticed.filter(({ type, code }) => type === wanted || code === wanted);
+export const inState = (world, state) => world.files().filter((name) => name.endsWith(`.${state}`));
 export const openAll = (world, tasks, group) => Promise.all(tasks.map((id) => world.open(id, { Value1: group })));
 export const areRouted = (world, tasks) => world.until(() => tasks.every((id) => world.siebel.statusOf(id) === "02"));
 

@@ -3,9 +3,7 @@ import { expect } from "chai";
 import { BuiltinFloor } from "../proof/builtin-floor.js";
 import { World } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
-import { areRouted, inWorld, MINUTE, NEVER, openAll, SECOND } from "./slow-world.js";
-
-const inState = (world, state) => world.files().filter((name) => name.endsWith(`.${state}`));
+import { areRouted, inState, inWorld, MINUTE, NEVER, openAll, SECOND } from "./slow-world.js";
 
 describe("a burst of tasks", () => {
   it("is read and renamed once, though a batch's rows outnumber the calls that a step may have", async () => {

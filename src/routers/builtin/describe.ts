@@ -1,4 +1,4 @@
-import type { Clock } from "../../base/clock.ts";
+import { isoTime, type Clock } from "../../base/clock.ts";
 import { readable } from "../../task/mail-text.ts";
 import type { HeldUp } from "../router.ts";
 import { fillActivityUrl } from "./activity-url.ts";
@@ -15,7 +15,6 @@ const isOnTheClock = (held: HeldTicket) =>
   held.dueAt < Infinity &&
   (held.state === "queued" || isOffered(held)) &&
   !held.ticket.outcomes.some(({ type }) => type === "routed");
-const iso = (time: number) => new Date(time).toISOString();
 
 const MOST_RELATED = 5;
 
@@ -26,7 +25,7 @@ export function describeAgent({ id, settings, ready, reason, note, since, work }
     ready,
     reason: settings ? reason : "removed",
     note,
-    since: since === undefined ? undefined : iso(since),
+    since: since === undefined ? undefined : isoTime(since),
     skills: settings?.skills ?? [],
     capacity: settings?.capacity ?? {},
     inConfig: settings !== undefined && !team.keeps(settings),
@@ -42,7 +41,7 @@ export function describeOnFloor(agent: Agent, team: Team): AgentOnFloor {
       mediaUrl: held.ticket.task.MediaURL,
       queue: held.queue.name,
       state: isAccepted(held) ? ("accepted" as const) : ("offered" as const),
-      since: iso(held.since),
+      since: isoTime(held.since),
     }));
   return { ...describeAgent(agent, team), tasks };
 }
@@ -83,7 +82,7 @@ function describeTask(held: HeldTicket, { settings, roster }: Floor, now: number
     removedBy: ticket.removedBy,
     queue: held.queue.name,
     ageMs: Math.round(now - held.receivedAt),
-    dueAt: isOnTheClock(held) ? iso(held.dueAt) : undefined,
+    dueAt: isOnTheClock(held) ? isoTime(held.dueAt) : undefined,
     assigned: held.assigning === "done" || undefined,
     ...relatedTo(held, now),
     returns: returnsOf(ticket).map(({ agentId, reason, by }) => ({
@@ -110,7 +109,7 @@ export function describeDesk(agent: Agent, floor: Floor, team: Team, clock: Cloc
     ticketId: held.ticket.id,
     mediaUrl: held.ticket.task.MediaURL,
     subject: subjectOf(taskOf(held)),
-    until: iso(held.ticket.notBefore ?? 0),
+    until: isoTime(held.ticket.notBefore ?? 0),
   }));
   return {
     agent: describeAgent(agent, team),
