@@ -40,7 +40,7 @@ async function judgeMove(view: View, action: Exclude<BulkAction, "cancel">, entr
     return { effect: "unchanged", note: action === "release" ? "it is not on hold" : "it is already under way" };
   }
   if (state === "hold") return { effect: "unchanged", note: "it is already on hold" };
-  const agent = state === "waiting" && (await readEvent(view, entry)).taskState?.attempt.routed?.agentId;
+  const agent = state === "waiting" && (await readEvent(view, entry))?.taskState?.attempt.routed?.agentId;
   if (agent) return { effect: "refused", note: `${agent} already has it` };
   return { effect: "changed", note: view.live && isRunning(state) ? "its running step finishes first" : undefined };
 }
@@ -60,7 +60,9 @@ function move({ view, spool, by }: Acting, action: Exclude<BulkAction, "cancel">
 async function cancel({ view, inbox, by }: Acting, entry: Entry, dryRun: boolean): Promise<Verdict> {
   if (!view.catalog.has(entry)) return GONE;
   if (entry.kind !== TASK) return { effect: "refused", note: "it is not a task: put it on hold, or delete its file" };
-  const { taskState } = await readEvent(view, entry);
+  const reading = await readEvent(view, entry);
+  if (!reading) return GONE;
+  const { taskState } = reading;
   if (taskState?.attempt.routed)
     return { effect: "refused", note: `${taskState.attempt.routed.agentId} already has it` };
   if (taskState?.removal && !isParked(entry.state))
@@ -119,7 +121,8 @@ async function treatSelection(parts: Acting, action: BulkAction, request: BulkRe
   return treatEach<Target>(targets, async (target) => {
     if (matcher) {
       if (typeof target === "string" || !view.catalog.has(target) || !matcher.byName(target)) return undefined;
-      if (matcher.byContent?.(await readEvent(view, target)) === false) return undefined;
+      const reading = matcher.byContent && (await readEvent(view, target));
+      if (matcher.byContent && !(reading && matcher.byContent(reading))) return undefined;
     }
     return { target, effect: await effectOn(parts, action, target, dryRun) };
   });

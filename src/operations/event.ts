@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { BadInput, DiskFault, messageOf } from "../base/errors.ts";
 import { shorten } from "../base/text.ts";
 import { refOf, type Entry } from "../spool/catalog.ts";
+import { isMissing } from "../spool/disk.ts";
 import { FORMAT, NotOurs, parseEventFile, readBytes, Unreadable, type EventFile } from "../spool/event-file.ts";
+import { FileFinder } from "../spool/finder.ts";
 import type { Finished } from "../spool/history-reader.ts";
 import { COPY, DROP, receivedAt, TASK } from "../spool/names.ts";
 import { readable } from "../task/mail-text.ts";
@@ -35,11 +37,29 @@ async function contentOfDrop(view: View, entry: Entry): Promise<Content> {
   };
 }
 
-export async function readEvent(view: View, entry: Entry): Promise<Reading> {
-  const path = join(view.root, refOf(entry).file);
+async function contentAt(view: View, entry: Entry): Promise<Content> {
+  if (entry.kind === DROP) return contentOfDrop(view, entry);
+  return contentOf(entry.kind, parseEventFile(await readBytes(view.disk, join(view.root, refOf(entry).file))));
+}
+
+/** A catalog learns of a rename only after it, and one without a daemon never does. So this follows the file. */
+async function follow(view: View, entry: Entry, place = entry): Promise<Reading | undefined> {
+  const { disk, root, catalog } = view;
+  if (!catalog.has(entry)) return undefined;
   try {
-    if (entry.kind === DROP) return { entry, ...(await contentOfDrop(view, entry)) };
-    return { entry, ...contentOf(entry.kind, parseEventFile(await readBytes(view.disk, path))) };
+    return { entry: place, ...(await contentAt(view, place)) };
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+  }
+  const found = await new FileFinder(disk, root, () => catalog.size).find(entry);
+  const isKnown = found?.group === entry.group && found.state === entry.state;
+  return found && follow(view, entry, isKnown ? entry : { ...entry, ...found });
+}
+
+/** Undefined for an event that has finished or was deleted meanwhile. The reading's entry says where the file is. */
+export async function readEvent(view: View, entry: Entry): Promise<Reading | undefined> {
+  try {
+    return await follow(view, entry);
   } catch (error) {
     if (![Unreadable, NotOurs, BadInput, DiskFault].some((kind) => error instanceof kind)) throw error;
     return { entry, unreadable: messageOf(error) };

@@ -10,6 +10,6 @@ import type { View } from "./view.ts";
 export async function report(view: View, query: ReportQuery): Promise<TeamReport> {
   const { disk, root, catalog, clock, live } = view;
   const { statistics = new Statistics(view, await readBasis(disk, root)), takeTimes } = live?.keeper ?? {};
-  const read = async (entry: Entry) => (live ? live.read(entry) : (await readEvent(view, entry)).file);
+  const read = async (entry: Entry) => (live ? live.read(entry) : (await readEvent(view, entry))?.file);
   return makeReport({ statistics, takeTimes, catalog, now: clock.now(), read }, query);
 }

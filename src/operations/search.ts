@@ -26,6 +26,8 @@ export async function selectByName(view: View, matcher: Matcher, after = ""): Pr
 /** The matches of one page, or for a count only their number. */
 class Matches {
   readonly events: EventSummary[] = [];
+  /** Their ids. One that finishes just now is in the history too. */
+  readonly inSpool = new Set<string>();
   count = 0;
   readonly #query: Search;
 
@@ -58,7 +60,8 @@ async function searchSpool(view: View, matcher: Matcher, after: string, matches:
     // A name holds only the start of a very long key.
     const namesWillDo = brief && !matcher.byContent && !entry.key.includes("~");
     const reading = namesWillDo ? { entry } : await readEvent(view, entry);
-    if (matcher.byContent?.(reading) === false) return;
+    if (!reading || matcher.byContent?.(reading) === false) return;
+    matches.inSpool.add(entry.id);
     matches.add(() => ({ ...summarise(view, reading), why: explainer?.(reading).why }));
     if (matches.isFull) full.abort();
   }
@@ -77,7 +80,7 @@ async function searchDay(view: View, matcher: Matcher, day: string, after: strin
     return false;
   }
   for await (const record of readHistory({ ...view.disk, list: async () => [day] }, view.root, wanted)) {
-    if (!matcher.byName({ ...record, state: "done" })) continue;
+    if (matches.inSpool.has(record.id) || !matcher.byName({ ...record, state: "done" })) continue;
     const reading = readFinished(record);
     if (matcher.byContent?.(reading) === false) continue;
     matches.add(() => ({ ...summarise(view, reading), why: explain(view, reading, []).why }));

@@ -45,15 +45,18 @@ export async function show(view: View, name: string): Promise<Details> {
   const explain = await createExplainer(view);
   const events: EventDetail[] = [];
   for (const entry of (await createFinder(view.catalog))(name).slice(0, MOST_SHOWN).reverse()) {
-    events.push(detail(view, await readEvent(view, entry), explain));
+    const reading = await readEvent(view, entry);
+    if (reading) events.push(detail(view, reading, explain));
   }
   // Tasks before the copies that were set aside.
   events.sort((a, b) => Number(a.kind === "copy") - Number(b.kind === "copy"));
   const id = eventIdIn(name);
   if (id && events.length > 0) return { events };
+  // One that finishes just now is in both.
+  const inSpool = new Set(events.map((event) => event.id));
   const marks = [id ?? name, withoutDropEnding(name)].map((text) => JSON.stringify(text));
   for await (const record of readHistory(view.disk, view.root, (line) => marks.some((mark) => line.includes(mark)))) {
-    if (record.id !== id && !goesBy(record, name)) continue;
+    if (inSpool.has(record.id) || (record.id !== id && !goesBy(record, name))) continue;
     if (events.push(detail(view, readFinished(record), explain)) >= MOST_SHOWN || id) break;
   }
   return { events };

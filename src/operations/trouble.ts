@@ -101,7 +101,7 @@ async function ofStuckEvents(view: View, facts: Facts, stuck: Census["stuck"]): 
   const found: Trouble[] = [];
   for (const { state, level, says, remedy } of STUCK.filter((each) => stuck[each.state].count > 0)) {
     const { count, oldest } = stuck[state];
-    const readings = await Promise.all(oldest.map((entry) => readEvent(view, entry)));
+    const readings = (await Promise.all(oldest.map((entry) => readEvent(view, entry)))).filter((each) => !!each);
     const examples = readings.map((reading) => {
       const { id, key, error } = summarise(view, reading);
       return { id, key, cause: state === "hold" ? undefined : error };
