@@ -164,6 +164,8 @@ export class Run {
     const inPlace = need.inPlace && entry.state === "waiting";
     const refusal = admission.enter(entry, need, alone);
     const mayAwaitTurn = refusal?.for === "turn" && !refusal.behind && entry.state === "xevt" && !this.#hasAwaitedTurn;
+    // A kill during the wait must not take what the last step has done.
+    if (mayAwaitTurn && file.unwritten) await tx.append(entry, file, []);
     const turn = mayAwaitTurn && admission.awaitTurn(entry, need);
     this.#hasAwaitedTurn = Boolean(turn);
     if (turn) return { failure: turn };

@@ -114,9 +114,11 @@ export class Scheduler {
 
   /** Makes a call on an event's behalf that is none of its steps. It never begins if the scheduler stops first. */
   async whenAdmitted<T>({ id, group }: Entry, need: Need, call: () => Promise<T>): Promise<T> {
+    const { admission } = this.#parts;
     const waiter: Waiter = { id, group };
-    await new Promise<void>((onAdmitted) => this.#parts.admission.queue(Object.assign(waiter, { onAdmitted }), need));
-    return call().finally(() => this.#parts.admission.release(waiter));
+    await new Promise<void>((onAdmitted) => admission.queue(Object.assign(waiter, { onAdmitted }), need));
+    admission.begin(waiter);
+    return call().finally(() => admission.release(waiter));
   }
 
   /** A file that cannot be read holds up no later event with its key. */

@@ -3,7 +3,7 @@ import { backoff, sleep, within } from "../base/clock.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import { isNone, readReference, type Router, type Ticket } from "../routers/router.ts";
-import type { StepCall } from "../scheduler/event-type.ts";
+import type { Need, StepCall } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
 import { bareTask } from "../task/task.ts";
@@ -17,6 +17,7 @@ import { HOLD_REASON, type TaskFact, type TaskState } from "./task-state.ts";
 /** A submit that ignores its deadline may still get through. No other is made until this many deadlines have passed. */
 const DEADLINES_WAITED = 5;
 const MOST_WITHDRAWALS_KEPT = 100_000;
+const FIND_TO_WITHDRAW: Need = { destination: ROUTER, lane: "withdraw", limited: "rate", unpausable: true };
 
 /** A task's dealings with the router. */
 export class Tickets {
@@ -165,7 +166,7 @@ export class Tickets {
 
   /** Takes back the ticket of a file that is gone or on hold, also one that a failed submit may have left there. */
   async withdraw(entry: TaskRecord): Promise<void> {
-    const { clock, log, settings, spool, fence } = this.#parts;
+    const { clock, log, settings, spool, scheduler, fence } = this.#parts;
     const signal = this.#signal;
     const { attempt } = entry;
     if (!attempt || (attempt.ended && !attempt.heldFor)) return;
@@ -179,10 +180,14 @@ export class Tickets {
     const wanted = () =>
       (attempt.heldFor ? attempt.submittingSince === undefined : unsure) &&
       (gone() ? !spool.catalog.get(entry.id) : entry.state === "hold");
+    const find = async () => {
+      fence?.check();
+      return wanted() ? this.router.find?.(ticket, { signal }) : undefined;
+    };
+    const findInTurn = () => (this.router.limits ? scheduler.whenAdmitted(entry, FIND_TO_WITHDRAW, find) : find());
     for (let failures = 1; wanted() && !signal.aborted; failures++) {
       try {
-        fence?.check();
-        const found = attempt.reference ?? (unsure ? await this.router.find?.(ticket, { signal }) : undefined);
+        const found = attempt.reference ?? (unsure && this.router.find ? await findInTurn() : undefined);
         if (isNone(found)) break;
         fence?.check();
         const canceled = (await this.router.cancel(ticket, readReference(found), { signal })) === "canceled";

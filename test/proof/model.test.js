@@ -32,6 +32,10 @@ describe("the workflow, in seeded random histories", function () {
     expect(await failuresOf([3849], (history) => history.play())).to.equal("");
   });
 
+  it("keeps to the router's rate when it looks for a ticket to withdraw", async () => {
+    expect(await failuresOf([3307, 3460, 3924], (history) => history.play())).to.equal("");
+  });
+
   it("keeps nothing of an event in memory after a drain", async () => {
     const script = async (history) => {
       const kept = watchEntries(history.world);

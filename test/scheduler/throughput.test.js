@@ -34,6 +34,18 @@ describe("a burst of tasks", () => {
   );
 
   it(
+    "has its 01 in its file while it waits for its turn as .xevt",
+    inWorld(async (world) => {
+      world.step = NEVER;
+      await openAll(world, ids(100));
+      await world.until(() => world.siebel.updates.length === 100);
+      const has01 = (name) => String(world.disk.bytesOf(`/spool/${name}`)).includes('"fact":"status","status":"01"');
+      await world.until(() => world.files().every(has01));
+      expect(inState(world, "xevt")).to.have.length(100);
+    }),
+  );
+
+  it(
     "fills 85% of what the sessions of a slow Siebel can carry",
     inWorld(async (world) => {
       Object.assign(world.siebel, { callMs: SECOND, listsTasks: false });
