@@ -23,6 +23,7 @@ if ([...sources, "tsconfig.json", "package-lock.json"].some((path) => changedAt(
   rmSync("dist", { recursive: true, force: true });
   run("node node_modules/typescript/bin/tsc");
   const { bundleWeb } = await import("./bundle-web.js");
-  await bundleWeb();
+  const { bundleCommand } = await import("./bundle-command.js");
+  await Promise.all([bundleWeb(), bundleCommand()]);
   writeFileSync("dist/.built", "");
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { VERSION as version } from "../base/version.ts";
+import { VERSION as version } from "../base/package.ts";
 import { LEAST_ROLE, type AdminRoute } from "../http/access.ts";
 import { identity, signInWays } from "../http/visitor.ts";
 import { intakeReceipt, nodeRole } from "../intake/replies.ts";

@@ -7,6 +7,7 @@ import { secureHeaders } from "hono/secure-headers";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Context, Store } from "../base/context.ts";
 import { BadInput, DiskFault, isUnavailable, messageOf, UserError } from "../base/errors.ts";
+import { inPackage } from "../base/package.ts";
 import { isLoopback, listen, type FetchHandler, type Listener } from "../http/listener.ts";
 import type { AdminEnv } from "../http/visitor.ts";
 import type { Recorder } from "../people/audit.ts";
@@ -59,7 +60,7 @@ const headers = secureHeaders({
 });
 
 /** This file is two folders below the package's root, in src/ and in dist/ alike. */
-const WEB_FOLDER = fileURLToPath(new URL("../../dist/web/", import.meta.url));
+const WEB_FOLDER = fileURLToPath(inPackage("dist/web/"));
 
 const FILES = {
   "/": "index.html",

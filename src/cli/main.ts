@@ -1,11 +1,9 @@
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { DiskFault, UserError } from "../base/errors.ts";
+import { DESCRIPTION, VERSION } from "../base/package.ts";
 import { printable } from "../base/text.ts";
 import type { BulkAction } from "../operations/api-types.ts";
 import { EXIT } from "./shared/command.ts";
-
-const { description, version } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
 
 const bulk = (action: BulkAction) => async () => (await import("./bulk-actions.ts")).addBulkAction(program, action);
 const pausing = (name: "pause" | "resume") => async () => (await import("./pause.ts")).addPausing(program, name);
@@ -44,8 +42,8 @@ const COMMANDS: Record<string, [summary: string, add: () => Promise<void>]> = {
 };
 
 const program = new Command("evtspool")
-  .description(description ?? "")
-  .version(version ?? "")
+  .description(DESCRIPTION)
+  .version(VERSION)
   .exitOverride()
   .addHelpText(
     "after",

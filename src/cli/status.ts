@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { ClusterStatus, DaemonStatus, KafkaStatus, SpoolStatus, Tally, Trouble } from "../operations/api-types.ts";
 import { withSpool } from "../base/text.ts";
 import { counted, numberText } from "../base/counts.ts";
-import { VERSION } from "../base/version.ts";
+import { VERSION } from "../base/package.ts";
 import { STATES } from "../spool/states.ts";
 import { needsAttention, spoolCommand, type UsualOptions } from "./shared/command.ts";
 import { answer, timeText } from "./shared/output.ts";

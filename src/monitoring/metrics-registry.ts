@@ -2,7 +2,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Clock } from "../base/clock.ts";
 import type { Notice } from "../base/notices.ts";
-import { VERSION } from "../base/version.ts";
+import { VERSION } from "../base/package.ts";
 import type { ClusterHealth } from "../cluster/health.ts";
 import type { KafkaHealth } from "../kafka/health.ts";
 import type { Catalog } from "../spool/catalog.ts";

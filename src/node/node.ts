@@ -9,7 +9,7 @@ import { messageOf, UserError } from "../base/errors.ts";
 import { KeyedLock } from "../base/keyed-lock.ts";
 import { loadFunction } from "../base/modules.ts";
 import type { Problem } from "../base/notices.ts";
-import { VERSION } from "../base/version.ts";
+import { VERSION } from "../base/package.ts";
 import { announceTrouble } from "../cluster/announcer.ts";
 import { realCopyDisk } from "../cluster/copy-disk.ts";
 import { DatabaseDown } from "../cluster/database.ts";

@@ -1,4 +1,4 @@
-import { VERSION } from "../base/version.ts";
+import { VERSION } from "../base/package.ts";
 import { readStored } from "../spool/store.ts";
 import { ROUTER, SIEBEL } from "../workflow/parts.ts";
 import type { DestinationStatus, Pause, SpoolStatus } from "./api-types.ts";

@@ -5,7 +5,7 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { systemClock, type Clock } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
-import { parseXml } from "../soap/xml.ts";
+import { parseXml } from "../soap/small-document.ts";
 import { startCcpAgents } from "./ccp-agents.ts";
 import { Contacts, type Contact, type ContactRules, type NewContact } from "./ccp-contacts.ts";
 import * as xml from "./ccp-xml.ts";

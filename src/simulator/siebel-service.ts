@@ -2,7 +2,8 @@
 import { sleep, systemClock, type Clock } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { SERVICE_NAMESPACE, SESSION_NAMESPACE, soapAction, type Operation } from "../siebel/requests.ts";
-import { readEnvelope, SOAP_CONTENT_TYPE, writeEnvelope } from "../soap/envelope.ts";
+import { SOAP_CONTENT_TYPE, toEnvelope, writeEnvelope } from "../soap/envelope.ts";
+import { parseXml } from "../soap/small-document.ts";
 import type { XmlElement } from "../soap/xml.ts";
 import { SiebelAccount } from "./siebel-accounts.ts";
 import { Activities, toBytes, type Activity, type BeforeCommit, type Write } from "./siebel-activities.ts";
@@ -179,7 +180,7 @@ export class SiebelService {
   }
 
   async #serve(operation: Operation | undefined, xml: string, authorization: string | undefined): Promise<string> {
-    const { header, content } = readEnvelope(xml);
+    const { header, content } = toEnvelope(parseXml(xml));
     if (!operation || content.name !== `${operation}_Input`) throw fault("wrongAction");
     const visit = this.#account.admit(header, authorization, this.databaseDown);
     return this.#output(operation, content, visit.token).finally(() => visit.end());

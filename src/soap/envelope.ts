@@ -1,5 +1,5 @@
 import { BadInput } from "../base/errors.ts";
-import { child, escapeXml, parseXml, textElement, type XmlElement } from "./xml.ts";
+import { child, escapeXml, textElement, type XmlElement } from "./xml.ts";
 
 export const SOAP_1_1 = { namespace: "http://schemas.xmlsoap.org/soap/envelope/", mediaType: "text/xml" };
 export const SOAP_1_2 = { namespace: "http://www.w3.org/2003/05/soap-envelope", mediaType: "application/soap+xml" };
@@ -9,9 +9,6 @@ export const SOAP_CONTENT_TYPE = `${SOAP_1_1.mediaType}; charset=utf-8`;
 
 /** `content` is the Body's first element: the operation, its reply or a Fault. */
 export type Envelope = { header: XmlElement | undefined; body: XmlElement; content: XmlElement };
-
-/** Throws BadInput. */
-export const readEnvelope = (xml: string): Envelope => toEnvelope(parseXml(xml));
 
 /** Of an element's ancestors, the one that is the Body's child: the operation, its reply or a Fault. */
 export function contentAmong([root, body, content]: readonly XmlElement[]): XmlElement | undefined {

@@ -16,7 +16,9 @@ const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 function run(command, args, { signal = "SIGKILL", ...options } = {}) {
   const logFile = join(scratchFolder(), "log");
   const log = fs.openSync(logFile, "w");
-  const child = spawn(command, args, { stdio: ["ignore", log, log], ...options });
+  // Extra authorities are no default, and make Node read all its certificates at the start.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+  const child = spawn(command, args, { stdio: ["ignore", log, log], env, ...options });
   fs.closeSync(log);
   const exited = once(child, "exit");
   afterTest(() => (child.kill(signal), exited));

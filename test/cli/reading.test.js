@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
-import { VERSION } from "../../src/base/version.ts";
+import { VERSION } from "../../src/base/package.ts";
 import { statusLines } from "../../src/cli/status.ts";
 import { evtspool, projectRoot } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";

@@ -160,7 +160,7 @@ describe("the examples of 0.1.0", () => {
     const env = { KAFKA_PASSWORD: "any", FAKE_KAFKA: join(site.folder, "kafka.json") };
     const program = [
       `--import=${pathToFileURL(join(SUPPORT, "fake-kafka.js")).href}`,
-      join(projectRoot, "bin/evtspool.js"),
+      join(projectRoot, "dist/cli/main.js"),
     ];
     fs.writeFileSync(`${env.FAKE_KAFKA}.sent`, "");
     const daemon = await site.start([], { env, program });

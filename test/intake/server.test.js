@@ -3,14 +3,15 @@ import http from "node:http";
 import { expect } from "chai";
 import { DiskFault } from "../../src/base/errors.ts";
 import { LARGEST_REQUEST } from "../../src/intake/request.ts";
-import { readEnvelope, writeEnvelope } from "../../src/soap/envelope.ts";
+import { toEnvelope, writeEnvelope } from "../../src/soap/envelope.ts";
+import { parseXml } from "../../src/soap/small-document.ts";
 import { child } from "../../src/soap/xml.ts";
 import { sampleTask } from "../support/tasks.js";
 import { until } from "../support/until.js";
 import { NEW_TASK, newTaskXml, openIntake, REMOVE_TASK, replyTo, send, TASK } from "./support.js";
 
 function faultOf({ status, text }) {
-  const { content } = readEnvelope(text);
+  const { content } = toEnvelope(parseXml(text));
   return `${status} ${child(content, "faultcode").text}: ${child(content, "faultstring").text}`;
 }
 
@@ -24,7 +25,7 @@ describe("the intake port", () => {
       const reply = await intake.soap(xml);
       expect([reply.status, reply.headers["content-type"]]).to.eql([200, "text/xml; charset=utf-8"]);
       const children = [{ name: "Accepted", text: "1", children: [] }];
-      expect(readEnvelope(reply.text).content).to.eql({ name, text: "", children });
+      expect(toEnvelope(parseXml(reply.text)).content).to.eql({ name, text: "", children });
     }
     expect(intake).to.deep.include({ tasks: [TASK], removals: ["1-58DME"], sources: ["soap"] });
   });

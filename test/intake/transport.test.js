@@ -5,7 +5,8 @@ import * as soap from "soap";
 import { BadInput, DiskFault } from "../../src/base/errors.ts";
 import { parseMediaType } from "../../src/http/media-type.ts";
 import { LARGEST_REQUEST } from "../../src/intake/request.ts";
-import { readEnvelope } from "../../src/soap/envelope.ts";
+import { toEnvelope } from "../../src/soap/envelope.ts";
+import { parseXml } from "../../src/soap/small-document.ts";
 import { unpackMtom } from "../../src/soap/mtom.ts";
 import { MOST_HELD } from "../../src/soap/xml-stream.ts";
 import { descendants } from "../../src/soap/xml.ts";
@@ -24,7 +25,9 @@ describe("a SOAP 1.2 request", () => {
   function faultOf({ status, headers, text }) {
     expect(headers["content-type"]).to.equal("application/soap+xml; charset=utf-8");
     expect(text).to.include(`xmlns:soapenv="${V12}"`).and.include('xml:lang="en"');
-    const [value, reason] = ["Value", "Text"].map((name) => descendants(readEnvelope(text).content, name)[0].text);
+    const [value, reason] = ["Value", "Text"].map(
+      (name) => descendants(toEnvelope(parseXml(text)).content, name)[0].text,
+    );
     return `${status} ${value}: ${reason}`;
   }
 

@@ -1,7 +1,8 @@
 import { expect } from "chai";
 import * as soap from "soap";
 import { writeWsdl } from "../../src/intake/wsdl.ts";
-import { descendants, parseXml } from "../../src/soap/xml.ts";
+import { parseXml } from "../../src/soap/small-document.ts";
+import { descendants } from "../../src/soap/xml.ts";
 import { TASK_FIELDS } from "../../src/task/task.ts";
 import { openIntake, TASK } from "./support.js";
 

@@ -1,7 +1,8 @@
 import { expect } from "chai";
 import { BadInput } from "../../src/base/errors.ts";
-import { readEnvelope, writeEnvelope, writeFault } from "../../src/soap/envelope.ts";
-import { child, MOST_NODES, parseXml, textElement } from "../../src/soap/xml.ts";
+import { toEnvelope, writeEnvelope, writeFault } from "../../src/soap/envelope.ts";
+import { parseXml } from "../../src/soap/small-document.ts";
+import { child, MOST_NODES, textElement } from "../../src/soap/xml.ts";
 
 describe("XML", () => {
   const texts = {
@@ -40,10 +41,10 @@ describe("XML", () => {
 describe("SOAP envelopes", () => {
   it("keep a fault's message as text", () => {
     const message = "</faultstring> & more";
-    expect(child(readEnvelope(writeFault("Client", message)).content, "faultstring").text).to.equal(message);
+    expect(child(toEnvelope(parseXml(writeFault("Client", message))).content, "faultstring").text).to.equal(message);
   });
 
   it("need something in the Body", () => {
-    expect(() => readEnvelope(writeEnvelope(""))).to.throw(BadInput, "missing or empty");
+    expect(() => toEnvelope(parseXml(writeEnvelope("")))).to.throw(BadInput, "missing or empty");
   });
 });

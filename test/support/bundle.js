@@ -1,6 +1,5 @@
-// The tests start evtspool hundreds of times, and most of a start goes to finding and reading a thousand modules. So
-// they run dist/ and its dependencies as a bundle, which starts in a third of the time. EVTSPOOL_UNBUNDLED=1 runs
-// dist/ itself.
+// The tests start evtspool hundreds of times, and much of a start goes to finding and reading its libraries' modules.
+// So they run it bundled with those. EVTSPOOL_UNBUNDLED=1 runs the command as it is shipped.
 import { join, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import fs from "fs-extra";

@@ -1,7 +1,8 @@
 // Reads CCP's XML. Its releases disagree on letter case, in names and in values.
 import { SaxesParser } from "saxes";
 import { printable, shorten } from "../../base/text.ts";
-import { descendants, parseXml, type XmlElement } from "../../soap/xml.ts";
+import { parseXml } from "../../soap/small-document.ts";
+import { descendants, type XmlElement } from "../../soap/xml.ts";
 
 /** A task as CCP shows it. The Task API gives the two ids; the administrator's API gives `changedAt`. */
 export type Sighting = {

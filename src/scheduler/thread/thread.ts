@@ -5,11 +5,12 @@ import { unlessAborted } from "../../base/abort.ts";
 import { sleep, within } from "../../base/clock.ts";
 import type { Call, Context } from "../../base/context.ts";
 import { codeOf, Crash, messageOf, UserError, withoutMessage } from "../../base/errors.ts";
+import { inPackage } from "../../base/package.ts";
 import type { WorkerSettings } from "../settings.ts";
 import { pack, unpack, type DaemonSide, type SiteModule, type ThreadSide } from "./messages.ts";
 
 /** The built file, also when this one runs from src/. */
-const MAIN = new URL("../../../dist/scheduler/thread/main.js", import.meta.url);
+const MAIN = inPackage("dist/scheduler/thread/main.js");
 /** How long a thread may take to confirm that a step is given up. */
 const ANSWERS_WITHIN = 1000;
 const EXITS_WITHIN = 2000;
