@@ -43,7 +43,6 @@ const COMMANDS: Record<string, [summary: string, add: () => Promise<void>]> = {
 
 const program = new Command("evtspool")
   .description(DESCRIPTION)
-  .version(VERSION)
   .exitOverride()
   .addHelpText(
     "after",
@@ -54,6 +53,7 @@ Examples:
   evtspool start spool --simulate
   evtspool show spool customer-1@example.org`,
   );
+program.version(VERSION);
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;

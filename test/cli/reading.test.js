@@ -1,8 +1,13 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import fs from "fs-extra";
+import { Hono } from "hono";
+import { commandsOf, openCommandPort } from "../../src/api/command-port.ts";
+import { quietContext } from "../../src/base/context.ts";
 import { VERSION } from "../../src/base/package.ts";
+import { callDaemon } from "../../src/cli/shared/remote.ts";
 import { statusLines } from "../../src/cli/status.ts";
+import { afterTest, scratchFolder } from "../support/cleanup.js";
 import { evtspool, projectRoot } from "../support/daemon.js";
 import { ids } from "../support/ledger-site.js";
 import { sampleTask } from "../support/tasks.js";
@@ -129,6 +134,15 @@ describe("status, list and show", function () {
       );
     });
   }
+
+  it("say that a daemon which lacks a command must be restarted", async () => {
+    const root = scratchFolder();
+    fs.ensureDirSync(join(root, ".evtspool/tmp"));
+    const port = await openCommandPort(commandsOf(new Hono()), { root, token: "any" }, quietContext());
+    afterTest(() => port.close());
+    const refusal = await (await callDaemon(root)).audit({}).catch(({ message }) => message);
+    expect(refusal).to.equal("The daemon does not know this command. After an upgrade, restart the daemon.");
+  });
 
   it("show Kafka's health, and its lag by topic", async () => {
     const status = await (await createCommandSite()).json(0, "status");

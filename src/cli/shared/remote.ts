@@ -24,12 +24,16 @@ async function call<T>({ open, actor }: CommandLine, path: string, body?: object
     const headers = { [ACTOR_HEADER]: encodeURIComponent(JSON.stringify(actor)) };
     const request = httpRequest({ path, method: body ? "POST" : "GET", headers, createConnection: () => socket });
     const [response] = (await once(request.end(body && JSON.stringify(body)), "response")) as [IncomingMessage];
-    [status, reply] = [response.statusCode, await json(response)];
+    status = response.statusCode;
+    // Only a path that the daemon lacks is answered in plain text.
+    if (status !== 404 || response.headers["content-type"]?.includes("json")) reply = await json(response);
+    else response.resume();
   } catch (error) {
     const partly = body ? " Some of the change may have been made; repeating it does no harm." : "";
     throw new UserError(`The daemon stopped answering (${messageOf(error)}). Run the command again.${partly}`);
   }
   if (status === 200) return reply as T;
+  if (!reply) throw new UserError("The daemon does not know this command. After an upgrade, restart the daemon.");
   throw new (status === 404 ? NotFound : UserError)((reply as { error: string }).error);
 }
 
