@@ -31,8 +31,10 @@ describe("trouble on the pages", () => {
     await untilListed(page, ["1-A"]);
     await goBack(page);
 
-    site.siebel.databaseDown = false;
     await button(trouble(page, "siebel is down"), "Retry now").click();
+    await button(page.getByRole("dialog"), "Retry now").waitFor();
+    // Only as the request leaves, or the daemon's own next test could be the first to find Siebel up.
+    await page.route("**/api/flush", (route) => ((site.siebel.databaseDown = false), route.continue()));
     await confirm(page, "Retry now");
     await reported(page, "siebel answers again.");
     await page.getByText("All is well").waitFor();

@@ -86,9 +86,7 @@ async function withFaultAt(number, fault) {
   return calls;
 }
 
-describe("a cluster, on a model of its database", function () {
-  this.timeout(120_000 + (LAST - FIRST) * 2000);
-
+describe("a cluster, on a model of its database", () => {
   for (const fault of FAULTS) {
     it(`routes each task once if the leader ${fault.what} ${fault.when} any one of its calls to the database`, async () => {
       const [calls, failures] = [await withFaultAt(0), []];

@@ -41,9 +41,7 @@ async function whileOthersFinish(world) {
   expect(traces(world)).to.eql([]);
 }
 
-describe("an erasure", function () {
-  this.timeout(300_000);
-
+describe("an erasure", () => {
   for (const [trouble, policies] of Object.entries({
     cut: ["keeps names only", "keeps bytes only", 1],
     ENOSPC: [3],

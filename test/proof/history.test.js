@@ -17,9 +17,7 @@ function putDay(world, time, keys) {
 
 const others = (length) => Array.from({ length }, (_, n) => `T${n}`);
 
-describe("a repeat of a finished task is not routed", function () {
-  this.timeout(300_000);
-
+describe("a repeat of a finished task is not routed", () => {
   it("after 50,001 other events, a clock that jumps 40 days ahead and back, and power cuts", () =>
     new World().run(async (world) => {
       world.router.instant = true;

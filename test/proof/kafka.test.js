@@ -107,9 +107,7 @@ const NEEDED = {
   "a message's history": [fileSync("/history/", '"kind":"kafka"'), REOPENED, LOST],
 };
 
-describe("Kafka, at every disk call", function () {
-  this.timeout(300_000);
-
+describe("Kafka, at every disk call", () => {
   describeSweeps(scenarios);
 
   for (const trouble of ["cut", "kill", "ENOSPC", "EIO"]) {

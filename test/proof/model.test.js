@@ -20,9 +20,8 @@ async function failuresOf(seeds, script) {
   return failures.join("\n");
 }
 
-describe("the workflow, in seeded random histories", function () {
+describe("the workflow, in seeded random histories", () => {
   const seeds = Array.from({ length: LAST - FIRST + 1 }, (_, index) => FIRST + index);
-  this.timeout(60_000 + seeds.length * 2000);
 
   it("answers each task once unless it is removed, within limits and in time, and leaves the right status", async () => {
     expect(await failuresOf(seeds, (history) => history.play())).to.equal("");

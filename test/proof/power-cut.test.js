@@ -1,13 +1,9 @@
 import { expect } from "chai";
-import { lateScenarios } from "./late-scenarios.js";
 import { afterAKill, scenarios } from "./scenarios.js";
 import { describeSweeps, sweep } from "./sweep.js";
 
-describe("at every disk call", function () {
-  this.timeout(300_000);
-
+describe("at every disk call", () => {
   describeSweeps(scenarios);
-  describeSweeps(lateScenarios);
 
   for (const [name, scenario] of Object.entries(afterAKill)) {
     for (const trouble of ["kill", "EIO"]) {

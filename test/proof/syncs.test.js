@@ -42,9 +42,7 @@ const NEEDED = [
 /** An empty file has no bytes to lose. It is synced because all new files are made in one way. */
 const NOT_NEEDED = ["a new, empty day of history"];
 
-describe("the power-cut proof can fail", function () {
-  this.timeout(300_000);
-
+describe("the power-cut proof can fail", () => {
   for (const [sync, name, invariant] of NEEDED) {
     it(`without the sync of ${sync}, "${name}" ends in: ${invariant}`, async () => {
       const [scenario, trouble] = name in scenarios ? [scenarios[name], "cut"] : [afterAKill[name], "kill"];
