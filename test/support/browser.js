@@ -16,9 +16,21 @@ export const launchChromium = () =>
     args: ["--disable-gpu", "--disable-quic"],
   });
 
+/** Starting a process for each page would take much of the suite's time. */
+const ONE_CONTENT_PROCESS = {
+  "fission.webContentIsolationStrategy": 0,
+  "dom.ipc.processCount": 1,
+  "dom.ipc.keepProcessesAlive.web": 1,
+  "dom.ipc.processPrelaunch.enabled": false,
+};
+
 /** That channel is the ordinary Firefox, through WebDriver BiDi. Playwright 1.65 needs a command that ESR 153 lacks. */
 const launchFirefox = () =>
-  firefox.launch({ channel: "moz-firefox", executablePath: findProgram("FIREFOX", ["firefox", "firefox-esr"]) });
+  firefox.launch({
+    channel: "moz-firefox",
+    executablePath: findProgram("FIREFOX", ["firefox", "firefox-esr"]),
+    firefoxUserPrefs: ONE_CONTENT_PROCESS,
+  });
 
 export const inFirefox = process.env.EVTSPOOL_BROWSER === "firefox";
 

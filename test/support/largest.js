@@ -81,10 +81,11 @@ async function untilLogged(daemon, message, count) {
   await until(enough, () => `${count} times "${message}", not ${found}`, PATIENCE);
 }
 
+/** Without `twice`, the bodies are not sent again as repeats. */
 function posting(bodies, path, accepted, headers) {
-  return async ({ daemon }) => {
+  return async ({ daemon, twice = true }) => {
     const post = async (body) => (await send(daemon.intakeUrl + path, { method: "POST", body, headers })).text;
-    for (const round of ["Task accepted.", "The task is already under way."]) {
+    for (const round of ["Task accepted.", ...(twice ? ["The task is already under way."] : [])]) {
       for (const reply of await Promise.all(bodies.map(post))) expect(reply).to.include(accepted);
       await untilLogged(daemon, round, bodies.length * MOST_TASKS);
     }
@@ -111,16 +112,16 @@ const three = (write) => ["A", "B", "C"].map((prefix) => request(prefix, write))
 
 /** Each builds its input, and gives the function that sends it to what `startInSmallHeap` gave. */
 export const LARGEST = {
-  "three SOAP requests at once, twice": () => posting(three(asSoap), "/RoutingAdapter", ALL_ACCEPTED),
-  "three JSON requests at once, twice": () => posting(three(JSON.stringify), "/tasks", `:${MOST_TASKS},`),
-  "three gzip requests at once, twice": () =>
+  "three SOAP requests at once": () => posting(three(asSoap), "/RoutingAdapter", ALL_ACCEPTED),
+  "three JSON requests at once": () => posting(three(JSON.stringify), "/tasks", `:${MOST_TASKS},`),
+  "three gzip requests at once": () =>
     posting(
       three(asSoap).map((body) => gzipSync(body)),
       "/RoutingAdapter",
       ALL_ACCEPTED,
       GZIP,
     ),
-  "three MTOM requests in gzip at once, twice": () => {
+  "three MTOM requests in gzip at once": () => {
     const bodies = three((tasks) => packMtom(asSoap(tasks))).map((body) => gzipSync(body));
     return posting(bodies, "/RoutingAdapter", ALL_ACCEPTED, { ...GZIP, "content-type": MTOM_TYPE });
   },
