@@ -59,7 +59,6 @@ const headers = secureHeaders({
   strictTransportSecurity: false,
 });
 
-/** This file is two folders below the package's root, in src/ and in dist/ alike. */
 const WEB_FOLDER = fileURLToPath(inPackage("dist/web/"));
 
 const FILES = {

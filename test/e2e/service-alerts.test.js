@@ -69,7 +69,9 @@ describe("alerts from the daemon", () => {
     await box.untilMail(/Error invoking/);
     // A stop sends the digest that would have come in five minutes.
     await daemon.stop();
-    const counts = box.mails.map(({ subject }) => Number(/\((\d+) alerts\)/.exec(subject)?.[1] ?? 1));
+    // The alert that one sender floods the group may have a mail to itself.
+    const ofErrors = box.mails.filter(({ text }) => text.includes("Error invoking"));
+    const counts = ofErrors.map(({ subject }) => Number(/\((\d+) alerts\)/.exec(subject)?.[1] ?? 1));
     expect(counts).to.have.length.below(3);
     expect(counts.reduce((sum, count) => sum + count)).to.equal(500);
   });

@@ -57,6 +57,7 @@ describe("erase", () => {
         .then(() => site.answer("1-TAKEN", { type: "routed", agentId: "agent-1", open: true })),
     ]);
     await site.untilStatus("1-TAKEN", "02");
+    await site.fileIn("1-TAKEN", "waiting");
     const erase = (...args) => site.run("erase", "--sender", ADDRESS, ...args);
     const before = tracesIn(site.spool).map((name) => name.replace(/\..*$/, ""));
 
