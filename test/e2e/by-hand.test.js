@@ -114,8 +114,8 @@ describe("an administrator's changes under a running daemon", () => {
 
   it("a copy goes on hold, and routes nothing when it is released later", async () => {
     const { site, path } = await waitingTask();
-    fs.copySync(path, inState(path, "evt"));
-    fs.copySync(path, join(site.spool, "default/a copy.evt"));
+    fs.copyFileSync(path, inState(path, "evt"));
+    fs.copyFileSync(path, join(site.spool, "default/a copy.evt"));
     await until(() => site.files().filter((name) => name.endsWith("_copy+1-A.hold")).length === 2);
     site.answer("1-A");
     await until(() => site.siebel.statusOf("1-A") === "02" && site.files().length === 2);
