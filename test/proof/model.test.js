@@ -35,6 +35,10 @@ describe("the workflow, in seeded random histories", () => {
     expect(await failuresOf([3307, 3460, 3924], (history) => history.play())).to.equal("");
   });
 
+  it("routes a task whose 03 may be our own late one, though Siebel has set it", async () => {
+    expect(await failuresOf([4488], (history) => history.play())).to.equal("");
+  });
+
   it("keeps nothing of an event in memory after a drain", async () => {
     const script = async (history) => {
       const kept = watchEntries(history.world);

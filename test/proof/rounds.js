@@ -18,6 +18,7 @@ const BATCHING = 25;
  * - unlike: a stale NewTask that an update of ours may have crossed has other fields, or comes over a minute after our
  *   01. It may get an answer of its own.
  * - overwritten: Siebel ends the activity under an update that we had to send. It may be answered, and end at 02.
+ * - mistaken: Siebel ends it after a 03 of ours, and an update was never answered. The same may follow.
  * - overtaken: a final status of ours commits after the next round's. It may stay, since it may as well be Siebel's.
  *
  * Two more are not Siebel's doing. A round may merge with the one before it, if that is transferred and so offered again
@@ -135,12 +136,16 @@ export class Rounds {
     for (const update of this.#updates) update.jumpedAt ??= this.#now;
   }
 
-  /** Whether an update that was on its way has undone Siebel's end of it. */
+  /** Whether an update has undone Siebel's end of it, in one of the two windows that allow that. */
   get isEndOverwritten() {
     const { ended } = this.latest ?? {};
+    if (!ended) return false;
+    const earlier = this.#updates.filter(({ sentAt }) => sentAt <= ended.at);
+    const isInDoubt = (update) => !("answeredAt" in update) || "forgottenAt" in update;
+    const mayBeOurs = earlier.some(({ status }) => status === "03") && earlier.some(isInDoubt);
     const undoes = ({ from, committedAt, sentAt }) =>
-      from === "03" && committedAt >= ended.at && (!ended.quiet || sentAt <= ended.at + this.#lag);
-    return ended !== undefined && this.#updates.some(undoes);
+      from === "03" && committedAt >= ended.at && (!ended.quiet || mayBeOurs || sentAt <= ended.at + this.#lag);
+    return this.#updates.some(undoes);
   }
 
   /** The least and the most time that the daemon can think has passed since our last 01, when a NewTask comes. */
