@@ -19,7 +19,8 @@ if (stale || !existsSync("node_modules/typescript")) {
 }
 
 const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
-if ([...sources, "tsconfig.json", "package-lock.json"].some((path) => changedAt(path) > changedAt("dist/.built"))) {
+const recipes = ["tsconfig.json", "package-lock.json", "bin/bundle-command.js", "bin/bundle-web.js"];
+if ([...sources, ...recipes].some((path) => changedAt(path) > changedAt("dist/.built"))) {
   rmSync("dist", { recursive: true, force: true });
   run("node node_modules/typescript/bin/tsc");
   const { bundleWeb } = await import("./bundle-web.js");
