@@ -159,6 +159,7 @@ export class Admission {
     if (stoppage) return stoppage;
     if (need.limited && (capacity.rateDelay() > 0 || !capacity.hasPlace(group, need)))
       return { for: "capacity", destination: name };
+    if (need.rateAlone) return undefined;
     if (lane.alone && this.#suspect) return { for: "turn", behind: "suspect" };
     if (destination.isInWindow && capacity.hasSlot(group, need, this.#contended.has(destination))) return undefined;
     return { for: "turn", destination: need.internal ? undefined : name };
@@ -175,6 +176,7 @@ export class Admission {
   }
 
   #stoppage({ group, need, destination, folder }: Lane): Wait | undefined {
+    if (need.rateAlone) return undefined;
     if (!folder.isUsable) return { for: "destination", destination: folder.name };
     if (!need.unpausable && this.#isPaused(group)) return { for: "turn", behind: "pause" };
     return destination.isUsable ? undefined : { for: "destination", destination: destination.name };

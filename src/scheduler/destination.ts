@@ -1,5 +1,5 @@
-import { unlessAborted } from "../base/abort.ts";
-import { backoff, within } from "../base/clock.ts";
+import { callWithin } from "../base/abort.ts";
+import { backoff } from "../base/clock.ts";
 import type { Call, Context } from "../base/context.ts";
 import { messageOf } from "../base/errors.ts";
 import { Capacity } from "./capacity.ts";
@@ -167,10 +167,7 @@ export class Destination {
   async #callProbe(): Promise<void> {
     const { clock, stopped, fence } = this.#parts;
     fence?.check();
-    const done = new AbortController();
-    return unlessAborted(stopped, () =>
-      within(clock, PROBE_TIMEOUT, "the probe", this.probe?.({ signal: done.signal })),
-    ).finally(() => done.abort());
+    return callWithin({ clock, ms: PROBE_TIMEOUT, name: "the probe", stopped }, (signal) => this.probe?.({ signal }));
   }
 
   #recover(): void {

@@ -20,6 +20,8 @@ export type Need = {
   inPlace?: boolean;
   /** It goes on in a paused group. */
   unpausable?: boolean;
+  /** Only the destination's rate holds it up: no pause, outage or lack of slots. */
+  rateAlone?: boolean;
   /** The destination times the call itself, from when it is sent. */
   ownDeadline?: boolean;
   /** It runs a site's code or reads a site's file, and so may be what caused a crash. */

@@ -121,6 +121,15 @@ export class Scheduler {
     return call().finally(() => admission.release(waiter));
   }
 
+  /** Resolves when the destination's rate allows one such call, which must then be made at once. */
+  awaitRate(entry: Entry, destination: string): Promise<void> {
+    return this.whenAdmitted(
+      entry,
+      { destination, lane: "rate alone", limited: "rate", rateAlone: true },
+      async () => {},
+    );
+  }
+
   /** A file that cannot be read holds up no later event with its key. */
   passOver(entry: Entry): void {
     entry.ignored = true;

@@ -54,7 +54,9 @@ export async function recoverTickets(parts: Parts, tickets: Tickets, inherited: 
     if (isParked(entry.state) && hasUntriedRemoval(task.file))
       void withKey(entry, async (later) => isParked(entry.state) && later.move(entry, "evt"));
     if (held && attempt.routed) return task;
-    if (held && entry.state === "hold") void tickets.withdraw(entry);
+    if (attempt.begun && attempt.reference === undefined && !hasEnded(attempt))
+      tickets.noteUnansweredSubmit(entry, task.state);
+    if (entry.state === "hold") void tickets.withdraw(entry);
   }
 
   function withKey<T>({ key }: TaskRecord, action: (tx: Transaction) => Promise<T>): Promise<T | undefined> {

@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
+import { callWithin } from "../base/abort.ts";
 import { backoff, sleep, within } from "../base/clock.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import type { ManagedRouter } from "../routers/managed.ts";
 import { isNone, readReference, type Router, type Ticket } from "../routers/router.ts";
-import type { Need, StepCall } from "../scheduler/event-type.ts";
+import type { StepCall } from "../scheduler/event-type.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { receivedAt } from "../spool/names.ts";
 import { bareTask } from "../task/task.ts";
@@ -17,7 +18,6 @@ import { HOLD_REASON, type TaskFact, type TaskState } from "./task-state.ts";
 /** A submit that ignores its deadline may still get through. No other is made until this many deadlines have passed. */
 const DEADLINES_WAITED = 5;
 const MOST_WITHDRAWALS_KEPT = 100_000;
-const FIND_TO_WITHDRAW: Need = { destination: ROUTER, lane: "withdraw", limited: "rate", unpausable: true };
 
 /** A task's dealings with the router. */
 export class Tickets {
@@ -164,10 +164,17 @@ export class Tickets {
     return attempt;
   }
 
+  /** Notes that an earlier run began a submit, and never learnt what came of it. */
+  noteUnansweredSubmit(entry: TaskRecord, state: TaskState): void {
+    const attempt = this.#attemptOf(entry, state);
+    attempt.scriptSelector ??= this.scriptSelectorOf(entry, state);
+    attempt.submittedAt ??= entry.unverified?.at;
+  }
+
   /** Takes back the ticket of a file that is gone or on hold, also one that a failed submit may have left there. */
   async withdraw(entry: TaskRecord): Promise<void> {
     const { clock, log, settings, spool, scheduler, fence } = this.#parts;
-    const signal = this.#signal;
+    const stopped = this.#signal;
     const { attempt } = entry;
     if (!attempt || (attempt.ended && !attempt.heldFor)) return;
     const { ticket: id, mediaUrl, scriptSelector = "", submittedAt: maybeSubmittedAt } = attempt;
@@ -180,17 +187,20 @@ export class Tickets {
     const wanted = () =>
       (attempt.heldFor ? attempt.submittingSince === undefined : unsure) &&
       (gone() ? !spool.catalog.get(entry.id) : entry.state === "hold");
-    const find = async () => {
+    const call = <T>(name: string, action: (signal: AbortSignal) => T | Promise<T>) => {
       fence?.check();
-      return wanted() ? this.router.find?.(ticket, { signal }) : undefined;
+      return callWithin({ clock, ms: settings.stepTimeout, name, stopped }, action);
     };
-    const findInTurn = () => (this.router.limits ? scheduler.whenAdmitted(entry, FIND_TO_WITHDRAW, find) : find());
-    for (let failures = 1; wanted() && !signal.aborted; failures++) {
+    const find = async () => {
+      if (this.router.limits) await scheduler.awaitRate(entry, ROUTER);
+      return wanted() ? call("find", (signal) => this.router.find?.(ticket, { signal })) : undefined;
+    };
+    for (let failures = 1; wanted() && !stopped.aborted; failures++) {
       try {
-        const found = attempt.reference ?? (unsure && this.router.find ? await findInTurn() : undefined);
+        const found = attempt.reference ?? (unsure && this.router.find ? await find() : undefined);
         if (isNone(found)) break;
-        fence?.check();
-        const canceled = (await this.router.cancel(ticket, readReference(found), { signal })) === "canceled";
+        const answer = await call("cancel", (signal) => this.router.cancel(ticket, readReference(found), { signal }));
+        const canceled = answer === "canceled";
         log.info(`${canceled ? "Withdrawn" : "Too late to withdraw it"} from the router.`, { task: mediaUrl });
         if (gone() && canceled) this.withdrawn.set(id, true);
         else if (gone()) this.router.release?.(id);
@@ -198,7 +208,7 @@ export class Tickets {
         break;
       } catch (error) {
         log.warn(`Cannot withdraw it from the router yet: ${messageOf(error)}`, { task: mediaUrl });
-        await sleep(clock, backoff(failures, settings.firstRetry, settings.longestRetry), signal);
+        await sleep(clock, backoff(failures, settings.firstRetry, settings.longestRetry), stopped);
       }
     }
     if (gone()) dropTicket(this.#parts, entry);
