@@ -3,7 +3,7 @@ import { commandsOf, openCommandPort } from "./api/command-port.ts";
 import { SignInLinks } from "./api/links.ts";
 import { Alerts } from "./monitoring/alerts/alerts.ts";
 import { mailDailyReports } from "./monitoring/daily-report.ts";
-import { serveMetrics } from "./monitoring/metrics.ts";
+import { importRegistry, serveMetrics } from "./monitoring/metrics.ts";
 import { watchReadiness } from "./monitoring/readiness.ts";
 import { startAdmin } from "./api/server.ts";
 import { NOBODY } from "./base/actor.ts";
@@ -68,9 +68,16 @@ export type Service = {
 
 export type Daemon = Service & { engine: Engine; statistics: Statistics };
 
+const importKafka = () => import("./kafka/kafka.ts");
+
+/** Loads what a start loads late. It would delay a takeover, and by then an upgrade may have replaced the files. */
+export async function loadForTakeover({ kafka }: Config): Promise<void> {
+  await Promise.all([importRegistry(), kafka && importKafka()]);
+}
+
 /** Without settings, no Kafka client is loaded. */
 async function loadKafka(settings: Config["kafka"], engine: Engine, context: Context) {
-  return settings && (await import("./kafka/kafka.ts")).createKafka(settings, engine, context);
+  return settings && (await importKafka()).createKafka(settings, engine, context);
 }
 
 /** The scheduler knows Kafka only as a place to publish to; the consumer may find it down first. */

@@ -5,6 +5,8 @@ import type { MetricSources, Metrics } from "./metrics-registry.ts";
 
 type MetricsRoutes = { routes: Hono; load(): Promise<unknown> };
 
+export const importRegistry = () => import("./metrics-registry.ts");
+
 /** prom-client is slow to import, so `load` is called once intake is open. Notices are kept until then. */
 export function serveMetrics(sources: MetricSources, { notices, clock }: Context): MetricsRoutes {
   const early: Notice[] = [];
@@ -12,7 +14,7 @@ export function serveMetrics(sources: MetricSources, { notices, clock }: Context
   let loading: Promise<Metrics> | undefined;
 
   async function create(): Promise<Metrics> {
-    const metrics = (await import("./metrics-registry.ts")).createMetrics(sources, clock);
+    const metrics = (await importRegistry()).createMetrics(sources, clock);
     stopKeeping();
     early.splice(0).forEach(metrics.count);
     notices.listen(metrics.count);

@@ -103,6 +103,22 @@ describe("the service", () => {
     expect(await site.fileIn("1-A", "waiting")).to.include("sales");
   });
 
+  it("lets a standby with Kafka take over after an upgrade has replaced its files", async () => {
+    const site = await createSite();
+    const owner = await site.start();
+    const installed = join(site.folder, "installed");
+    for (const part of ["package.json", "bin", "dist"]) fs.copySync(join(projectRoot, part), join(installed, part));
+    fs.symlinkSync(join(projectRoot, "node_modules"), join(installed, "node_modules"));
+    // No broker answers there.
+    site.configure({ kafka: { brokers: [new URL(site.siebel.url).host], statusTopic: "TaskStatus" } });
+    const standby = site.spawn(["--standby"], { program: [join(installed, "bin/evtspool.js")] });
+    await untilSaid(standby, "Standing by");
+    fs.removeSync(join(installed, "dist/command"));
+    await owner.kill();
+    await (await whenRunning(standby)).post(sampleTask("1-A"));
+    await site.untilStatus("1-A", "01");
+  });
+
   it("closes intake first at a stop, and keeps the admin port until the drain ends", async () => {
     const gated = `async () => {
       fs.writeFileSync(new URL("begun", import.meta.url), "");

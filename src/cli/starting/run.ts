@@ -76,8 +76,6 @@ async function showHowToSignIn(log: ProcessLog, spool: string): Promise<void> {
 async function takeSpool(root: string, { standby }: StartOptions, log: Log, stopping: AbortSignal) {
   const free = tryLockSpool(root);
   if (free) return free;
-  // Not at the takeover, which it would delay, and by when an upgrade may have changed the files.
-  if (standby) await loadDaemon();
   if (standby) log.info("Standing by: another evtspool holds the spool's lock.", { spool: root });
   const impatient = new AbortController();
   if (!standby) systemClock.after(LOCK_PATIENCE, () => impatient.abort());
@@ -169,6 +167,7 @@ export async function start(spool: string, options: StartOptions): Promise<void>
   exitOnFatalError(log, () => isSiteCode(config.router));
   const signals = listenForSignals(log, { hangUpStops: options.config === undefined && process.stdout.isTTY });
   try {
+    if (options.standby || config.cluster) await (await loadDaemon()).loadForTakeover(config);
     if (await takeSpool(resolve(spool), options, log, signals.stopping)) {
       // A standby may have waited for months, while passwords changed.
       if (options.standby) config = await configOf(options).catch((error) => (keepOldConfig(log, error), config));
