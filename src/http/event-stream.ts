@@ -34,7 +34,9 @@ export function streamState(c: Request<AdminEnv>, source: Source, clock: Clock):
         const state: unknown = await source.read();
         if (state === undefined) break;
         await stream.writeSSE({ event: source.event, data: JSON.stringify(state), retry: 1000 });
-        await change.then(clock.after(source.everyMs ?? 15_000, changed));
+        const cancelTimer = clock.after(source.everyMs ?? 15_000, changed);
+        await change;
+        cancelTimer();
         // Changes that come together are sent as one.
         await setImmediate();
       }

@@ -121,8 +121,10 @@ async function treatSelection(parts: Acting, action: BulkAction, request: BulkRe
   return treatEach<Target>(targets, async (target) => {
     if (matcher) {
       if (typeof target === "string" || !view.catalog.has(target) || !matcher.byName(target)) return undefined;
-      const reading = matcher.byContent && (await readEvent(view, target));
-      if (matcher.byContent && !(reading && matcher.byContent(reading))) return undefined;
+      if (matcher.byContent) {
+        const reading = await readEvent(view, target);
+        if (!reading || !matcher.byContent(reading)) return undefined;
+      }
     }
     return { target, effect: await effectOn(parts, action, target, dryRun) };
   });

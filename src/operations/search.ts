@@ -3,6 +3,7 @@ import { BadInput } from "../base/errors.ts";
 import type { Entry } from "../spool/catalog.ts";
 import { historyFiles, readHistory } from "../spool/history-reader.ts";
 import { oldestFirst } from "../spool/names.ts";
+import { isParked } from "../spool/states.ts";
 import type { EventSummary, Page, Search } from "./api-types.ts";
 import { readEvent, readFinished, summarise } from "./event.ts";
 import { compileFilter, type Matcher } from "./filter.ts";
@@ -26,7 +27,7 @@ export async function selectByName(view: View, matcher: Matcher, after = ""): Pr
 /** The matches of one page, or for a count only their number. */
 class Matches {
   readonly events: EventSummary[] = [];
-  /** Their ids. One that finishes just now is in the history too. */
+  /** The ids of those that may finish just now, and so be in the history too. */
   readonly inSpool = new Set<string>();
   count = 0;
   readonly #query: Search;
@@ -61,7 +62,7 @@ async function searchSpool(view: View, matcher: Matcher, after: string, matches:
     const namesWillDo = brief && !matcher.byContent && !entry.key.includes("~");
     const reading = namesWillDo ? { entry } : await readEvent(view, entry);
     if (!reading || matcher.byContent?.(reading) === false) return;
-    matches.inSpool.add(entry.id);
+    if (!isParked(entry.state)) matches.inSpool.add(entry.id);
     matches.add(() => ({ ...summarise(view, reading), why: explainer?.(reading).why }));
     if (matches.isFull) full.abort();
   }

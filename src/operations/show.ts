@@ -1,5 +1,6 @@
 import { readHistory, type Finished } from "../spool/history-reader.ts";
 import { DROP, withoutDropEnding } from "../spool/names.ts";
+import { isParked } from "../spool/states.ts";
 import type { Details, EventDetail } from "./api-types.ts";
 import { readEvent, readFinished, summarise, type Reading } from "./event.ts";
 import { lastError } from "./failures.ts";
@@ -52,8 +53,8 @@ export async function show(view: View, name: string): Promise<Details> {
   events.sort((a, b) => Number(a.kind === "copy") - Number(b.kind === "copy"));
   const id = eventIdIn(name);
   if (id && events.length > 0) return { events };
-  // One that finishes just now is in both.
-  const inSpool = new Set(events.map((event) => event.id));
+  // One that finishes just now is in both. A parked one that is in both was put back, and is shown twice.
+  const inSpool = new Set(events.filter(({ state }) => state !== "done" && !isParked(state)).map((event) => event.id));
   const marks = [id ?? name, withoutDropEnding(name)].map((text) => JSON.stringify(text));
   for await (const record of readHistory(view.disk, view.root, (line) => marks.some((mark) => line.includes(mark)))) {
     if (inSpool.has(record.id) || (record.id !== id && !goesBy(record, name))) continue;

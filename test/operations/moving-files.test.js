@@ -54,6 +54,17 @@ describe("an event that finishes while it is read", () => {
   });
 });
 
+describe("a finished event whose file is put back on hold", () => {
+  it("is shown and listed with its record in the history", async () => {
+    const { entry, spool, operations, ...rig } = await withTakenTask();
+    const bytes = fs.readFileSync(spool.pathOf(entry));
+    await rig.finish(entry);
+    await spool.withKey(entry.key, (tx) => tx.takeIn(Object.assign(entry, { state: "hold" }), bytes));
+    for (const { events } of [await operations.show("1-A"), await operations.search({ history: true })])
+      expect(events.map(({ state }) => state)).to.eql(["hold", "done"]);
+  });
+});
+
 describe("an event whose file has just been moved to another group and state", () => {
   async function moved() {
     const rig = await withTakenTask();
