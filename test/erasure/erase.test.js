@@ -133,7 +133,7 @@ describe("erase", () => {
 
     site.daemon = await site.start();
     for (const id of [...dropped, "1-DAMAGED", "1-WAITS"]) await site.untilStatus(id, "03");
-    for (const id of ["1-KEEP1", "1-KEEP2"]) await until(() => site.files().some((name) => name.includes(id)));
+    for (const id of ["1-KEEP1", "1-KEEP2"]) await site.fileIn(id, "waiting");
     expect((await site.fields("1-KEEP2")).Subject).to.equal("Grüße");
     expect([site.submitted().filter((id) => dropped.includes(id)), tracesIn(site.spool)]).to.eql([[], ["notes.txt"]]);
   });

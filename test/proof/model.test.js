@@ -39,6 +39,10 @@ describe("the workflow, in seeded random histories", () => {
     expect(await failuresOf([4488], (history) => history.play())).to.equal("");
   });
 
+  it("submits at most once more to a router without find, if crashes come in the instant of a submit", async () => {
+    expect(await failuresOf([5727, 6697], (history) => history.play())).to.equal("");
+  });
+
   it("keeps nothing of an event in memory after a drain", async () => {
     const script = async (history) => {
       const kept = watchEntries(history.world);

@@ -8,8 +8,8 @@ import { ROOT } from "./world.js";
  */
 export class UnrecordedSubmits {
   #world;
-  /** When, and by which process, each contact was submitted. */
-  #origins = new Map();
+  /** When each contact was submitted. */
+  #submittedAt = new Map();
 
   constructor(world) {
     this.#world = world;
@@ -19,15 +19,11 @@ export class UnrecordedSubmits {
   /** Call each crash through this. */
   around(crash) {
     this.#look();
-    const { router, process, clock } = this.#world;
+    const { router, clock } = this.#world;
     const waits = (contact) =>
       this.#filesOf(contact).some(({ name, recorded }) => recorded && name.endsWith(".waiting"));
-    const recent = [...this.#origins].filter(
-      ([, origin]) => origin.process === process && origin.at === clock.elapsed(),
-    );
-    const inWindow = router.canFind
-      ? router.contacts
-      : recent.map(([contact]) => contact).filter((contact) => !waits(contact));
+    const isInWindow = (contact) => this.#submittedAt.get(contact) === clock.elapsed() && !waits(contact);
+    const inWindow = router.canFind ? router.contacts : router.contacts.filter(isInWindow);
     crash();
     for (const contact of inWindow) {
       const files = this.#filesOf(contact);
@@ -36,9 +32,9 @@ export class UnrecordedSubmits {
   }
 
   #look() {
-    const { router, process, clock } = this.#world;
-    for (const contact of router.contacts.slice(this.#origins.size)) {
-      this.#origins.set(contact, { process, at: clock.elapsed() });
+    const { router, clock } = this.#world;
+    for (const contact of router.contacts.slice(this.#submittedAt.size)) {
+      this.#submittedAt.set(contact, clock.elapsed());
       if (contact.replyLost) this.#mark(contact);
     }
   }
@@ -58,7 +54,10 @@ export class UnrecordedSubmits {
     const mentions = (line) =>
       line.includes(`"ticket":"${id}"`) && (line.includes(`"reference":"${reference}"`) || line.includes('"outcome"'));
     const linesOf = (name) => disk.bytesOf(`${ROOT}/${name}`).toString().split("\0")[0].split("\n").slice(0, -1);
-    const names = this.#world.files().filter((name) => name.includes(`/${id.split(".")[0]}_`));
+    const event = `${id.split(".")[0]}_`;
+    // A copy under another name may yet take the place of its original.
+    const isCopy = (name) => name.endsWith("/copy of it.evt") && linesOf(name)[0]?.includes(event);
+    const names = this.#world.files().filter((name) => name.includes(`/${event}`) || isCopy(name));
     return names.map((name) => ({ name, recorded: linesOf(name).some(mentions) }));
   }
 }
