@@ -35,12 +35,8 @@ describe("the workflow, in seeded random histories", () => {
     expect(await failuresOf([3307, 3460, 3924], (history) => history.play())).to.equal("");
   });
 
-  it("routes a task whose 03 may be our own late one, though Siebel has set it", async () => {
-    expect(await failuresOf([4488], (history) => history.play())).to.equal("");
-  });
-
-  it("submits at most once more to a router without find, if crashes come in the instant of a submit", async () => {
-    expect(await failuresOf([5727, 6697], (history) => history.play())).to.equal("");
+  it("does no more harm than is stated in the rarest of the windows that remain", async () => {
+    expect(await failuresOf([4488, 5727, 6697, 8029, 11_081], (history) => history.play())).to.equal("");
   });
 
   it("keeps nothing of an event in memory after a drain", async () => {

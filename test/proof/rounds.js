@@ -18,6 +18,7 @@ const BATCHING = 25;
  * - unlike: a stale NewTask that an update of ours may have crossed has other fields, or comes over a minute after our
  *   01. It may get an answer of its own.
  * - overwritten: Siebel ends the activity under an update that we had to send. It may be answered, and end at 02.
+ *   If that update was a 01 that got no answer, the 01 may stay.
  * - mistaken: Siebel ends it after a 03 of ours, and an update was never answered. The same may follow.
  * - overtaken: a final status of ours commits after the next round's. It may stay, since it may as well be Siebel's.
  *
@@ -155,6 +156,7 @@ export class Rounds {
     if (!known || known.jumpedAt <= to || known.forgottenAt <= to) return { least: 0, most: Infinity };
     // A 01 that is set again for a repeat need not count.
     const first = set.find(({ sentAt }) => sentAt >= (this.#rounds.findLast(({ at }) => at <= known.sentAt)?.at ?? 0));
+    if (first.jumpedAt <= to) return { least: 0, most: Infinity };
     return { least: from - Math.max(known.answeredAt, set.at(-1).sentAt), most: to - first.sentAt };
   }
 
@@ -212,7 +214,11 @@ export class Rounds {
   #statuses() {
     const { latest } = this;
     const answered = this.#answers > 0;
-    if (latest.ended) return [latest.ended.deleted ? undefined : "03", ...(answered ? ["02"] : [])];
+    if (latest.ended) {
+      const last = this.#updates.at(-1);
+      const late01 = last?.status === "01" && last.from === "03" && !("answeredAt" in last);
+      return [latest.ended.deleted ? undefined : "03", ...(answered ? ["02"] : []), ...(late01 ? ["01"] : [])];
+    }
     // An earlier round's status may be what stands.
     if (this.#mayBeDropped(latest)) return ["02", "03"];
     if (!latest.removed) return ["02"];
