@@ -34,13 +34,16 @@ async function repeat01(parts: Parts, entry: TaskRecord, signal: AbortSignal): P
   if (!spool.catalog.isFirst(entry) || !scheduler.destinations.get(SIEBEL).isUsable) return;
 
   /** Begins the call under the lock, so that an update cannot overtake a later status. */
-  const ifWanted = <T>(need: Need, call: (mediaUrl: string) => T) =>
+  const ifWanted = <T>(need: Need, call: (mediaUrl: string) => T, found?: string) =>
     scheduler.whenAdmitted(entry, need, async () => {
       const begun = await spool.withKey(entry.key, async (tx) => {
         const { file, state } = (await tryReadTask(tx, entry)) ?? {};
         if (!file || !state || isClosing(state) || state.reopened || state.attempt.updateFailed) return [];
         // Otherwise its own next step sets the status.
         if (!state.attempt.status && !isParked(entry.state)) return [];
+        // Without this line, the 01 would be taken for a late one of the event before it, and the task for finished.
+        if (found !== undefined && !state.everUpdated && state.asked === undefined)
+          await tx.append(entry, file, [{ fact: "asked", status: found } satisfies TaskFact], true);
         // Nothing waits for this update, so the task may end before it has taken effect.
         if (need === UPDATE_REPEAT && !state.unconfirmed)
           await tx.append(entry, file, [{ fact: "unconfirmed" } satisfies TaskFact]);
@@ -52,9 +55,9 @@ async function repeat01(parts: Parts, entry: TaskRecord, signal: AbortSignal): P
     // The repeat may be stale, and a 01 must not undo a status that Siebel has set since.
     const found = await ifWanted(QUERY_REPEAT, (mediaUrl) => siebel.queryById(mediaUrl, { signal }));
     if (!found || ![STATUS.new, ""].includes(statusIn(found))) return;
-    await ifWanted(UPDATE_REPEAT, (MediaURL) =>
-      siebel.update({ MediaURL, MCA_RoutingStatus: STATUS.routing }, { signal, apart: "background" }),
-    );
+    const set01 = (MediaURL: string) =>
+      siebel.update({ MediaURL, MCA_RoutingStatus: STATUS.routing }, { signal, apart: "background" });
+    await ifWanted(UPDATE_REPEAT, set01, statusIn(found));
   } catch (error) {
     log.debug(`Cannot set the status again: ${messageOf(error)}`, { event: entry.stem });
   }

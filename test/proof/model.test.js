@@ -36,7 +36,7 @@ describe("the workflow, in seeded random histories", () => {
   });
 
   it("does no more harm than is stated in the rarest of the windows that remain", async () => {
-    expect(await failuresOf([4488, 5727, 6697, 8029, 11_081], (history) => history.play())).to.equal("");
+    expect(await failuresOf([4488, 5727, 6697, 8029, 11_081, 26_873], (history) => history.play())).to.equal("");
   });
 
   it("keeps nothing of an event in memory after a drain", async () => {

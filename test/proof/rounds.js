@@ -215,8 +215,9 @@ export class Rounds {
     const { latest } = this;
     const answered = this.#answers > 0;
     if (latest.ended) {
-      const last = this.#updates.at(-1);
-      const late01 = last?.status === "01" && last.from === "03" && !("answeredAt" in last);
+      const late01 = this.#updates.some(
+        (each) => each.status === "01" && each.from === "03" && !("answeredAt" in each),
+      );
       return [latest.ended.deleted ? undefined : "03", ...(answered ? ["02"] : []), ...(late01 ? ["01"] : [])];
     }
     // An earlier round's status may be what stands.

@@ -151,6 +151,34 @@ describe("a NewTask for a task that an agent has taken", () => {
   }
 });
 
+describe("a task that is opened anew after an update with no answer, and held before its first step", () => {
+  for (const crash of [undefined, "kill", "cut"]) {
+    const script = async (world) => {
+      world.siebel.repliesToLose = 1;
+      await world.router.act(await waiting(world), routed);
+      await world.drain();
+      const { destinations } = world.process.engine.parts.scheduler;
+      const rename = (state) => {
+        const path = `${ROOT}/${world.files()[0]}`;
+        world.disk.move(path, path.replace(/\.\w+$/, `.${state}`));
+      };
+      destinations.setPaused(["siebel"]);
+      await reopen(world, "A")();
+      rename("hold");
+      destinations.setPaused([]);
+      await world.until(() => world.siebel.statusOf("A") === "01");
+      if (crash) world.crash(crash);
+      await world.pass(MINUTE);
+      rename("evt");
+      await settlesAt(world, { A: "02" }, ["A", "A"]);
+    };
+    it(
+      `is routed at its release, though it was set to 01 meanwhile${crash ? `, before a ${crash}` : ""}`,
+      inWorld(script),
+    );
+  }
+});
+
 describe("a 02 whose batch has timed out", () => {
   it(
     "is not sent again over the 00 of a reopen",
