@@ -81,7 +81,8 @@ export async function takeSnapshot(parts: SnapshotParts, call: Call): Promise<Sn
     const key = encodeKey(TASK, mediaUrl);
     result.found = listed.add(key).size;
     await spool.withKey(key, async (tx) => {
-      const files = spool.catalog.byKey(key);
+      // A power cut may have brought back the file of a finished event.
+      const files = spool.catalog.byKey(key).filter(({ id }) => !spool.history.has(id));
       const [known, ...later] = files.filter(isReadable);
       const before = spool.history.latest(key);
       if ((before?.number ?? 0) > finishedBefore) return;

@@ -35,6 +35,10 @@ describe("the workflow, in seeded random histories", () => {
     expect(await failuresOf([3307, 3460, 3924], (history) => history.play())).to.equal("");
   });
 
+  it("takes over a reopened task though a power cut has brought back a finished file of it", async () => {
+    expect(await failuresOf([25_635], (history) => history.play())).to.equal("");
+  });
+
   it("does no more harm than is stated in the rarest of the windows that remain", async () => {
     expect(await failuresOf([4488, 5727, 6697, 8029, 11_081, 26_873], (history) => history.play())).to.equal("");
   });
