@@ -156,12 +156,18 @@ export class Reconciler {
     });
   }
 
-  /** More facts win. In a tie, a file that may run beats a parked one: that is a requeue by copying. */
+  /**
+   * A removal wins, since it was acknowledged, and else more facts do. In a tie, a file that may run beats a parked
+   * one: that is a requeue by copying.
+   */
   async #beats(path: string, state: State, known: Entry): Promise<boolean> {
     if (known.open) return false;
-    const progress = async (at: string) =>
-      (await this.#readOurs(at)).file?.facts.filter((fact) => !isHoldFact(fact)).length ?? -1;
-    const lead = (await progress(path)) - (await progress(this.#spool.pathOf(known)));
+    const progress = async (at: string) => {
+      const facts = (await this.#readOurs(at)).file?.facts.filter((fact) => !isHoldFact(fact));
+      return { removed: Number(facts?.some(({ fact }) => fact === "removal") ?? false), facts: facts?.length ?? -1 };
+    };
+    const [theirs, ours] = [await progress(path), await progress(this.#spool.pathOf(known))];
+    const lead = theirs.removed - ours.removed || theirs.facts - ours.facts;
     return lead > 0 || (lead === 0 && isParked(known.state) && !isParked(state));
   }
 

@@ -39,6 +39,10 @@ describe("the workflow, in seeded random histories", () => {
     expect(await failuresOf([25_635], (history) => history.play())).to.equal("");
   });
 
+  it("keeps a removal though a copy made by hand has lines that a power cut took from the original", async () => {
+    expect(await failuresOf([20_522, 29_883], (history) => history.play())).to.equal("");
+  });
+
   it("does no more harm than is stated in the rarest of the windows that remain", async () => {
     expect(await failuresOf([4488, 5727, 6697, 8029, 11_081, 26_873], (history) => history.play())).to.equal("");
   });
