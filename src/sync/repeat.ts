@@ -43,7 +43,7 @@ async function repeat01(parts: Parts, entry: TaskRecord, signal: AbortSignal): P
         if (!state.attempt.status && !isParked(entry.state)) return [];
         // Without this line, the 01 would be taken for a late one of the event before it, and the task for finished.
         if (found !== undefined && !state.everUpdated && state.asked === undefined)
-          await tx.append(entry, file, [{ fact: "asked", status: found } satisfies TaskFact], true);
+          await tx.append(entry, file, [{ fact: "asked", status: found } satisfies TaskFact as TaskFact], true);
         // Nothing waits for this update, so the task may end before it has taken effect.
         if (need === UPDATE_REPEAT && !state.unconfirmed)
           await tx.append(entry, file, [{ fact: "unconfirmed" } satisfies TaskFact]);
