@@ -73,9 +73,10 @@ async function showHowToSignIn(log: ProcessLog, spool: string): Promise<void> {
 }
 
 /** Undefined if a signal came first. */
-async function takeSpool(root: string, { standby }: StartOptions, log: Log, stopping: AbortSignal) {
+async function takeSpool(root: string, { standby }: StartOptions, config: Config, log: Log, stopping: AbortSignal) {
   const free = tryLockSpool(root);
   if (free) return free;
+  if (standby) await (await loadDaemon()).loadForTakeover(config);
   if (standby) log.info("Standing by: another evtspool holds the spool's lock.", { spool: root });
   const impatient = new AbortController();
   if (!standby) systemClock.after(LOCK_PATIENCE, () => impatient.abort());
@@ -125,6 +126,7 @@ async function run(spool: string, options: StartOptions, log: ProcessLog, signal
   let daemon: Service;
   if (cluster) {
     const { startNode } = await import("../../node/node.ts");
+    await (await loadDaemon()).loadForTakeover(config);
     daemon = await startNode({ ...common, cluster, onLeading }, context);
   } else {
     await demandSingle(root, options, log);
@@ -167,8 +169,7 @@ export async function start(spool: string, options: StartOptions): Promise<void>
   exitOnFatalError(log, () => isSiteCode(config.router));
   const signals = listenForSignals(log, { hangUpStops: options.config === undefined && process.stdout.isTTY });
   try {
-    if (options.standby || config.cluster) await (await loadDaemon()).loadForTakeover(config);
-    if (await takeSpool(resolve(spool), options, log, signals.stopping)) {
+    if (await takeSpool(resolve(spool), options, config, log, signals.stopping)) {
       // A standby may have waited for months, while passwords changed.
       if (options.standby) config = await configOf(options).catch((error) => (keepOldConfig(log, error), config));
       await run(spool, options, log, signals, config);
