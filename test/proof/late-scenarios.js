@@ -1,12 +1,23 @@
 // Short stories of a Siebel that others write to and that commits late. Each holds whenever the daemon dies.
 import { sampleTask } from "../support/tasks.js";
 import { demandAnswers, demandEqual, WRONG_STATUS } from "./invariants.js";
+import { ROOT } from "./world.js";
 
 const MINUTE = 60_000;
 const routed = { type: "routed", agentId: "agent-1" };
 
 /** Long enough for a reconciliation to begin and end. */
 export const reconciled = (world) => world.pass(1.2 * world.settings.siebel.syncEvery);
+
+export const statesAtRouter = (world, id) => world.router.contactsOf(id).map(({ state }) => state);
+
+export const pathOfFirst = (world) => `${ROOT}/${world.files()[0]}`;
+
+/** An administrator renames the spool's first file to this state. */
+export function renameFirst(world, state) {
+  const path = pathOfFirst(world);
+  world.disk.move(path, path.replace(/\.\w+$/, `.${state}`));
+}
 
 /** Siebel sets the activity to 00 again. Gives the sending of its NewTask. */
 export function reopen(world, id, fields) {

@@ -1,6 +1,6 @@
 // The real engine on the simulated disk and clock, with a Siebel that others write to and whose commits come late.
 import { expect } from "chai";
-import { reconciled, reopen, settlesAt } from "../proof/late-scenarios.js";
+import { pathOfFirst, reconciled, renameFirst, reopen, settlesAt, statesAtRouter } from "../proof/late-scenarios.js";
 import { limitRouter } from "../proof/router-limits.js";
 import { ROOT, World } from "../proof/world.js";
 import { ids } from "../support/ledger-site.js";
@@ -24,7 +24,6 @@ const inWorld = (script, { settings, prepare } = {}) =>
 
 const sync = async (world) => (await world.up()).engine.reconciliation.sync();
 const troubles = (world) => world.noticed.filter(({ type }) => type === "trouble");
-const statesAtRouter = (world, id) => world.router.contactsOf(id).map(({ state }) => state);
 const allAt = (tasks, status) => Object.fromEntries(tasks.map((id) => [id, status]));
 
 async function waiting(world, id = "A") {
@@ -158,18 +157,14 @@ describe("a task that is opened anew after an update with no answer, and held be
       await world.router.act(await waiting(world), routed);
       await world.drain();
       const { destinations } = world.process.engine.parts.scheduler;
-      const rename = (state) => {
-        const path = `${ROOT}/${world.files()[0]}`;
-        world.disk.move(path, path.replace(/\.\w+$/, `.${state}`));
-      };
       destinations.setPaused(["siebel"]);
       await reopen(world, "A")();
-      rename("hold");
+      renameFirst(world, "hold");
       destinations.setPaused([]);
       await world.until(() => world.siebel.statusOf("A") === "01");
       if (crash) world.crash(crash);
       await world.pass(MINUTE);
-      rename("evt");
+      renameFirst(world, "evt");
       await settlesAt(world, { A: "02" }, ["A", "A"]);
     };
     it(
@@ -600,11 +595,10 @@ describe("a snapshot that keeps failing", () => {
 });
 
 describe("a submit that lands after its deadline", () => {
-  const pathOf = (world) => `${ROOT}/${world.files()[0]}`;
   const leavings = {
     "the task was removed": (world) => world.remove("A"),
-    "the task was put on hold": (world) => world.disk.move(pathOf(world), pathOf(world).replace(/\.\w+$/, ".hold")),
-    "its file was deleted": (world) => world.disk.takeOut(pathOf(world)),
+    "the task was put on hold": (world) => renameFirst(world, "hold"),
+    "its file was deleted": (world) => world.disk.takeOut(pathOfFirst(world)),
   };
 
   for (const canFind of [true, false]) {

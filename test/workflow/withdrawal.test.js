@@ -1,14 +1,12 @@
 // The real engine on the simulated disk and clock. The router has task A, but its reply to the submit was lost.
 import { expect } from "chai";
+import { pathOfFirst, renameFirst, statesAtRouter } from "../proof/late-scenarios.js";
 import { limitRouter } from "../proof/router-limits.js";
-import { ROOT, World } from "../proof/world.js";
+import { World } from "../proof/world.js";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
-const statesAtRouter = (world, id) => world.router.contactsOf(id).map(({ state }) => state);
-const pathOf = (world) => `${ROOT}/${world.files()[0]}`;
-const hold = (world) => world.disk.move(pathOf(world), pathOf(world).replace(/\.\w+$/, ".hold"));
 const rescan = (world) => world.process.engine.reconciler.scan().then(() => world.pass(5 * SECOND));
 const pause = (world, names) => world.process.engine.parts.scheduler.destinations.setPaused(names);
 
@@ -29,7 +27,7 @@ for (const limits of [undefined, { perSecond: 1, inFlight: 100 }]) {
       "is withdrawn for a hold while the router is paused",
       afterLostReply(async (world) => {
         pause(world, ["router"]);
-        hold(world);
+        renameFirst(world, "hold");
         await rescan(world);
         expect(statesAtRouter(world, "A")).to.eql(["over"]);
       }),
@@ -39,7 +37,7 @@ for (const limits of [undefined, { perSecond: 1, inFlight: 100 }]) {
       "is withdrawn before the task is sent again, if its file was deleted during a pause",
       afterLostReply(async (world) => {
         pause(world, ["router"]);
-        world.disk.takeOut(pathOf(world));
+        world.disk.takeOut(pathOfFirst(world));
         await rescan(world);
         await world.open("A");
         pause(world, []);
@@ -52,10 +50,10 @@ for (const limits of [undefined, { perSecond: 1, inFlight: 100 }]) {
       "is withdrawn for a hold that no daemon saw, and submitted anew at the release",
       afterLostReply(async (world) => {
         world.crash("kill");
-        hold(world);
+        renameFirst(world, "hold");
         await world.pass(MINUTE);
         expect(statesAtRouter(world, "A")).to.eql(["over"]);
-        world.disk.move(pathOf(world), pathOf(world).replace(/hold$/, "evt"));
+        renameFirst(world, "evt");
         await world.pass(5 * MINUTE);
         expect(statesAtRouter(world, "A")).to.eql(["over", "queued"]);
       }),
@@ -73,7 +71,7 @@ for (const limits of [undefined, { perSecond: 1, inFlight: 100 }]) {
             ({ signal } = args.at(-1));
             return new Promise(() => {});
           };
-          hold(world);
+          renameFirst(world, "hold");
           await rescan(world);
           await world.open("B");
           await world.pass(5 * SECOND);
